@@ -1,0 +1,46 @@
+"""Stated limits, checked before the memory is asked for."""
+
+from dataclasses import dataclass
+
+from pycore.core import IN_BROWSER
+from pycore.errors import LimitError
+
+
+@dataclass(frozen=True)
+class Limit:
+    unit: str
+    browser: int
+    native: int
+    remedy: str
+
+    @property
+    def most(self) -> int:
+        return self.browser if IN_BROWSER else self.native
+
+    def check(self, amount: int, subject: str) -> None:
+        if amount <= self.most:
+            return
+        where = "in the browser " if IN_BROWSER else ""
+        message = (
+            f"{subject} {amount:,} {self.unit}, and the limit {where}is {self.most:,}. "
+            f"{self.remedy}"
+        )
+        if IN_BROWSER and amount <= self.native:
+            message += " Or run `pycore serve --native`: the same page, with higher limits."
+        raise LimitError(message)
+
+
+_FEWER = "Keep only the rows and columns that you need."
+FILE_BYTES = Limit("bytes", 1_000_000_000, 16_000_000_000, _FEWER)
+WORKBOOK_BYTES = Limit("bytes", 600_000_000, 4_000_000_000, "Save the sheet as CSV.")
+MODEL_BYTES = Limit("bytes", 200_000_000, 2_000_000_000, "Check that this is a model file.")
+COLUMNS = Limit("columns", 5_000, 20_000, "Keep the columns that you need, one case to a row.")
+TABLE_CELLS = Limit("cells", 80_000_000, 1_000_000_000, _FEWER)
+MATRIX_CELLS = Limit(
+    "cells", 120_000_000, 1_200_000_000, "Use fewer features, categories or a lower degree."
+)
+BATCH_CELLS = Limit("cells", 50_000_000, 500_000_000, "Use a smaller batch size.")
+POLYNOMIAL_TERMS = Limit("terms", 5_000, 20_000, "Lower the degree, or use fewer features.")
+PARAMETERS = Limit("parameters", 2_000_000, 20_000_000, "Use smaller hidden layers.")
+EXACT_PARAMETERS = Limit("parameters", 1_500, 6_000, "Use the Adam optimiser, or fewer features.")
+CLASSES = Limit("classes", 100, 100, "Choose another outcome, or predict it as a number.")

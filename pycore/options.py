@@ -1,0 +1,125 @@
+"""Declare an option once; parse it from the command line, a form, a link or a model file."""
+
+import csv
+import io
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, fields
+from typing import Any, Literal, Self
+
+from pycore.core import Json, T
+from pycore.errors import SettingsError, suggestion
+
+ValueKind = Literal["name", "names", "choice", "whole", "wholes", "number", "flag"]
+AUTO = "auto"
+
+
+@dataclass(frozen=True)
+class Option:
+    kind: ValueKind
+    label: str
+    help: str
+    low: float = 0
+    high: float = math.inf
+    choices: Mapping[str, str] = field(default_factory=dict)
+    applies: Callable[[Any], bool] = lambda _: True
+
+    def parse(self, value: object) -> object:
+        """Return the typed value, or raise ValueError saying what was expected."""
+        if self.kind in ("names", "wholes"):
+            items = _items(value)
+            if self.kind == "names":
+                return tuple(dict.fromkeys(str(item).strip() for item in items if item != ""))
+            return tuple(int(self._number(item)) for item in items)
+        if self.kind == "choice":
+            if str(value) not in self.choices:
+                raise ValueError(f"one of {', '.join(map(repr, self.choices))}")
+            return str(value)
+        if self.kind == "flag":
+            if str(value).lower() not in ("true", "false"):
+                raise ValueError("true or false")
+            return str(value).lower() == "true"
+        if self.kind == "name":
+            return str(value)
+        return int(self._number(value)) if self.kind == "whole" else self._number(value)
+
+    def _number(self, value: object) -> float:
+        try:
+            number = float(str(value))
+        except ValueError:
+            number = math.nan
+        whole = self.kind != "number"
+        if not self.low <= number <= self.high or (whole and not number.is_integer()):
+            noun = {"number": "a number", "whole": "a whole number"}.get(self.kind, "whole numbers")
+            raise ValueError(f"{noun} from {self.low:,.12g} to {self.high:,.12g}")
+        return number
+
+
+def _items(value: object) -> list[object]:
+    if isinstance(value, str):
+        return list(next(csv.reader([value.replace("\n", " ")], skipinitialspace=True), []))
+    return list(value) if hasattr(value, "__iter__") else [value]
+
+
+def option(default: T, kind: ValueKind, label: str, help_text: str, **details: Any) -> T:
+    return field(default=default, metadata={"option": Option(kind, label, help_text, **details)})
+
+
+def flag_name(name: str) -> str:
+    return name.replace("_", "-")
+
+
+def as_text(value: object) -> str:
+    """Write a value as it is typed on the command line and in a link."""
+    if isinstance(value, tuple):
+        line = io.StringIO()
+        csv.writer(line, lineterminator="").writerow(value)
+        return line.getvalue()
+    if isinstance(value, bool):
+        return str(value).lower()
+    return "" if value is None else str(value).removesuffix(".0" * isinstance(value, float))
+
+
+@dataclass(frozen=True)
+class Options:
+    """A frozen set of options. None means that pycore chooses."""
+
+    def __post_init__(self) -> None:
+        for entry in fields(self):
+            spec: Option = entry.metadata["option"]
+            value = getattr(self, entry.name)
+            unset = ("",) if spec.kind in ("name", "names") else ("", AUTO)
+            if value is None or (isinstance(value, str) and value in unset):
+                value = entry.default
+            try:
+                object.__setattr__(self, entry.name, None if value is None else spec.parse(value))
+            except ValueError as expected:
+                raise SettingsError(
+                    f"{spec.label} (--{flag_name(entry.name)}) must be {expected}, not '{value}'."
+                ) from None
+
+    @classmethod
+    def specs(cls) -> dict[str, Option]:
+        return {entry.name: entry.metadata["option"] for entry in fields(cls)}
+
+    @classmethod
+    def parse(cls, values: Mapping[str, Any]) -> Self:
+        """Accept Python names and command-line names alike."""
+        named = {name.replace("-", "_"): value for name, value in values.items()}
+        for name in sorted(named.keys() - cls.specs().keys()):
+            raise SettingsError(f"There is no setting '{name}'. {suggestion(name, cls.specs())}")
+        return cls(**named)
+
+    def to_json(self) -> Json:
+        return {entry.name: getattr(self, entry.name) for entry in fields(self)}
+
+    def changed(self) -> Json:
+        """The values that differ from the defaults and have an effect."""
+        return {
+            entry.name: getattr(self, entry.name)
+            for entry in fields(self)
+            if getattr(self, entry.name) != entry.default and entry.metadata["option"].applies(self)
+        }
+
+    def to_flags(self) -> dict[str, str]:
+        return {flag_name(name): as_text(value) for name, value in self.changed().items()}

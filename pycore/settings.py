@@ -1,0 +1,158 @@
+"""Every setting, with its default, range and help, stated once for the forms and the CLI."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from pycore.options import Options, option
+
+KINDS = ("number", "category", "date", "text", "id")
+SEPARATORS = {
+    "comma": "Comma",
+    "semicolon": "Semicolon",
+    "tab": "Tab",
+    "bar": "Bar",
+    "space": "Spaces",
+    "aligned": "Two or more spaces",
+    "none": "None (one column)",
+}
+MODELS = {
+    "logistic": "Logistic regression",
+    "linear": "Linear regression",
+    "polynomial": "Polynomial regression",
+    "mlp": "Neural network",
+}
+OPTIMIZERS = {"exact": "Exact fit", "adam": "Adam", "sgd": "SGD"}
+ACTIVATIONS = {"relu": "ReLU", "tanh": "tanh", "sigmoid": "Sigmoid"}
+
+
+# fmt: off
+@dataclass(frozen=True)
+class Reading(Options):
+    """How a file becomes a table. Whatever is not given is worked out from the file."""
+
+    separator: str | None = option(
+        None, "choice", "Separator", "What stands between cells.", choices=SEPARATORS)
+    decimal: str | None = option(
+        None, "choice", "Decimal mark", "The mark in 1.5 or 1,5.",
+        choices={"point": "Point (1.5)", "comma": "Comma (1,5)"})
+    header: int | None = option(
+        None, "whole", "Header line", "The line with the column names; 0 if there is none.",
+        high=1_000)
+    encoding: str | None = option(
+        None, "name", "Encoding", "The text encoding, such as utf-8, cp1252 or shift_jis.")
+    sheet: str | None = option(None, "name", "Sheet", "The workbook's sheet, by name.")
+    kinds: tuple[str, ...] = option(
+        (), "names", "Column kinds", f"COLUMN=KIND, where KIND is one of {', '.join(KINDS)}.")
+    missing: tuple[str, ...] = option(
+        (), "names", "Extra missing values",
+        "Values that mean missing: -999 for every column, or Insulin=0 for one.")
+
+    def __post_init__(self) -> None:
+        # People type the character itself as readily as its name.
+        marks = {",": "comma", ";": "semicolon", "\t": "tab", "\\t": "tab", "|": "bar",
+                 " ": "space", ".": "point"}
+        for name in ("separator", "decimal"):
+            object.__setattr__(self, name, marks.get(getattr(self, name), getattr(self, name)))
+        super().__post_init__()
+
+
+def _iterative(settings: Settings) -> bool:
+    return settings.optimizer != "exact"
+
+
+def _classes(settings: Settings) -> bool:
+    return settings.task != "numbers"
+
+
+@dataclass(frozen=True)
+class Settings(Options):
+    """How a model is made. Whatever is None is chosen to suit the table."""
+
+    target: str | None = option(None, "name", "Outcome", "The column to predict.")
+    features: tuple[str, ...] = option(
+        (), "names", "Features",
+        "The columns to predict from. By default, all but IDs, dates, free text and constants.")
+    categorical: tuple[str, ...] = option(
+        (), "names", "Categorical", "Columns whose numbers are codes for categories.")
+    task: str | None = option(
+        None, "choice", "Task", "Whether to predict a class or a number.",
+        choices={"classes": "Predict a class", "numbers": "Predict a number"})
+    positive: str | None = option(
+        None, "name", "Positive class", "Of two classes, the one that counts as the event.",
+        applies=_classes)
+    model: str | None = option(None, "choice", "Model", "The kind of model.", choices=MODELS)
+    hidden: tuple[int, ...] = option(
+        (), "wholes", "Hidden units", "Units in each hidden layer, such as 12 or 64,32.",
+        low=1, high=100_000, applies=lambda s: s.model == "mlp")
+    activation: str = option(
+        "relu", "choice", "Activation", "The bend in each hidden unit.", choices=ACTIVATIONS,
+        applies=lambda s: s.model == "mlp")
+    degree: int | None = option(
+        None, "whole", "Degree", "The highest power, with interactions between features.",
+        low=1, high=20, applies=lambda s: s.model == "polynomial")
+    optimizer: str | None = option(
+        None, "choice", "Optimiser",
+        "An exact fit solves for the best weights; Adam and SGD learn them step by step.",
+        choices=OPTIMIZERS)
+    learning_rate: float | None = option(
+        None, "number", "Learning rate", "How far each step moves the weights.",
+        low=1e-12, high=1e6, applies=_iterative)
+    momentum: float = option(
+        0.0, "number", "Momentum", "The share of SGD's last step that carries into the next.",
+        high=0.999, applies=lambda s: s.optimizer == "sgd")
+    l2: float = option(
+        0.0, "number", "L2 penalty", "Adds l2 / 2 times the sum of squared weights to the loss.",
+        high=1e6)
+    batch_size: int | None = option(
+        None, "whole", "Batch size", "Rows for each step; 0 uses them all.",
+        high=1e9, applies=_iterative)
+    epochs: int | None = option(
+        None, "whole", "Epochs", "The most passes over the rows.",
+        low=1, high=1_000_000, applies=_iterative)
+    patience: int | None = option(
+        None, "whole", "Patience",
+        "End after this many epochs with no better validation loss, and keep the best weights; "
+        "0 turns this off.", high=1_000_000, applies=_iterative)
+    test_size: float = option(
+        0.2, "number", "Test share", "The share of rows kept aside for the final score.", high=0.8)
+    validation_size: float = option(
+        0.15, "number", "Validation share",
+        "The share of rows kept aside to watch progress and compare runs.", high=0.8)
+    group: str | None = option(
+        None, "name", "Group", "A column, such as a patient, whose rows stay together in a split.")
+    scale: str = option(
+        "standard", "choice", "Scaling", "Whether numbers are brought to mean 0 and spread 1.",
+        choices={"standard": "Standardise", "none": "Leave as they are"})
+    impute: str = option(
+        "median", "choice", "Fill gaps with", "What stands in for a missing number.",
+        choices={"median": "The median", "mean": "The mean", "zero": "Zero"})
+    class_weights: str = option(
+        "none", "choice", "Class weights",
+        "Balanced weights find more of a rare class, but overstate its probability.",
+        choices={"none": "None", "balanced": "Balanced"}, applies=_classes)
+    threshold: float = option(
+        0.5, "number", "Threshold", "The probability from which the positive class is predicted.",
+        high=1, applies=lambda s: s.positive is not None)
+    tune_threshold: bool = option(
+        False, "flag", "Use the suggested threshold",
+        "The one that best balances sensitivity and specificity, found without the test rows.",
+        applies=lambda s: s.positive is not None)
+    confidence: float = option(
+        0.0, "number", "Confidence floor", 'Answer "unsure" when no class is this probable.',
+        high=1, applies=_classes)
+    folds: int = option(
+        0, "whole", "Folds", "Also cross-validate with this many folds; 0 turns this off.",
+        high=1_000)
+    repeats: int = option(
+        1, "whole", "Repeats", "How many times to cross-validate, each with new folds.",
+        low=1, high=100, applies=lambda s: s.folds > 0)
+    bootstrap: int = option(
+        0, "whole", "Bootstrap samples",
+        "Also correct for optimism with this many resamples; 0 turns this off.", high=10_000)
+    seed: int = option(
+        42, "whole", "Seed", "Fixes the split, the first weights and the shuffles.", high=2**32 - 1)
+    backend: str | None = option(
+        None, "choice", "Backend", "By default TensorFlow where it is installed, else NumPy.",
+        choices={"numpy": "NumPy", "tensorflow": "TensorFlow"}, applies=_iterative)
+# fmt: on

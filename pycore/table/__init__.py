@@ -1,0 +1,1 @@
+"""Bytes to typed columns, with notes on what was decided."""

@@ -1,0 +1,151 @@
+"""A table of typed columns."""
+
+import hashlib
+import importlib
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from pycore.core import Array
+from pycore.errors import TableError, suggestion
+from pycore.settings import Reading
+
+NO_LEVEL = -1
+
+
+def number_text(value: float) -> str:
+    """The shortest text that reads back as this number; empty for a gap."""
+    return "" if value != value else repr(float(value) + 0.0).removesuffix(".0")
+
+
+@dataclass(frozen=True)
+class Note:
+    """Something that the reader decided, or wants the person to decide."""
+
+    text: str
+    column: str | None = None
+    warning: bool = False
+    offer_missing: str | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """Numbers with NaN for gaps or, given `levels`, indexes into them with NO_LEVEL for gaps."""
+
+    name: str
+    kind: str
+    values: Array
+    levels: tuple[str, ...] | None = None
+
+    @property
+    def gaps(self) -> Array:
+        gaps: Array = np.isnan(self.values) if self.levels is None else self.values == NO_LEVEL
+        return gaps
+
+    @property
+    def present(self) -> Array:
+        present: Array = self.values[~self.gaps]
+        return present
+
+    @cached_property
+    def missing(self) -> int:
+        return int(np.count_nonzero(self.gaps))
+
+    @cached_property
+    def is_constant(self) -> bool:
+        present = self.present
+        return not len(present) or bool(present.min() == present.max())
+
+    @cached_property
+    def few_values(self) -> Array | None:
+        """The distinct values where there are at most 25, found without sorting a long column."""
+        present = self.present
+        if len(np.unique(present[:1000])) > 25:
+            return None
+        distinct: Array = np.unique(present)
+        return distinct if len(distinct) <= 25 else None
+
+    def take(self, rows: Array | slice) -> "Column":
+        return replace(self, values=self.values[rows])
+
+    def as_category(self) -> "Column":
+        if self.levels is not None:
+            return replace(self, kind="category")
+        distinct = np.unique(self.present)
+        codes = np.where(self.gaps, NO_LEVEL, np.searchsorted(distinct, self.values))
+        levels = tuple(map(number_text, distinct.tolist()))
+        return Column(self.name, "category", codes.astype(np.int32), levels)
+
+    def texts(self) -> list[str]:
+        if self.levels is None:
+            return [number_text(value) for value in self.values.tolist()]
+        return ["" if code == NO_LEVEL else self.levels[code] for code in self.values.tolist()]
+
+    @cached_property
+    def digest(self) -> bytes:
+        # One bit pattern for every gap and for both zeros, so that any machine agrees.
+        canonical = np.where(self.gaps, np.inf, self.values + 0.0).astype("<f8")
+        digest = hashlib.sha256(canonical.data)
+        digest.update("\0".join([self.name, *(self.levels or ())]).encode(errors="replace"))
+        return digest.digest()
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Typed columns. `reading` is what the person asked for, and `decided` what was done."""
+
+    name: str
+    columns: Sequence[Column]
+    notes: Sequence[Note] = ()
+    reading: Reading = field(default_factory=Reading)
+    decided: Reading = field(default_factory=Reading)
+    sheets: Sequence[str] = ()
+    is_sample: bool = False
+
+    @property
+    def rows(self) -> int:
+        return len(self.columns[0].values)
+
+    @cached_property
+    def _by_name(self) -> dict[str, Column]:
+        return {column.name: column for column in self.columns}
+
+    @property
+    def names(self) -> list[str]:
+        return list(self._by_name)
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._by_name
+
+    def __getitem__(self, name: str) -> Column:
+        if name not in self:
+            raise TableError(f"The table has no column '{name}'. {suggestion(name, self.names)}")
+        return self._by_name[name]
+
+    def __repr__(self) -> str:
+        return f"<Table {self.name}: {self.rows:,} rows, {len(self.columns):,} columns>"
+
+    def to_frame(self) -> Any:
+        """The table as a pandas DataFrame."""
+        pandas = importlib.import_module("pandas")
+        categories = pandas.Categorical.from_codes
+        return pandas.DataFrame(
+            {
+                c.name: c.values if c.levels is None else categories(c.values, c.levels)
+                for c in self.columns
+            }
+        )
+
+    def take(self, rows: Array | slice) -> "Table":
+        return replace(self, columns=[column.take(rows) for column in self.columns])
+
+    def with_columns(self, columns: Iterable[Column]) -> "Table":
+        """A copy in which these columns replace those of the same names."""
+        return replace(self, columns=list((self._by_name | {c.name: c for c in columns}).values()))
+
+    def hash(self, names: Iterable[str]) -> str:
+        """A hash of these columns' typed values, so the file's dialect does not matter."""
+        return hashlib.sha256(b"".join(self[name].digest for name in sorted(names))).hexdigest()

@@ -1,0 +1,293 @@
+"""The one reader behind the page, the command line and Python."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import compress
+from typing import BinaryIO
+
+import numpy as np
+
+from pycore import limits
+from pycore.core import IN_BROWSER, Array, Progress, Work
+from pycore.errors import SettingsError, TableError, listed, suggestion
+from pycore.settings import KINDS, Reading
+from pycore.table.categories import WordCollector
+from pycore.table.cells import read_number
+from pycore.table.columns import NO_LEVEL, Column, Note, Table
+from pycore.table.delimited import DelimitedGrid
+from pycore.table.frames import FrameGrid, ParquetGrid
+from pycore.table.grid import Block, Cells, Grid
+from pycore.table.kinds import are_codes, hidden_gaps, kind_of
+from pycore.table.numbers import NumberParser, proven_marks
+from pycore.table.source import Source
+from pycore.table.workbook import WorkbookGrid
+
+
+@dataclass(frozen=True)
+class Expected:
+    """How a model recorded a column: numbers, or a category with these levels."""
+
+    levels: Collection[str] | None
+    missing: Sequence[str] = ()
+
+
+def open_grid(
+    file: BinaryIO, reading: Reading, expected: Collection[str] = (), *, limited: bool = True
+) -> Grid:
+    source = Source(file, limited=limited)
+    if source.format == "workbook":
+        return WorkbookGrid(source, reading, expected)
+    if source.format == "text":
+        return DelimitedGrid(source, reading, expected)
+    if IN_BROWSER:
+        raise TableError("Parquet files need `pycore serve --native`. Or save the table as CSV.")
+    return ParquetGrid(source)
+
+
+def missing_values(reading: Reading, name: str) -> list[str]:
+    """The extra missing values that apply to one column."""
+    pairs = (entry.rpartition("=") for entry in reading.missing)
+    return [value.strip() for column, _, value in pairs if column.strip() in ("", name)]
+
+
+def _blank_numbers(values: Array, missing: Sequence[str]) -> Array:
+    for number in filter(None, map(read_number, missing)):
+        code = number.value
+        # SAS transport files hold zero as a tiny float.
+        values = np.where(values == code if code else np.abs(values) < 1e-50, np.nan, values)
+    return values
+
+
+def with_gaps(column: Column, missing: Sequence[str]) -> Column:
+    """A column that is already typed, as it would have been read with these missing values."""
+    if not missing:
+        return column
+    if column.levels is None:
+        return replace(column, values=_blank_numbers(column.values, missing))
+    marks = {mark.casefold() for mark in missing}
+    kept = np.array([level.casefold() not in marks for level in column.levels], dtype=bool)
+    recode = np.append(np.where(kept, np.cumsum(kept) - 1, NO_LEVEL), NO_LEVEL).astype(np.int32)
+    return replace(
+        column, values=recode[column.values], levels=tuple(compress(column.levels, kept))
+    )
+
+
+class Reader:
+    """Types the columns of a grid. Given `expected`, it reads those as a model recorded them."""
+
+    def __init__(
+        self, grid: Grid, reading: Reading, expected: Mapping[str, Expected] | None = None
+    ) -> None:
+        self.grid = grid
+        self.reading = reading
+        self.names = _with_expected_spelling(grid.layout.names, expected or {})
+        self._expected = expected or {}
+        self._kinds = self._asked_kinds()
+        sample = grid.sample()
+        self._marks = [proven_marks(cells[:50]) or proven_marks(cells) for cells in sample]
+        self._codes = {n for n, cells in zip(self.names, sample, strict=True) if are_codes(cells)}
+        self._file_marks: set[str] = set()
+        numeric = [self._starts_numeric(*pair) for pair in zip(self.names, sample, strict=True)]
+        self._file_marks.update(
+            *(m for m, is_number in zip(self._marks, numeric, strict=True) if is_number)
+        )
+        self._parsers = [self._parser(*pair) for pair in zip(self.names, numeric, strict=True)]
+
+    def _asked_kinds(self) -> dict[str, str]:
+        kinds = {}
+        for entry in (*self.reading.kinds, *self.reading.missing):
+            name, _, value = map(str.strip, entry.rpartition("="))
+            if entry in self.reading.kinds:
+                if value not in KINDS:
+                    raise SettingsError(
+                        f"Write '{entry}' as COLUMN=KIND, with one of {listed(KINDS)}."
+                    )
+                kinds[name] = value
+            if name not in self.names and (name or entry in self.reading.kinds):
+                raise SettingsError(
+                    f"The table has no column '{name}'. {suggestion(name, self.names)}"
+                )
+        return kinds
+
+    def _starts_numeric(self, name: str, sample: Sequence[str]) -> bool:
+        if name in self._expected:
+            return self._expected[name].levels is None
+        if name in self._kinds:
+            return self._kinds[name] == "number"
+        if name in self._codes:
+            return False
+        # Only whether cells are numbers matters here, so either reading of 1.234 will do.
+        trial = NumberParser(
+            name, decimal=self._decimal, marks={"."}, file_marks=set(), separator=None
+        )
+        return trial.holds_numbers(trial.parse(self._without_missing(name, sample)))
+
+    @property
+    def _decimal(self) -> str | None:
+        return {"point": ".", "comma": ",", None: None}[self.reading.decimal]
+
+    def _parser(self, name: str, numeric: bool) -> NumberParser | WordCollector:
+        if not numeric:
+            return WordCollector(name)
+        marks = self._marks[self.names.index(name)]
+        return NumberParser(
+            name,
+            decimal=self._decimal,
+            marks=marks,
+            file_marks=self._file_marks,
+            separator=self.grid.decided.separator,
+        )
+
+    def _missing(self, name: str) -> list[str]:
+        recorded = self._expected[name].missing if name in self._expected else ()
+        return [*missing_values(self.reading, name), *recorded]
+
+    def _without_missing(self, name: str, cells: Sequence[str]) -> Sequence[str]:
+        words = {value for value in self._missing(name) if read_number(value) is None}
+        return ["" if cell.strip() in words else cell for cell in cells] if words else cells
+
+    def _plain(self) -> list[int]:
+        """Columns whose cells, if Python's `float` accepts them, mean what `float` says."""
+        if isinstance(self.grid, FrameGrid):
+            return [p for p, parser in enumerate(self._parsers) if isinstance(parser, NumberParser)]
+        return [
+            place
+            for place, parser in enumerate(self._parsers)
+            if isinstance(parser, NumberParser) and parser.reads_points
+        ]
+
+    def _parse(self, place: int, cells: Cells) -> Array:
+        parser, name = self._parsers[place], self.names[place]
+        if isinstance(parser, WordCollector):
+            assert not isinstance(cells, np.ndarray)
+            return parser.parse(cells)
+        values = (
+            cells
+            if isinstance(cells, np.ndarray)
+            else parser.parse(self._without_missing(name, cells))
+        )
+        return _blank_numbers(values, self._missing(name))
+
+    def read(self, name: str, *, is_sample: bool = False) -> Work[Table]:
+        values = yield from self._gather()
+        if self._reconsider(values):
+            values.clear()
+            values = yield from self._gather()
+        if not values or not len(values[0]):
+            raise TableError("The file has column names but no rows. Add the data below them.")
+        columns, notes = [], [Note(text) for text in self.grid.all_notes()]
+        for place in range(len(values)):
+            column, remarks = self._column(place, values[place])
+            header = self.grid.layout.header
+            if column.missing < len(column.values) or "".join(header[place : place + 1]).strip():
+                columns.append(column)
+                notes += remarks + hidden_gaps(column)
+            yield Progress("Checking the columns", (place + 1) / len(values))
+        if not columns:
+            raise TableError("The file holds no values. Choose a file with rows of data.")
+        commas = any(isinstance(p, NumberParser) and p.decimal == "," for p in self._parsers)
+        decided = replace(self.grid.decided, decimal="comma" if commas else "point")
+        notes = _dialect_notes(decided) + notes
+        return Table(name, columns, notes, self.reading, decided, self.grid.sheets, is_sample)
+
+    def _gather(self) -> Work[list[Array]]:
+        values: list[Array] = []
+        rows = capacity = 0
+        for block in self.grid.blocks(self._plain()):
+            parsed = [self._parse(place, cells) for place, cells in enumerate(block.columns)]
+            end = rows + len(parsed[0]) if parsed else 0
+            if end > capacity or not values:
+                # Growing to the size that the file promises avoids holding the table twice.
+                expected = int(end / max(block.done, 1e-9))
+                certain = max(end, expected // 2 if block.done < 0.02 else expected * 9 // 10)
+                limits.TABLE_CELLS.check(certain * len(parsed), "The table has at least")
+                capacity = max(int(expected * 1.02) + 100, end + end // 8)
+                values = values or [piece[:0] for piece in parsed]
+                for place, old in enumerate(values):
+                    values[place] = np.empty(capacity, old.dtype)
+                    values[place][:rows] = old[:rows]
+            for column, piece in zip(values, parsed, strict=True):
+                column[rows:end] = piece
+            rows = end
+            yield Progress("Reading the table", block.done)
+        return [column[:rows] for column in values]
+
+    def _reconsider(self, values: Sequence[Array]) -> bool:
+        """Change the parser of any column whose first rows misled, and say whether one did."""
+        numeric = [isinstance(parser, NumberParser) for parser in self._parsers]
+        changed = False
+        for place, (name, parser) in enumerate(zip(self.names, self._parsers, strict=False)):
+            if name in self._expected or name in self._kinds or name in self._codes or not values:
+                continue
+            if isinstance(parser, NumberParser):
+                verdict = parser.holds_numbers(values[place])
+            else:
+                sample = parser.spread_sample(values[place])
+                verdict = len(set(sample)) > 20 and self._starts_numeric(name, sample)
+            changed |= verdict != numeric[place]
+            numeric[place] = verdict
+        if changed:
+            self._parsers = [self._parser(*pair) for pair in zip(self.names, numeric, strict=True)]
+        return changed
+
+    def _column(self, place: int, values: Array) -> tuple[Column, list[Note]]:
+        name, parser = self.names[place], self._parsers[place]
+        expected = self._expected.get(name)
+        if isinstance(parser, NumberParser):
+            column, notes = Column(name, "number", values), parser.notes()
+        else:
+            column, notes = parser.column(
+                values, self._missing(name), expected.levels if expected else None
+            )
+        if expected:
+            return column, notes
+        kind = self._kinds.get(name) or kind_of(column)
+        if name in self._codes and name not in self._kinds:
+            text = (
+                f"'{name}' has leading zeros or very long digits, so it was read as labels, not "
+                "amounts."
+            )
+            notes.append(Note(text, name))
+        return column.as_category() if kind == "category" else replace(column, kind=kind), notes
+
+    def table_of(self, block: Block) -> Table:
+        """The expected columns of one block, for work that streams."""
+        columns = []
+        for place, name in enumerate(self.names):
+            if name in self._expected:
+                if self._expected[name].levels is not None:
+                    self._parsers[place] = WordCollector(name)
+                columns.append(self._column(place, self._parse(place, block.columns[place]))[0])
+        return Table("", columns)
+
+    def streamed_notes(self) -> list[str]:
+        """What was decided about the file and its expected columns, once its blocks are read."""
+        parsers = (
+            p for p in self._parsers if isinstance(p, NumberParser) and p.name in self._expected
+        )
+        return self.grid.all_notes() + [note.text for parser in parsers for note in parser.notes()]
+
+
+def _with_expected_spelling(names: Sequence[str], expected: Collection[str]) -> list[str]:
+    """Take `age` for a model's `Age` where no other column could be meant."""
+    folded = [name.casefold() for name in names]
+    spelled = list(names)
+    for name in set(expected) - set(names):
+        if (
+            folded.count(name.casefold()) == 1
+            and names[folded.index(name.casefold())] not in expected
+        ):
+            spelled[folded.index(name.casefold())] = name
+    return spelled
+
+
+def _dialect_notes(decided: Reading) -> list[Note]:
+    notes = []
+    if decided.encoding not in (None, "utf-8"):
+        notes.append(
+            f"The text was read as {decided.encoding}. If letters look wrong, name the encoding "
+            "(--encoding)."
+        )
+    if decided.decimal == "comma":
+        notes.append("Commas were read as decimal marks.")
+    return [Note(text) for text in notes]

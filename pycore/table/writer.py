@@ -1,0 +1,26 @@
+"""CSV in which people's text stays text when a spreadsheet opens it."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Sequence
+
+from pycore.table.cells import read_number
+
+_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
+_ANY_FORMULA = re.compile(r"\n(?!-[0-9.]+(?:e[-+][0-9]+)?\n)(?:[^\S\n]*[=+\-@＝＋－＠]|[\t\r])")
+
+
+def inert(cell: str) -> str:
+    is_live = _FORMULA.match(cell) and len(cell) > 1 and read_number(cell) is None
+    return "'" + cell if is_live else cell
+
+
+def csv_text(columns: Iterable[Sequence[str]]) -> str:
+    safe = (
+        list(map(inert, cells)) if _ANY_FORMULA.search("\n" + "\n".join(cells) + "\n") else cells
+        for cells in columns
+    )
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(zip(*safe, strict=True))
+    return text.getvalue()
