@@ -1,0 +1,26 @@
+"""The network's arithmetic, written twice on purpose so that each copy checks the other."""
+
+import importlib.util
+
+from pycore.backends.seam import Backend, Problem
+from pycore.core import IN_BROWSER, Array
+from pycore.errors import SettingsError
+
+
+def default_backend() -> str:
+    return "numpy" if IN_BROWSER or not importlib.util.find_spec("tensorflow") else "tensorflow"
+
+
+def create_backend(name: str, problem: Problem, weights: Array) -> Backend:
+    if name == "numpy":
+        from pycore.backends.numpy.backend import NumpyBackend
+
+        return NumpyBackend(problem, weights)
+    if IN_BROWSER:
+        raise SettingsError(
+            "TensorFlow does not run in a browser. Use the NumPy backend, which gives the same "
+            "model, or run `pycore serve --native`."
+        )
+    from pycore.backends.tensorflow import TensorFlowBackend
+
+    return TensorFlowBackend(problem, weights)

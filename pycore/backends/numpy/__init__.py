@@ -1,0 +1,1 @@
+"""Backpropagation and its optimisers by hand. Read network.py, then optimizers.py."""

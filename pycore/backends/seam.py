@@ -1,0 +1,87 @@
+"""What the training loop and a backend agree on. Only NumPy arrays cross."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from pycore.core import Array
+
+# Adam's constants, at Keras' defaults.
+BETA_1, BETA_2, EPSILON = 0.9, 0.999, 1e-7
+
+
+@dataclass(frozen=True)
+class Network:
+    """Dense layers. With no hidden layer this is logistic or linear regression.
+
+    All weights live in one flat vector. A layer is a matrix in it with one line for each input
+    and a last line of biases.
+    """
+
+    sizes: tuple[int, ...]  # inputs, hidden units..., outputs
+    activation: str
+
+    @property
+    def classifies(self) -> bool:
+        return self.sizes[-1] > 1
+
+    @cached_property
+    def parameters(self) -> int:
+        return sum((inputs + 1) * outputs for inputs, outputs in pairwise(self.sizes))
+
+    def layers(self, flat: Array) -> list[Array]:
+        """Views of `flat`, one for each layer."""
+        layers, start = [], 0
+        for inputs, outputs in pairwise(self.sizes):
+            end = start + (inputs + 1) * outputs
+            layers.append(flat[start:end].reshape(inputs + 1, outputs))
+            start = end
+        return layers
+
+    def penalised(self) -> Array:
+        """1 for each weight and 0 for each bias."""
+        mask = np.ones(self.parameters)
+        for layer in self.layers(mask):
+            layer[-1] = 0
+        return mask
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """Minimise mean(class_weight * loss) + l2 / 2 * sum(weights²), biases unpenalised.
+
+    A row's loss is the cross-entropy of the softmax of its outputs, or its squared error.
+    """
+
+    network: Network
+    inputs: Array  # rows by terms
+    targets: Array  # a class index or a number for each row
+    class_weights: Array | None = None
+    l2: float = 0.0
+    optimizer: str = "adam"
+    learning_rate: float = 0.001
+    momentum: float = 0.0
+
+
+class Scores(NamedTuple):
+    """For each row: its weighted loss without the penalty, and whether its class came first."""
+
+    losses: Array
+    hits: Array
+
+
+class Backend(Protocol):
+    def train(self, rows: Array, batch_size: int) -> Scores:
+        """Take one step for each batch of `rows`, in order. Rows are scored before their step."""
+
+    def score(self, rows: Array) -> Scores:
+        """Score rows without learning from them."""
+
+    def gradient(self, rows: Array) -> Array:
+        """The objective's gradient on these rows as one batch."""
+
+    def weights(self) -> Array:
+        """A copy of the current weights."""

@@ -1,0 +1,62 @@
+"""The normal and Student's t distributions, since SciPy is too large for the page."""
+
+import math
+from functools import lru_cache
+
+Z_95 = 1.959963984540054
+
+
+def two_sided_p(statistic: float, freedom: float | None = None) -> float:
+    """P(|T| > |statistic|) under Student's t, or the normal where `freedom` is None."""
+    if freedom is None:
+        return math.erfc(abs(statistic) / math.sqrt(2))
+    if abs(statistic) > 1e150:
+        return 0.0
+    square = statistic * statistic
+    return _incomplete_beta(
+        freedom / 2, 0.5, freedom / (freedom + square), square / (freedom + square)
+    )
+
+
+@lru_cache(maxsize=256)
+def critical_95(freedom: float | None) -> float:
+    """The value that |T| exceeds one time in twenty."""
+    if freedom is None:
+        return Z_95
+    value = Z_95
+    scale = math.exp(math.lgamma((freedom + 1) / 2) - math.lgamma(freedom / 2)) / math.sqrt(
+        freedom * math.pi
+    )
+    # The tail is convex, so Newton's method climbs to the answer without overshooting.
+    for _ in range(50):
+        density = scale * (1 + value * value / freedom) ** (-(freedom + 1) / 2)
+        step = (two_sided_p(value, freedom) - 0.05) / (2 * density)
+        value += step
+        if step < 1e-12:
+            break
+    return value
+
+
+def _incomplete_beta(a: float, b: float, x: float, rest: float) -> float:
+    """The regularised incomplete beta function by its continued fraction (DLMF 8.17.22).
+
+    `rest` is 1 - x, passed in because the subtraction would lose its digits.
+    """
+    if x <= 0:
+        return 0.0
+    if x > (a + 1) / (a + b + 2):
+        return 1 - _incomplete_beta(b, a, rest, x)
+    log_beta = math.lgamma(a) + math.lgamma(b) - math.lgamma(a + b)
+    front = math.exp(a * math.log(x) + b * math.log(rest) - log_beta) / a
+    # Lentz's method keeps the ratios of successive numerators and denominators.
+    fraction, above, below = 1.0, 1.0, 0.0
+    for index in range(1, 10_000):
+        m = index // 2
+        top = -(a + m) * (a + b + m) if index % 2 else m * (b - m)
+        term = top * x / ((a + index - 1) * (a + index))
+        above = (1 + term / above) or 1e-300
+        below = 1 / ((1 + term * below) or 1e-300)
+        fraction *= above * below
+        if abs(above * below - 1) < 1e-15:
+            break
+    return front / fraction

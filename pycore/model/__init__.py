@@ -1,0 +1,1 @@
+"""A model: its preparation, its weights and the recipe that made them."""

@@ -1,0 +1,151 @@
+"""Fit one model to given rows: prepare them, then descend or solve."""
+
+import platform
+from dataclasses import replace
+
+import numpy as np
+
+from pycore import limits
+from pycore.backends import default_backend
+from pycore.backends.numpy.backend import NumpyBackend
+from pycore.backends.seam import Problem
+from pycore.core import IN_BROWSER, VERSION, Work
+from pycore.errors import DivergedError
+from pycore.model.model import Inference, Model, Origin, Training, network_for
+from pycore.prepare.outcome import Outcome
+from pycore.prepare.preparation import Preparation
+from pycore.prepare.selection import Selection
+from pycore.prepare.split import Split
+from pycore.settings import Settings
+from pycore.training.exact import Solution, solve
+from pycore.training.loop import Descent
+
+OPTIMUM_WORK = 1e8
+
+
+def divergence_advice(settings: Settings, epoch: int) -> str:
+    rate = settings.learning_rate or 0.0
+    remedies = [f"a learning rate of {rate / 10:.2g}"]
+    remedies += ["standardised features (--scale standard)"] * (settings.scale == "none")
+    remedies += ["Adam"] * (settings.optimizer == "sgd")
+    return (
+        f"Training diverged by epoch {epoch:,}: with a learning rate of {rate:g}, each step "
+        f"overshot and the loss grew. Try {', or '.join(remedies)}."
+    )
+
+
+def pose(model: Model, selection: Selection, split: Split) -> Work[Problem]:
+    """The optimisation that a model's preparation and settings define on these rows."""
+    settings, outcome = model.settings, model.outcome
+    rows = np.concatenate([split.train, split.validation])
+    class_weights = None
+    if settings.class_weights == "balanced":
+        shares = np.array(outcome.baseline)
+        class_weights = 1 / (len(shares) * np.where(shares > 0, shares, 1))
+    return Problem(
+        model.network,
+        (yield from model.preparation.matrix(selection.table, rows)),
+        outcome.encode(selection.target.values[rows]),
+        class_weights,
+        model.training.l2,
+        str(settings.optimizer),
+        settings.learning_rate or 0.0,
+        settings.momentum,
+    )
+
+
+class Fit:
+    """`settings` must be resolved. While `run` is paused, `current` shows the model so far."""
+
+    def __init__(self, selection: Selection, settings: Settings, split: Split) -> None:
+        backend = (
+            "numpy" if settings.optimizer == "exact" else settings.backend or default_backend()
+        )
+        self.settings = replace(settings, backend=backend)
+        self.selection, self.split = selection, split
+        self.descent: Descent | None = None
+        self.wants_optimum = False
+        self.optimum: float | None = None  # the least training loss, for a model that has one
+        self.solution: Solution | None = None
+        self.stop_after = np.inf
+
+    def current(self) -> Model | None:
+        if self.descent is None:
+            return None
+        return replace(self._untrained, weights=self.descent.current_weights())
+
+    def run(self) -> Work[Model]:
+        self._untrained = model = yield from self._prepare()
+        if self.settings.optimizer == "exact":
+            problem = yield from pose(
+                model, self.selection, self.split._replace(validation=self.split.train[:0])
+            )
+            self.solution = yield from solve(problem, len(self.split.train))
+            return self._solved(self.solution)
+        problem = yield from pose(model, self.selection, self.split)
+        if self.wants_optimum and not self.settings.hidden:
+            self.optimum = yield from _least_loss(problem, len(self.split.train))
+        self.descent = descent = Descent(problem, len(self.split.train), self.settings)
+        descent.stop_after = self.stop_after
+        yield from descent.run()
+        weights = descent.kept_weights()
+        if weights is None:
+            raise DivergedError(divergence_advice(self.settings, len(descent.history.loss) + 1))
+        training = Training(
+            descent.ending, descent.history, descent.steps, descent.best_epoch, self.settings.l2
+        )
+        return replace(model, weights=weights, training=training, versions=_versions(self.settings))
+
+    def _prepare(self) -> Work[Model]:
+        selection, settings, source = self.selection, self.settings, self.selection.source
+        outcome = Outcome.fit(selection.target.take(self.split.train), settings)
+        preparation = yield from Preparation.fit(selection.table, self.split.train, settings)
+        network = network_for(preparation, outcome, settings)
+        limits.PARAMETERS.check(network.parameters, "This model would have")
+        kinds = {n: "number" if source[n].levels is None else "text" for n in selection.table.names}
+        origin = Origin(source.name, "", source.rows, source.is_sample, kinds, source.reading)
+        training = Training("exact", l2=settings.l2)
+        return Model(
+            preparation,
+            outcome,
+            np.zeros(network.parameters),
+            settings,
+            origin,
+            self.split.counts(),
+            training,
+        )
+
+    def _solved(self, solution: Solution) -> Model:
+        inference = None
+        if solution.root is not None:
+            inference = Inference(
+                solution.root, solution.residual_deviation, solution.degrees_of_freedom
+            )
+        return replace(
+            self._untrained,
+            weights=solution.weights.ravel(),
+            training=Training("exact", l2=solution.l2, redundant_terms=tuple(solution.redundant)),
+            inference=inference,
+            versions=_versions(self.settings),
+        )
+
+
+def _least_loss(problem: Problem, rows: int) -> Work[float | None]:
+    """The training loss of the exact fit, where that exists and takes only a moment."""
+    if rows * (problem.network.parameters**2 + 500) > OPTIMUM_WORK:
+        return None
+    solution = yield from solve(problem, rows)
+    if solution.l2 != problem.l2 or not solution.converged:
+        return None
+    return float(
+        NumpyBackend(problem, solution.weights.ravel()).score(np.arange(rows)).losses.mean()
+    )
+
+
+def _versions(settings: Settings) -> dict[str, str]:
+    versions = {"pycore": VERSION, "python": platform.python_version(), "numpy": np.__version__}
+    for name in ["pyodide"] * IN_BROWSER + ["tensorflow", "keras"] * (
+        settings.backend == "tensorflow"
+    ):
+        versions[name] = __import__(name).__version__
+    return versions

@@ -1,0 +1,162 @@
+"""Predictions for a table's rows, each with a note on whatever had to be assumed."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from pycore.backends.numpy.losses import softmax
+from pycore.core import Array, Progress, Work
+from pycore.errors import SettingsError, TableError, listed
+from pycore.model.coefficients import prediction_margins
+from pycore.model.model import Model
+from pycore.prepare.features import CategoryFeature, NumberFeature
+from pycore.settings import Reading
+from pycore.table.categories import match_levels
+from pycore.table.cells import is_number_gap, read_number
+from pycore.table.columns import NO_LEVEL, Column, Table
+from pycore.table.files import opened
+from pycore.table.reader import Reader
+from pycore.table.writer import csv_text
+
+Remark = tuple[int, str]
+
+
+@dataclass(frozen=True, eq=False)
+class Predicted:
+    """A block of rows: the cells as given, the features as read, and the columns to add."""
+
+    given: Mapping[str, Sequence[str]]
+    features: Table
+    added: dict[str, Any]
+    done: float = 1.0
+
+
+def predict_table(
+    model: Model, table: Table, given: Mapping[str, Sequence[str]], *, interval: bool = False
+) -> dict[str, Any]:
+    """The columns prediction, p_<class>... and note. `given` holds cells to quote in notes."""
+    if interval and not (model.inference and model.inference.residual_deviation is not None):
+        raise SettingsError("Prediction intervals need an exact, unpenalised fit of a number.")
+    outputs, margins = np.empty((model.outcome.outputs, table.rows)), np.empty(table.rows)
+    for span, inputs in model.preparation.pieces(table):
+        outputs[:, span] = model.forward(inputs)
+        if interval:
+            margins[span] = prediction_margins(model, inputs)
+    overflows = ~np.isfinite(outputs).all(axis=0)
+    outputs[:, overflows] = np.nan
+    remarks = defaultdict(list)
+    for row, text in _remarks(model, table, given):
+        remarks[row].append(text)
+    for row in np.flatnonzero(overflows).tolist():
+        remarks[row].append("too extreme to compute")
+    added: dict[str, Any]
+    if classes := model.outcome.classes:
+        labels = np.array([*classes, "unsure"], dtype=object)[model.answers(outputs)]
+        labels[overflows] = ""
+        added = {"prediction": labels.tolist()}
+        added |= {f"p_{label}": line for label, line in zip(classes, softmax(outputs), strict=True)}
+    else:
+        added = {"prediction": outputs[0]}
+        added |= {"lower": outputs[0] - margins, "upper": outputs[0] + margins} if interval else {}
+    notes = [""] * table.rows
+    for row, texts in remarks.items():
+        notes[row] = "; ".join(texts)
+    return added | {"note": notes}
+
+
+def _remarks(model: Model, table: Table, given: Mapping[str, Sequence[str]]) -> Iterator[Remark]:
+    for feature in model.preparation.features:
+        column, cells = table[feature.name], given.get(feature.name)
+        if isinstance(feature, NumberFeature):
+            remedy = f"used {feature.fill:g}"
+            for row in np.flatnonzero(feature.far_outside(column.values)).tolist():
+                yield row, (
+                    f"{feature.name} {column.values[row]:g} is far outside the training range "
+                    f"({feature.low:g} to {feature.high:g})"
+                )  # fmt: skip
+        else:
+            remedy = "treated as its own level" if feature.has_missing else "used the average level"
+            yield from _unseen(feature, column.as_category())
+        for row in np.flatnonzero(column.gaps).tolist():
+            cell = cells[row] if cells else ""
+            is_unreadable = (
+                column.levels is None and not is_number_gap(cell) and not read_number(cell)
+            )
+            problem = f"{listed([cell.strip()])} is unreadable" if is_unreadable else "is missing"
+            yield row, f"{feature.name} {problem}, {remedy}"
+
+
+def _unseen(feature: CategoryFeature, column: Column) -> Iterator[Remark]:
+    levels = column.levels or ()
+    is_new = np.append(match_levels(levels, feature.levels) == NO_LEVEL, False)
+    problem = (
+        "is unseen or rare in training, pooled with the rare levels"
+        if feature.has_other
+        else "is unseen in training, used the average level"
+    )
+    for row in np.flatnonzero(is_new[column.values]).tolist():
+        yield row, f"{feature.name} {listed([levels[column.values[row]]])} {problem}"
+
+
+def predict_blocks(
+    model: Model,
+    source: Any,
+    reading: Reading,
+    tell: Callable[[str], None],
+    *,
+    interval: bool = False,
+) -> Iterator[Predicted]:
+    """Go through a file of any length in bounded memory. `tell` hears how it was read."""
+    expected = model.expected(with_outcome=False)
+    with opened(source, reading, expected, limited=False) as (_, grid, _):
+        grid.keep_empty_rows = True
+        reader = Reader(grid, reading, expected)
+        model.require_features(reader.names)
+        rows = 0
+        for block in grid.blocks(()):
+            if features := len(block.columns[0]) and reader.table_of(block):
+                given: Any = dict(zip(reader.names, block.columns, strict=True))
+                added = predict_table(model, features, given, interval=interval)
+                yield Predicted(given, features, added, block.done)
+                rows += features.rows
+        if not rows:
+            raise TableError("The file has column names but no rows. Add the cases below them.")
+        for note in reader.streamed_notes():
+            tell(note)
+
+
+def input_names(given: Sequence[str], added: Sequence[str]) -> list[str]:
+    """The input's names, with any that the output needs for itself set aside."""
+    names = []
+    for name in given:
+        free = name
+        while free in added or (free != name and free in given):
+            free += "_input"
+        names.append(free)
+    return names
+
+
+def write_predictions(
+    blocks: Iterator[Predicted], write: Callable[[str], object]
+) -> Work[tuple[int, int]]:
+    """Write CSV, and return how many rows there were and how many have a note."""
+    rows = noted = 0
+    for block in blocks:
+        if not rows:
+            names = input_names(list(block.given), list(block.added)) + list(block.added)
+            write(csv_text([name] for name in names))
+        added = (_texts(column) for column in block.added.values())
+        write(csv_text([*block.given.values(), *added]))
+        rows += block.features.rows
+        noted += sum(map(bool, block.added["note"]))
+        yield Progress("Predicting", block.done)
+    return rows, noted
+
+
+def _texts(column: Array | list[str]) -> list[str]:
+    if isinstance(column, list):
+        return column
+    return [repr(value) if value == value else "" for value in column.tolist()]

@@ -1,0 +1,90 @@
+"""The column to predict: classes, or a number."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from pycore.core import Array
+from pycore.errors import SettingsError, TableError, listed, suggestion
+from pycore.prepare.features import center_and_scale
+from pycore.settings import Settings
+from pycore.table.categories import match_levels
+from pycore.table.columns import NO_LEVEL, Column
+
+_EVENT = re.compile(
+    r"1|y|yes|true|ja|oui|s[ií]|pos(itive)?|cases?|dead|died|death|deceased|diseased?|sick|ill"
+    r"|malignant|abnormal|present|fraud|spam|churn(ed)?|default(ed)?|high",
+)
+_NO_EVENT = re.compile(r"0|n|no|false|nein|non|neg(ative)?|controls?|healthy|normal|no[tn]?[-_ ].*")
+
+
+def usual_positive(classes: Sequence[str]) -> str:
+    """The class that reads as the event; failing that the last, as in R and scikit-learn."""
+
+    def likeness(label: str) -> int:
+        return bool(_EVENT.fullmatch(label.casefold())) - bool(
+            _NO_EVENT.fullmatch(label.casefold())
+        )
+
+    return max(reversed(classes), key=likeness)
+
+
+def named_class(name: str, classes: Sequence[str]) -> str:
+    place = int(match_levels([name], classes)[0])
+    if place == NO_LEVEL:
+        raise SettingsError(f"The outcome has no class '{name}'. {suggestion(name, classes)}")
+    return classes[place]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """`baseline` is what one would predict knowing no feature: the class shares, or the mean."""
+
+    name: str
+    classes: tuple[str, ...]
+    positive: int | None
+    baseline: tuple[float, ...]
+    center: float = 0.0
+    scale: float = 1.0
+
+    @classmethod
+    def fit(cls, column: Column, settings: Settings) -> Self:
+        if column.levels is None:
+            mean, deviation = center_and_scale(column.values)
+            scaling = (mean, deviation) if settings.scale == "standard" else (0.0, 1.0)
+            return cls(column.name, (), None, (mean,), *scaling)
+        shares = np.bincount(column.values, minlength=len(column.levels)) / len(column.values)
+        positive = column.levels.index(settings.positive) if settings.positive else None
+        return cls(column.name, column.levels, positive, tuple(shares.tolist()))
+
+    @property
+    def outputs(self) -> int:
+        return len(self.classes) or 1
+
+    @property
+    def reference(self) -> int:
+        """The class that the others are compared with."""
+        return 0 if self.positive is None else 1 - self.positive
+
+    def truth(self, column: Column) -> Array:
+        """Class indexes or numbers, for rows that all have an outcome."""
+        if not self.classes:
+            if column.levels is not None:
+                raise TableError(f"The model predicts a number, but '{self.name}' holds text here.")
+            return column.values
+        column = column.as_category()
+        levels = column.levels or ()
+        truth: Array = match_levels(levels, self.classes)[column.values]
+        if unknown := np.unique(column.values[truth == NO_LEVEL]).tolist():
+            raise TableError(
+                f"'{self.name}' holds {listed(levels[code] for code in unknown)}, but the model "
+                f"knows only {listed(self.classes)}. Recode those rows, or mark the value as "
+                "missing (--missing)."
+            )
+        return truth
+
+    def encode(self, truth: Array) -> Array:
+        return truth if self.classes else (truth - self.center) / self.scale

@@ -1,0 +1,193 @@
+"""Choose the task, the rows and the features that a table offers."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from pycore import limits
+from pycore.core import Array
+from pycore.errors import SettingsError, TableError, listed
+from pycore.prepare.outcome import named_class, usual_positive
+from pycore.prepare.split import Split, Units
+from pycore.settings import Settings
+from pycore.table.columns import Column, Table
+from pycore.table.samples import SAMPLES
+
+_OUTCOME_NAMES = ("outcome", "target", "label", "class", "y", "diagnosis", "survived", "result")
+_TASK_OF_MODEL = {"logistic": "classes", "linear": "numbers"}
+_UNUSABLE = {"id": "an ID or row number", "text": "free text", "date": "a date"}
+
+
+def likely_target(table: Table) -> str:
+    if table.is_sample and table.name in SAMPLES:
+        return SAMPLES[table.name].target
+    usable = [c.name for c in table.columns if not reason_to_leave_out(c)] or table.names
+    named = (name for wanted in _OUTCOME_NAMES for name in usable if name.casefold() == wanted)
+    return next(named, usable[-1])
+
+
+def reason_to_leave_out(column: Column) -> str | None:
+    if column.missing == len(column.values):
+        return "empty"
+    # One answer beside blanks, as a tick box leaves, still divides the rows.
+    if column.is_constant and not (column.kind == "category" and column.missing):
+        return "the same in every row"
+    return _UNUSABLE.get(column.kind)
+
+
+@dataclass(frozen=True, eq=False)
+class Selection:
+    """The rows that have an outcome and the columns in use, with `settings` saying which."""
+
+    source: Table
+    table: Table
+    settings: Settings
+    left_out: dict[str, str]
+
+    @property
+    def target(self) -> Column:
+        return self.table[str(self.settings.target)]
+
+    @property
+    def dropped_rows(self) -> int:
+        return self.source.rows - self.table.rows
+
+    @cached_property
+    def groups(self) -> Array | None:
+        if self.settings.group is None:
+            return None
+        column = self.table[self.settings.group].as_category()
+        # A row without a group is a group of its own.
+        return np.where(column.gaps, -1 - np.arange(self.table.rows), column.values)
+
+    @property
+    def strata(self) -> Array:
+        return self.target.values if self.target.levels else np.zeros(self.table.rows, np.int32)
+
+    def units(self, rows: Array | slice) -> Units:
+        return Units(self.strata[rows], None if self.groups is None else self.groups[rows])
+
+    @cached_property
+    def split(self) -> Split:
+        settings = self.settings
+        return self.units(slice(None)).split(
+            settings.test_size, settings.validation_size, settings.seed
+        )
+
+    def without_unused_columns(self) -> "Selection":
+        """All that a worker elsewhere needs, and nothing of the person's other columns."""
+        table = replace(self.table, notes=())
+        return Selection(table, table, self.settings, {})
+
+    @property
+    def hash(self) -> str:
+        return self.source.hash(self.table.names)
+
+
+def select(table: Table, settings: Settings) -> Selection:
+    if settings.target is None:
+        raise SettingsError(f"Name the outcome (--target). Choose from {listed(table.names, 20)}.")
+    for name in settings.categorical:
+        table[name]
+    target = table[settings.target]
+    rows: Array | slice = np.flatnonzero(~target.gaps) if target.missing else slice(None)
+    target = _as_outcome(target.take(rows), settings)
+    aside = {target.name, settings.group}
+    if clash := aside.intersection(settings.features):
+        role = "outcome" if target.name in clash else "group"
+        raise SettingsError(
+            f"The {role} cannot also be a feature. Take it out of the list (--features)."
+        )
+    if settings.group == target.name:
+        raise SettingsError("The outcome cannot also be the group. Choose another (--group).")
+    candidates = []
+    for name in settings.features or [name for name in table.names if name not in aside]:
+        column = table[name].take(rows) if table[settings.target].missing else table[name]
+        candidates.append(column.as_category() if name in settings.categorical else column)
+    features, left_out = _usable(candidates, asked=bool(settings.features))
+    positive = None
+    if target.levels and len(target.levels) == 2:
+        positive = named_class(settings.positive or usual_positive(target.levels), target.levels)
+    elif settings.positive:
+        raise SettingsError("A positive class (--positive) needs an outcome with two classes.")
+    settings = replace(
+        settings,
+        features=tuple(column.name for column in features),
+        task="classes" if target.levels else "numbers",
+        positive=positive,
+    )
+    group = [table[settings.group].take(rows)] if settings.group else []
+    return Selection(table, replace(table, columns=[*features, target, *group]), settings, left_out)
+
+
+def _usable(columns: list[Column], *, asked: bool) -> tuple[list[Column], dict[str, str]]:
+    reasons = {column.name: reason_to_leave_out(column) for column in columns}
+    for column in columns:
+        if asked and column.kind == "date":
+            raise SettingsError(
+                f"'{column.name}' holds dates, which a model cannot use as they are. Add a column "
+                "of numbers made from them, such as age in years."
+            )
+        # Beside no other feature, 1, 2, 3... is the x of a curve, not a row number.
+        is_only_x = all(reasons.values()) and column.levels is None and len(columns) == 1
+        if reasons[column.name] in _UNUSABLE.values() and (asked or is_only_x):
+            reasons[column.name] = None
+    left_out = {name: reason for name, reason in reasons.items() if reason}
+    if len(left_out) == len(columns):
+        why = "; ".join(f"'{name}' is {reason}" for name, reason in list(left_out.items())[:8])
+        raise TableError(
+            f"There is no column to predict from{': ' + why if why else ''}. Add a column of "
+            "numbers or categories, or check the separator."
+        )
+    return [column for column in columns if column.name not in left_out], left_out
+
+
+def check_model_suits(task: str, settings: Settings) -> None:
+    if (own := _TASK_OF_MODEL.get(settings.model or "", task)) != task:
+        raise SettingsError(
+            f"The {settings.model} model predicts {own}, not {task}. Change the model."
+        )
+
+
+def _as_outcome(column: Column, settings: Settings) -> Column:
+    if not len(column.values):
+        raise TableError(f"The outcome '{column.name}' is empty. Choose another column.")
+    if column.is_constant:
+        raise TableError(
+            f"The outcome '{column.name}' has one value only, "
+            f"{listed(column.take(slice(1)).texts())}, so there is nothing to learn. It needs "
+            "rows of a second class or value."
+        )
+    if column.kind in _UNUSABLE and column.levels is not None and not settings.task:
+        raise TableError(
+            f"'{column.name}' is {_UNUSABLE[column.kind]}, not classes or numbers. Choose another "
+            "outcome, or set the column's kind."
+        )
+    task = (
+        settings.task or _TASK_OF_MODEL.get(settings.model or "") or _usual_task(column, settings)
+    )
+    check_model_suits(task, settings)
+    if task == "classes":
+        column = column.as_category()
+        used = np.flatnonzero(np.bincount(column.values))
+        limits.CLASSES.check(len(used), f"The outcome '{column.name}' has")
+        levels = tuple((column.levels or ())[code] for code in used)
+        return replace(column, values=np.searchsorted(used, column.values), levels=levels)
+    if column.levels is not None:
+        raise SettingsError(
+            f"'{column.name}' holds classes such as {listed(column.levels[:3])}, not numbers. "
+            "Use the logistic model or a network."
+        )
+    return column
+
+
+def _usual_task(column: Column, settings: Settings) -> str:
+    if column.levels is not None or column.name in settings.categorical:
+        return "classes"
+    few = column.few_values
+    if few is None or len(few) > 10:
+        return "numbers"
+    is_curve = settings.model == "polynomial" or settings.degree is not None
+    are_codes = not np.any(few % 1) and len(column.values) >= 5 * len(few) and not is_curve
+    return "classes" if len(few) == 2 or are_codes else "numbers"

@@ -1,0 +1,1 @@
+"""Finding the weights: step by step, or exactly."""

@@ -1,0 +1,239 @@
+"""Exact fits for models without a hidden layer: least squares by QR, and Newton's method."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from pycore import limits
+from pycore.backends.numpy.losses import cross_entropy, softmax
+from pycore.backends.numpy.product import multiply
+from pycore.backends.seam import Problem
+from pycore.core import Array, Progress, Work, spans
+
+STAGE = "Solving"
+MOST_NEWTON_STEPS = 60
+# A term is redundant if this little of it is left after the earlier terms. Newton's method
+# squares the condition number, so it needs the wider margin.
+REDUNDANT_FOR_QR, REDUNDANT_FOR_NEWTON = 1e-11, 1e-6
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    """`weights` has a line for each term, then the biases. Terms are named by their index.
+
+    `root` is a matrix L with L Lᵀ the covariance of the estimates, present when inference is
+    valid: of the weights for a number, and of each later class against the first for classes.
+    """
+
+    weights: Array
+    l2: float
+    converged: bool = True
+    root: Array | None = None
+    residual_deviation: float | None = None
+    degrees_of_freedom: int | None = None
+    redundant: dict[int, list[int]] = field(default_factory=dict)  # a term, and those it repeats
+    separating: list[int] = field(default_factory=list)
+    inflation: Array | None = None  # each term's variance inflation factor
+
+
+def solve(problem: Problem, rows: int) -> Work[Solution]:
+    """Minimise the problem's objective on its first `rows` rows."""
+    terms, outputs = problem.network.sizes
+    limits.EXACT_PARAMETERS.check((terms + 1) * max(1, outputs - 1), "An exact fit would have")
+    problem = replace(problem, inputs=problem.inputs[:rows], targets=problem.targets[:rows])
+    if not problem.network.classifies:
+        return (yield from _least_squares(problem))
+    if problem.l2:
+        return (yield from _Newton(problem, list(range(terms + 1))).run())
+    triangle = yield from _triangle(problem)
+    kept, redundant = _independent(triangle[:, :-1], REDUNDANT_FOR_NEWTON)
+    solution = yield from _Newton(problem, kept).run()
+    if not solution.converged:
+        # No finite optimum exists. A penalty worth one row gives finite, usable weights.
+        steadied = yield from _Newton(replace(problem, l2=1 / rows), kept).run()
+        solution = replace(steadied, separating=solution.separating)
+    inverse = np.linalg.inv(_upper(triangle[:, kept]))
+    return replace(solution, redundant=redundant, inflation=_inflation(triangle, inverse, kept))
+
+
+def _upper(matrix: Array) -> Array:
+    """R of the QR factorisation."""
+    return np.asarray(np.linalg.qr(matrix, mode="r"))
+
+
+def _designs(problem: Problem) -> Iterator[tuple[slice, Array]]:
+    """Pieces of the design matrix, transposed: a line of ones, then a line for each term."""
+    rows, terms = problem.inputs.shape
+    for span in spans(rows, max(min(2 * terms, 2_000), 256, 50_000 // (terms + 1))):
+        design = np.ones((terms + 1, span.stop - span.start))
+        design[1:] = problem.inputs[span].T
+        yield span, design
+
+
+def _triangle(problem: Problem) -> Work[Array]:
+    """R in the QR factorisation of [1, terms, target], folded together a piece at a time."""
+    size = problem.inputs.shape[1] + 2
+    triangle = np.zeros((0, size))
+    for span, design in _designs(problem):
+        piece = np.vstack([design, problem.targets[span]]).T
+        triangle = _upper(np.vstack([triangle, piece]))
+        yield Progress(STAGE, span.stop / len(problem.targets))
+    return np.vstack([triangle, np.zeros((size - len(triangle), size))])
+
+
+def _independent(triangle: Array, tolerance: float) -> tuple[list[int], dict[int, list[int]]]:
+    """The design's columns that add something, and for each other term the terms it repeats."""
+    lengths = np.linalg.norm(triangle, axis=0)
+    if np.all(np.abs(triangle.diagonal()) > tolerance * lengths):
+        return list(range(len(lengths))), {}
+    kept: list[int] = []
+    basis = np.zeros((len(lengths), len(triangle)))
+    for place, column in enumerate(triangle.T):
+        rest, earlier = column, basis[: len(kept)]
+        for _ in range(2):  # Gram-Schmidt needs a second sweep to be accurate
+            rest = rest - (earlier @ rest) @ earlier
+        if np.linalg.norm(rest) > tolerance * lengths[place]:
+            basis[len(kept)] = rest / np.linalg.norm(rest)
+            kept.append(place)
+    dropped = sorted(set(range(len(lengths))) - set(kept))
+    within = basis[: len(kept)] @ triangle
+    shares = np.abs(np.linalg.solve(within[:, kept], within[:, dropped])) * lengths[kept, None]
+    return kept, {
+        place - 1: [
+            k - 1
+            for k, share in zip(kept, column, strict=True)
+            if k and share > 1e-4 * lengths[place]
+        ]
+        for place, column in zip(dropped, shares.T, strict=True)
+    }
+
+
+def _inflation(triangle: Array, inverse: Array, kept: list[int]) -> Array:
+    factors = np.ones(len(triangle) - 1)
+    factors[kept] = (inverse**2).sum(axis=1) * (triangle[1:, kept] ** 2).sum(axis=0)
+    return factors[1:]
+
+
+def _spread(values: Array, kept: list[int], terms: int) -> Array:
+    """From the kept design columns to the network's order: every term, then the bias."""
+    full = np.zeros((terms + 1, *values.shape[1:]))
+    full[kept] = values
+    return np.roll(full, -1, axis=0)
+
+
+def _least_squares(problem: Problem) -> Work[Solution]:
+    rows, terms = problem.inputs.shape
+    triangle = yield from _triangle(problem)
+    if problem.l2:
+        # Ridge regression is least squares with one made-up row for each weight.
+        triangle = np.vstack([triangle, np.sqrt(rows * problem.l2 / 2) * np.eye(terms + 2)[1:-1]])
+        triangle = _upper(triangle)
+    kept, redundant = _independent(triangle[:, :-1], REDUNDANT_FOR_QR)
+    reduced = _upper(triangle[:, [*kept, -1]]) if redundant else triangle
+    estimates = np.linalg.solve(reduced[:-1, :-1], reduced[:-1, -1])
+    solution = Solution(_spread(estimates[:, None], kept, terms), problem.l2, redundant=redundant)
+    freedom = rows - len(kept)
+    if problem.l2 or freedom < 1:
+        return solution
+    inverse = np.linalg.inv(reduced[:-1, :-1])
+    deviation = abs(float(reduced[-1, -1])) / freedom**0.5
+    return replace(
+        solution,
+        root=deviation * _spread(inverse, kept, terms),
+        residual_deviation=deviation,
+        degrees_of_freedom=freedom,
+        inflation=_inflation(triangle, inverse, kept),
+    )
+
+
+class _Newton:
+    """Softmax regression in terms of each later class's logit against the first class's.
+
+    The network's weights are these contrasts less their mean over the classes: the same
+    predictions, and the smallest penalty.
+    """
+
+    def __init__(self, problem: Problem, kept: list[int]) -> None:
+        self._problem, self._kept = problem, kept
+        self._classes = problem.network.sizes[-1]
+        centring = np.eye(self._classes - 1) - 1 / self._classes
+        self._penalty = problem.l2 * np.kron(centring, np.diag(np.sign(kept)))
+
+    def _pieces(self) -> Iterator[tuple[Array, Array]]:
+        is_whole = len(self._kept) > self._problem.inputs.shape[1]
+        for span, design in _designs(self._problem):
+            yield design if is_whole else design[self._kept], self._problem.targets[span]
+
+    def _measure(self, contrasts: Array, done: float) -> Work[tuple[float, Array, Array]]:
+        """The objective, its gradient and its Hessian."""
+        others, size = contrasts.shape
+        loss, gradient = 0.0, np.zeros((others, size))
+        hessian = np.zeros((others, size, others, size))
+        class_weights = self._problem.class_weights
+        for design, targets in self._pieces():
+            logits = np.vstack([np.zeros(len(targets)), multiply(contrasts, design)])
+            weights = np.ones(len(targets)) if class_weights is None else class_weights[targets]
+            loss += float(weights @ cross_entropy(logits, targets))
+            chances = softmax(logits)[1:]
+            errors = chances - (targets == np.arange(1, others + 1)[:, None])
+            gradient += multiply(errors * weights, design.T)
+            for a in range(others):
+                for b in range(a + 1):
+                    curvature = weights * chances[a] * ((a == b) - chances[b])
+                    hessian[a, :, b] += multiply(design * curvature, design.T)
+                    hessian[b, :, a] = hessian[a, :, b]
+                yield Progress(STAGE, done)
+        rows, flat = len(self._problem.targets), contrasts.ravel()
+        pull = self._penalty @ flat
+        return (
+            loss / rows + float(flat @ pull) / 2,
+            gradient.ravel() / rows + pull,
+            hessian.reshape(len(flat), -1) / rows + self._penalty,
+        )
+
+    def run(self) -> Work[Solution]:
+        contrasts = step = np.zeros((self._classes - 1, len(self._kept)))
+        loss, gradient, hessian = yield from self._measure(contrasts, 0.0)
+        for number in range(1, MOST_NEWTON_STEPS):
+            try:
+                step = np.linalg.solve(hessian, gradient).reshape(contrasts.shape)
+            except np.linalg.LinAlgError:
+                break
+            gain = float(gradient @ step.ravel())
+            if not np.isfinite(gain) or (gain < 1e-11 and self._still_moves(step)):
+                break
+            if gain < 1e-19:
+                return self._solution(contrasts - step, hessian)
+            for halvings in range(30):
+                trial = contrasts - step / 2**halvings
+                measured = yield from self._measure(trial, number / (number + 3))
+                if measured[0] <= loss + 1e-13:
+                    break
+            contrasts, (loss, gradient, hessian) = trial, measured
+        return replace(
+            self._solution(contrasts, None), converged=False, separating=self._movers(step)
+        )
+
+    def _still_moves(self, step: Array) -> bool:
+        """Under separation the loss stops falling, yet each step moves some logit by about one."""
+        moves = (np.abs(multiply(step, design)).max() for design, _ in self._pieces())
+        return not self._problem.l2 and any(move > 0.1 for move in moves)
+
+    def _movers(self, step: Array) -> list[int]:
+        spreads = self._problem.inputs[:20_000].std(axis=0)
+        moves = np.abs(_spread(step.T, self._kept, len(spreads))[:-1]).max(axis=1) * spreads
+        return [int(term) for term in np.argsort(-moves) if moves[term] > moves.max() / 4]
+
+    def _solution(self, contrasts: Array, hessian: Array | None) -> Solution:
+        problem, terms = self._problem, self._problem.inputs.shape[1]
+        weights = _spread(np.vstack([np.zeros(len(self._kept)), contrasts]).T, self._kept, terms)
+        solution = Solution(weights - weights.mean(axis=1, keepdims=True), problem.l2)
+        if hessian is None or problem.l2 or problem.class_weights is not None:
+            return solution
+        try:
+            root = np.linalg.inv(np.linalg.cholesky(hessian * len(problem.targets))).T
+        except np.linalg.LinAlgError:
+            return solution
+        blocks = np.split(root, self._classes - 1)
+        return replace(solution, root=np.vstack([_spread(b, self._kept, terms) for b in blocks]))
