@@ -1,0 +1,91 @@
+"""What any model relies on, found by changing its inputs."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pycore.backends.numpy.losses import softmax
+from pycore.core import Array, Progress, Work
+from pycore.evaluation.metrics import Scored
+from pycore.evaluation.ranking import some_rows
+from pycore.model.model import Model
+from pycore.prepare.features import CategoryFeature
+from pycore.randomness import Random
+from pycore.table.columns import Table
+
+SHUFFLES = 5
+IMPORTANCE_ROWS, DEPENDENCE_ROWS = 2_000, 300
+
+
+class Importance(NamedTuple):
+    feature: str
+    increase: float
+    deviation: float
+
+
+class _Cases:
+    """Some rows, whose outputs can be had again with one feature replaced."""
+
+    def __init__(self, model: Model, table: Table) -> None:
+        self._model = model
+        self.sources = model.preparation.sources(table)
+        self._inputs = model.preparation.encode(self.sources)
+        self.outputs = model.forward(self._inputs)
+        self._first_layer = model.network.layers(model.weights)[0]
+        self._sums = self._first_layer[:-1].T @ self._inputs + self._first_layer[-1][:, None]
+
+    def outputs_with(self, place: int, values: Array) -> Array:
+        model, preparation = self._model, self._model.preparation
+        if preparation.degree > 1:
+            return model.forward(
+                preparation.encode([*self.sources[:place], values, *self.sources[place + 1 :]])
+            )
+        # Only this feature's terms change, so a wide table need not be encoded again.
+        lines = preparation.lines_of(place)
+        change = preparation.only(place).encode([values]) - self._inputs[lines]
+        return model.forward_from(self._sums + self._first_layer[lines].T @ change)
+
+
+def permutation_importance(model: Model, table: Table, rows: Array) -> Work[list[Importance]]:
+    """How much the log loss or the RMSE grows when one feature is shuffled, largest first."""
+    table = table.take(some_rows(rows, IMPORTANCE_ROWS))
+    cases, truth = _Cases(model, table), model.outcome.truth(table[model.outcome.name])
+
+    def error(outputs: Array) -> float:
+        loss = float(Scored(model.outcome, truth, outputs).losses.mean())
+        return loss if model.outcome.classes else float(np.sqrt(loss))
+
+    random, usual, found = Random(model.settings.seed, "importance"), error(cases.outputs), []
+    orders = [random.permutation(table.rows) for _ in range(SHUFFLES)]
+    for place, name in enumerate(model.preparation.names):
+        rises = [
+            error(cases.outputs_with(place, cases.sources[place][order])) - usual
+            for order in orders
+        ]
+        found.append(Importance(name, float(np.mean(rises)), float(np.std(rises, ddof=1))))
+        yield Progress("Shuffling features", len(found) / len(cases.sources))
+    return sorted(found, key=lambda entry: -entry.increase)
+
+
+def partial_dependence(
+    model: Model, table: Table, rows: Array, name: str
+) -> tuple[list[float] | list[str], Array]:
+    """Values of one feature, and each output's mean if every row had that value."""
+    cases = _Cases(model, table.take(some_rows(rows, DEPENDENCE_ROWS)))
+    place = model.preparation.names.index(name)
+    feature = model.preparation.features[place]
+    labels: list[float] | list[str]
+    if isinstance(feature, CategoryFeature):
+        grid = np.sort(np.argsort(-np.array(feature.shares), kind="stable")[:25])
+        labels = [feature.labels[level] for level in grid]
+    else:
+        column = table[name].take(rows)
+        ends = (
+            np.quantile(column.present, (0.02, 0.98)) if len(column.present) else [feature.fill] * 2
+        )
+        few = column.few_values
+        grid = few if few is not None and 0 < len(few) <= 10 else np.linspace(ends[0], ends[1], 25)
+        labels = grid.tolist()
+    outputs = (cases.outputs_with(place, np.full(len(cases.sources[0]), value)) for value in grid)
+    means = [(softmax(each) if model.outcome.classes else each).mean(axis=1) for each in outputs]
+    return labels, np.array(means).T

@@ -1,0 +1,87 @@
+"""95% intervals from each row's influence on a metric.
+
+An influence is the row's first-order share of the estimate's error, so their sum of squares is its
+variance. Summing them within groups first makes every interval allow for related rows.
+"""
+
+import math
+from typing import TypeAlias
+
+import numpy as np
+
+from pycore.core import Array
+from pycore.distributions import Z_95, critical_95
+
+Interval: TypeAlias = list[float] | None
+
+
+class Intervals:
+    def __init__(self, groups: Array | None) -> None:
+        self._groups = None if groups is None else np.unique(groups, return_inverse=True)[1]
+
+    def _totals(self, influence: Array) -> Array:
+        return influence if self._groups is None else np.bincount(self._groups, influence)
+
+    def _margin(self, influence: Array) -> float | None:
+        totals = self._totals(influence)
+        units = len(totals)
+        if units < 2:
+            return None
+        squares = totals * totals
+        variance = float(squares.sum())
+        if not variance > 0:
+            return 0.0
+        # A variance that rests on a few large terms has few degrees of freedom (Satterthwaite).
+        unevenness = float(((squares / variance) ** 2).sum()) - 1 / units
+        freedom = min(units - 1, max(2, round(2 / max(unevenness, 1e-9))))
+        return critical_95(freedom if freedom < 2_000 else None) * math.sqrt(
+            variance * units / (units - 1)
+        )
+
+    def of_share(self, hits: Array, among: Array) -> Interval:
+        """Wilson's interval, on the effective number of rows where they come in groups."""
+        count = float(np.count_nonzero(among))
+        if not count:
+            return None
+        share = float(np.count_nonzero(hits & among)) / count
+        if self._groups is not None:
+            margin = self._margin((hits - share) * among / count)
+            groups = float(np.count_nonzero(self._totals(among)))
+            count = min(count, share * (1 - share) * (Z_95 / margin) ** 2) if margin else groups
+        spread = Z_95**2 / count
+        middle = (share + spread / 2) / (1 + spread)
+        half = math.sqrt(spread * share * (1 - share) + spread**2 / 4) / (1 + spread)
+        return [max(0.0, middle - half), min(1.0, middle + half)]
+
+    def of_positive(self, estimate: float, influence: Array) -> Interval:
+        """On the log scale, which suits a mean of skewed, positive losses."""
+        margin = self._margin(influence / estimate) if estimate > 0 else 0.0
+        if margin is None:
+            return None
+        return [estimate * math.exp(-margin), estimate * math.exp(min(margin, 20))]
+
+    def of_mean(self, losses: Array) -> Interval:
+        mean = float(losses.mean())
+        return self.of_positive(mean, (losses - mean) / len(losses))
+
+    def of_auc(self, auc: float, influence: Array, events: int, others: int) -> Interval:
+        """DeLong's variance on the logit scale, or a score interval where that variance is zero."""
+        margin = self._margin(influence)
+        if not margin or not 0 < auc < 1:
+            return [
+                1 - _auc_upper_bound(1 - auc, events, others),
+                _auc_upper_bound(auc, events, others),
+            ]
+        logit, half = math.log(auc / (1 - auc)), min(margin / (auc * (1 - auc)), 30)
+        return [1 / (1 + math.exp(half - logit)), 1 / (1 + math.exp(-half - logit))]
+
+
+def _auc_upper_bound(auc: float, events: int, others: int) -> float:
+    """The largest true AUC that would be within chance of this one (Newcombe, 2006)."""
+    low, high = auc, 1.0
+    for _ in range(40):
+        true = (low + high) / 2
+        overlap = ((events + others) / 2 - 1) * ((1 - true) / (2 - true) + true / (1 + true))
+        variance = true * (1 - true) * (1 + overlap) / (events * others)
+        low, high = (true, high) if (true - auc) ** 2 < Z_95**2 * variance else (low, true)
+    return high

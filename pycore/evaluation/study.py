@@ -1,0 +1,155 @@
+"""A model beside a table: the rows on which to judge it, and what they show."""
+
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Self
+
+import numpy as np
+
+from pycore.core import Array, Json, Work
+from pycore.errors import SettingsError, TableError, counted
+from pycore.evaluation.metrics import Scored
+from pycore.evaluation.run import selection_of, with_scores
+from pycore.evaluation.warnings import about_run
+from pycore.model.model import Model
+from pycore.model.predict import predict_table
+from pycore.prepare.selection import Selection
+from pycore.table.columns import NO_LEVEL, Column, Table
+
+MOST_SUBGROUPS = 30
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    """`table` has every column, and only rows with an outcome. `rows` are those being judged.
+
+    On the model's own table they are the test rows, and `selection` is set.
+    """
+
+    model: Model
+    table: Table
+    rows: Array
+    scored: Scored
+    part: str
+    selection: Selection | None = None
+    warnings: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, model: Model, table: Table) -> Work[Self]:
+        """Held-out rows if the model came from this table, else all of its rows."""
+        if not model.came_from(table):
+            return (yield from cls.of_all_rows(model, table))
+        judged = model.evaluated or model
+        selection = selection_of(judged, table)
+        part, rows = [(n, r) for n, r in selection.split._asdict().items() if len(r)][-1]
+        table = _with_outcome(selection.source, model.outcome.name)
+        scored = yield from Scored.of(judged, table, rows, selection.groups)
+        return cls(model, table, rows, scored, part, selection, model.warnings)
+
+    @classmethod
+    def of_all_rows(cls, model: Model, table: Table) -> Work[Self]:
+        given, name = model.conform(table), model.outcome.name
+        if name not in given or given[name].missing == given.rows:
+            raise TableError(
+                f"To score the model, the table needs the true outcome in a column '{name}'. "
+                "Without it, you can predict."
+            )
+        known = _with_outcome(given, name)
+        rows, group = np.arange(known.rows), model.settings.group
+        groups = known[group].as_category().values if group and group in known else None
+        if groups is not None:
+            groups = np.where(groups == NO_LEVEL, -1 - rows, groups)
+        scored = yield from Scored.of(model, known, rows, groups)
+        warnings = [
+            note.text for note in table.notes if note.warning and note.column in model.origin.kinds
+        ]
+        if model.came_from(table):
+            warnings.append(
+                f"This is the table that the model learned from: {model.rows['train']:,} of these "
+                "rows were its training rows, so the scores flatter it. For an honest score, see "
+                "its test rows (--rows test), or evaluate another table."
+            )
+        if known.rows < given.rows:
+            warnings.append(
+                f"Dropped {counted(given.rows - known.rows, 'row')} without an outcome."
+            )
+        if notes := [n for n in predict_table(model, known.take(slice(20_000)), {})["note"] if n]:
+            among = f" of the first {20_000:,}" if known.rows > 20_000 else ""
+            warnings.append(
+                f"{counted(len(notes), 'row')}{among} had a gap, an unseen category or a far-out "
+                "value. Predicting the table lists each one."
+            )
+        return cls(model, known, rows, scored, "all", None, tuple(warnings))
+
+    @property
+    def judged(self) -> Model:
+        """After a refit on all rows, only the earlier model has rows that it never saw."""
+        return (self.selection and self.model.evaluated) or self.model
+
+    def with_model(self, model: Model) -> Self:
+        """For the same weights with another threshold or confidence floor."""
+        warnings = model.warnings if self.selection else self.warnings
+        scored = replace(self.scored, threshold=model.settings.threshold)
+        return replace(self, model=model, scored=scored, warnings=warnings)
+
+    def rescored(self) -> Work[Model]:
+        """The model with its stored scores brought up to date with its threshold."""
+        if self.selection is None:
+            return self.model
+        parts = {}
+        for name, rows in self.selection.split._asdict().items():
+            if len(rows):
+                parts[name] = yield from Scored.of(
+                    self.judged, self.table, rows, self.selection.groups
+                )
+        judged = yield from with_scores(self.judged, parts)
+        stale = set(about_run(self.judged))
+        warnings = (
+            *(text for text in self.model.warnings if text not in stale),
+            *about_run(judged),
+        )
+        model = replace(self.model, evaluated=judged) if self.model.evaluated else judged
+        return replace(model, warnings=warnings)
+
+    def subgroups(self, name: str) -> list[Json]:
+        column = as_subgroups(self.table[name]).take(self.rows)
+        if len(column.levels or ()) > MOST_SUBGROUPS:
+            raise SettingsError(
+                f"'{name}' has over {MOST_SUBGROUPS} levels. Choose a column with fewer."
+            )
+        found = []
+        for code, level in [*enumerate(column.levels or ()), (NO_LEVEL, "(missing)")]:
+            if len(part := self.scored.take(column.values == code)):
+                metrics = {"test": part.metrics(), "baseline": part.baseline().metrics()}
+                found.append({"level": level, "rows": len(part), **metrics})
+        return found
+
+    def to_json(self) -> Json:
+        return {
+            "rows": len(self.rows),
+            "test": self.scored.metrics(),
+            "baseline": self.scored.baseline().metrics(),
+            "warnings": list(self.warnings),
+        }
+
+
+def _with_outcome(table: Table, name: str) -> Table:
+    return table.take(~table[name].gaps) if table[name].missing else table
+
+
+def as_subgroups(column: Column) -> Column:
+    """A category as it is, and a number in quarters."""
+    if column.levels is not None or (
+        column.few_values is not None and len(column.few_values) <= 10
+    ):
+        return column.as_category()
+    cuts = np.unique(
+        [float(f"{cut:.4g}") for cut in np.quantile(column.present, (0.25, 0.5, 0.75))]
+    )
+    levels = [
+        f"under {cuts[0]:g}",
+        *(f"{a:g} to under {b:g}" for a, b in pairwise(cuts)),
+        f"{cuts[-1]:g} or more",
+    ]
+    codes = np.where(column.gaps, NO_LEVEL, np.searchsorted(cuts, column.values, side="right"))
+    return Column(column.name, "category", codes, tuple(levels))
