@@ -1,0 +1,351 @@
+"""Figures of a model as it learns."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from pycore.backends.numpy.losses import softmax
+from pycore.charts.explore import points, sampled
+from pycore.charts.figure import (
+    ACCENT,
+    CLEAR,
+    NEGATIVE,
+    NEUTRAL,
+    axis,
+    class_colour,
+    dots,
+    figure,
+    label,
+    line,
+    values,
+)
+from pycore.charts.numbers import number, percent
+from pycore.core import Array, Json
+from pycore.model.model import Model
+from pycore.prepare.features import NumberFeature
+from pycore.prepare.outcome import Outcome
+from pycore.table.columns import Table
+from pycore.training.loop import History
+
+MOST_EPOCHS_DRAWN = 400
+GRID = 50
+MOST_UNITS_DRAWN = 12
+_SERIES = (ACCENT, NEGATIVE, "#C2456B", NEUTRAL, "#8C6D31", "#3F51B5", "#6B8E23", "#B04FC4")
+_DASHES = ("solid", "dash", "dot")
+
+
+def epoch_line(name: str, curve: Sequence[float], colour: str, dash: str = "solid") -> Json:
+    places = np.arange(len(curve))
+    if len(curve) > MOST_EPOCHS_DRAWN:
+        places = np.linspace(0, len(curve) - 1, MOST_EPOCHS_DRAWN).round().astype(np.intp)
+    return line(name, places + 1, [curve[place] for place in places.tolist()], colour, dash)
+
+
+def _epoch_axis(epochs: int) -> Json:
+    return axis("Epoch", rangemode="tozero", **({"dtick": 1} if epochs < 8 else {}))
+
+
+def _loss_axis(title: str, curves: Sequence[Sequence[float]]) -> Json:
+    seen = [
+        loss
+        for curve in curves
+        for loss in (max(curve, default=0), min(curve, default=0))
+        if loss > 0
+    ]
+    is_wide = bool(seen) and max(seen) > 30 * min(seen)
+    return axis(
+        title, **({"type": "log", "dtick": 1, "exponentformat": "power"} if is_wide else {})
+    )
+
+
+def _pair(train: Sequence[float], validation: Sequence[float]) -> list[Json]:
+    traces = [epoch_line("Training", train, NEUTRAL if len(validation) else ACCENT)]
+    return traces + [epoch_line("Validation", validation, ACCENT)] * bool(len(validation))
+
+
+def loss_curve(
+    history: History, outcome: Outcome, optimum: float | None, best_epoch: int | None
+) -> Json:
+    traces, epochs = _pair(history.loss, history.validation_loss), len(history.loss)
+    caption = f"After epoch {epochs:,}: {number(history.loss[-1])} on training rows"
+    caption += (
+        f", {number(history.validation_loss[-1])} on validation rows."
+        if history.validation_loss
+        else "."
+    )
+    if optimum is not None:
+        traces.append(line("Optimum", [0, epochs], [optimum] * 2, NEGATIVE, "dash"))
+        caption += f" An exact fit reaches {number(optimum)} on the training rows."
+    if best_epoch and best_epoch <= len(history.validation_loss):
+        best = history.validation_loss[best_epoch - 1]
+        traces.append(
+            dots("Kept", [best_epoch], [best], ACCENT, size=9, opacity=1) | {"showlegend": False}
+        )
+        caption += f" The dot marks the weights that are kept, from epoch {best_epoch:,}."
+    title = (
+        "Cross-entropy"
+        if outcome.classes
+        else "Squared error" + " (standardised)" * (outcome.scale != 1)
+    )
+    return figure("Loss", caption, traces, _epoch_axis(epochs), _loss_axis(title, [history.loss]))
+
+
+def score_curve(history: History, outcome: Outcome) -> Json:
+    x = _epoch_axis(len(history.loss))
+    if outcome.classes:
+        traces = _pair(history.accuracy, history.validation_accuracy)
+        traces.append(
+            line("Baseline", [0, len(history.loss)], [max(outcome.baseline)] * 2, NEUTRAL, "dot")
+        )
+        last = (history.validation_accuracy or history.accuracy)[-1]
+        caption = (
+            f"Now {percent(last)}; always giving the commonest class gets "
+            f"{percent(max(outcome.baseline))}."
+        )
+        return figure("Accuracy", caption, traces, x, axis("Accuracy", tickformat=".0%"))
+    train, validation = (
+        (np.sqrt(c) * outcome.scale).tolist() for c in (history.loss, history.validation_loss)
+    )
+    caption = f"The typical error in {outcome.name} is now {number((validation or train)[-1])}."
+    return figure("Error", caption, _pair(train, validation), x, _loss_axis("RMSE", [train]))
+
+
+def overlay(title: str, caption: str, curves: Mapping[str, Sequence[float]]) -> Json:
+    traces = [
+        epoch_line(name, curve, _SERIES[place % 8], _DASHES[place // 8 % 3])
+        for place, (name, curve) in enumerate(curves.items())
+    ]
+    x = _epoch_axis(max(map(len, curves.values())))
+    return figure(title, caption, traces, x, _loss_axis("Loss", list(curves.values())), height=320)
+
+
+def _numbers(model: Model) -> list[NumberFeature]:
+    """The model's features, if they are all numbers."""
+    numbers = [f for f in model.preparation.features if isinstance(f, NumberFeature)]
+    return numbers if len(numbers) == len(model.preparation.features) else []
+
+
+def shape(model: Model, table: Table, rows: Array) -> Json | None:
+    """The curve on the points for one feature, or the surface under them for two."""
+    features = _numbers(model)
+    if len(features) not in (1, 2):
+        return None
+    rows, sampling = sampled(rows)
+    table = table.take(rows)
+    outcome = table[model.outcome.name]
+    outcome = replace(
+        outcome, values=model.outcome.truth(outcome), levels=model.outcome.classes or None
+    )
+    seen = [table[feature.name].values for feature in features]
+    count, margin = (200, 0.0) if len(features) == 1 else (GRID, 0.05)
+    grids = [
+        np.linspace(f.low - margin * (f.high - f.low), f.high + margin * (f.high - f.low), count)
+        for f in features
+    ]
+    outputs = model.forward(
+        model.preparation.encode([grid.ravel() for grid in np.meshgrid(*grids)])
+    )
+    x = axis(features[0].name)
+    if len(features) == 2:
+        traces = [*_surface(model, grids, outputs), *points(seen[0], seen[1], outcome)]
+        title = "Decision boundary" if outcome.levels else "Fitted surface"
+        caption = (
+            "The background is what the model predicts there, and the points are the "
+            f"data.{sampling}"
+        )
+        return figure(title, caption, traces, x, axis(features[1].name), height=340)
+    if outcome.levels:
+        classes = (
+            range(len(outcome.levels))
+            if model.outcome.positive is None
+            else [model.outcome.positive]
+        )
+        heights = (
+            outcome.values == model.outcome.positive
+            if len(classes) == 1
+            else -0.04 * (1 + outcome.values)
+        )
+        curves = [
+            line(f"P({outcome.levels[k]})", grids[0], softmax(outputs)[k], class_colour(k))
+            for k in classes
+        ]
+        caption = (
+            f"The predicted probability at each {features[0].name}, with the rows as "
+            f"points.{sampling}"
+        )
+        return figure(
+            "Fitted curve",
+            caption,
+            [*points(seen[0], heights, outcome), *curves],
+            x,
+            axis("Probability"),
+        )
+    low, high = float(outcome.values.min()), float(outcome.values.max())
+    y = axis(outcome.name, range=[low - (high - low) / 4, high + (high - low) / 4])
+    traces = [
+        dots("Data", seen[0], outcome.values, NEUTRAL),
+        line("Model", grids[0], outputs[0], ACCENT),
+    ]
+    return figure(
+        "Fitted curve",
+        f"The model's {outcome.name} at each {features[0].name}.{sampling}",
+        traces,
+        x,
+        y,
+    )
+
+
+def _surface(model: Model, grids: Sequence[Array], outputs: Array) -> list[Json]:
+    heat = {
+        "type": "heatmap",
+        "x": values(grids[0]),
+        "y": values(grids[1]),
+        "showscale": False,
+        "zsmooth": "best",
+        "hoverinfo": "skip",
+    }
+    if not model.outcome.classes:
+        return [
+            heat
+            | {"z": values(outputs.reshape(GRID, GRID)), "colorscale": "Viridis", "opacity": 0.45}
+        ]
+    chances = softmax(outputs)
+    if model.outcome.positive is not None:
+        # The colours change where the threshold does, not always at one half.
+        positive, middle = model.outcome.positive, min(max(model.settings.threshold, 0.01), 0.99)
+        scale = [
+            [0, class_colour(1 - positive, 0.35)],
+            [middle, "rgba(160,160,160,0.03)"],
+            [1, class_colour(positive, 0.35)],
+        ]
+        return [
+            heat
+            | {
+                "z": values(chances[positive].round(3).reshape(GRID, GRID)),
+                "zmin": 0,
+                "zmax": 1,
+                "colorscale": scale,
+            }
+        ]
+    return [
+        heat
+        | {
+            "z": values(chances[k].round(3).reshape(GRID, GRID)),
+            "zmin": 0,
+            "zmax": 1,
+            "colorscale": [
+                [0, class_colour(k, 0)],
+                [0.35, class_colour(k, 0)],
+                [1, class_colour(k, 0.35)],
+            ],
+        }
+        for k in range(min(len(chances), 8))
+    ]
+
+
+def coefficient_paths(model: Model, trail: Mapping[int, Array]) -> Json:
+    outcome = model.outcome
+    layers = np.array([model.network.layers(weights)[0][:-1] for weights in trail.values()])
+    paths, subject = layers[:, :, 0], "Each term's weight"
+    if outcome.classes:
+        shown = len(outcome.classes) - 1 if outcome.positive is None else outcome.positive
+        paths = layers[:, :, shown] - layers[:, :, outcome.reference]
+        subject = f"Each term's pull towards '{outcome.classes[shown]}'"
+    largest = np.argsort(-np.abs(paths[-1]), kind="stable")[: len(_SERIES)]
+    names = [term.name for term in model.preparation.terms]
+    traces = [
+        line(names[t], list(trail), paths[:, t], _SERIES[p]) for p, t in enumerate(sorted(largest))
+    ]
+    caption = (
+        f"{subject}, on {'standardised' if model.settings.scale == 'standard' else 'raw'} features."
+    )
+    caption += f" The largest is {names[largest[0]]}, at {number(paths[-1, largest[0]])}."
+    caption += f" The top {len(largest)} are drawn." * (len(names) > len(largest))
+    return figure(
+        "Coefficients over time",
+        caption,
+        traces,
+        _epoch_axis(max(trail)),
+        axis("Weight"),
+        height=340,
+    )
+
+
+def network_diagram(model: Model) -> Json:
+    sizes = model.network.sizes
+    heights = [np.linspace(1, -1, min(size, MOST_UNITS_DRAWN) + 2)[1:-1] for size in sizes]
+    links = []
+    for depth, layer in enumerate(model.network.layers(model.weights)):
+        start, end = np.meshgrid(heights[depth], heights[depth + 1], indexing="ij")
+        drawn = layer[: len(start), : start.shape[1]]
+        links.append(
+            np.array([np.full(start.size, depth), start.ravel(), end.ravel(), drawn.ravel()])
+        )
+    depths, starts, ends, weights = np.hstack(links)
+    strengths = np.minimum(np.abs(weights) / (np.abs(weights).max() or 1) * 4, 3).astype(np.intp)
+    traces = []
+    # One trace for each sign and strength, since Plotly styles a whole trace at once.
+    for strength in range(4):
+        for name, colour, has_sign in (
+            ("Positive", ACCENT, weights > 0),
+            ("Negative", NEGATIVE, weights <= 0),
+        ):
+            chosen = has_sign & (strengths == strength)
+            gap = np.full(np.count_nonzero(chosen), np.nan)
+            x, y = (
+                np.array([depths[chosen], depths[chosen] + 1, gap]),
+                np.array([starts[chosen], ends[chosen], gap]),
+            )
+            style = {
+                "line": {"color": colour, "width": 0.6 + strength},
+                "opacity": 0.25 + strength / 5,
+            }
+            traces.append(
+                line(
+                    name,
+                    x.T.ravel(),
+                    y.T.ravel(),
+                    colour,
+                    showlegend=False,
+                    hoverinfo="skip",
+                    mode="lines",
+                )
+                | style
+            )
+    names = {
+        0: [term.name for term in model.preparation.terms],
+        len(sizes) - 1: model.outcome.classes or [model.outcome.name],
+    }
+    for depth, column in enumerate(heights):
+        units = dots("", [depth] * len(column), column, NEUTRAL, size=11, opacity=1) | {
+            "hoverinfo": "skip"
+        }
+        if depth in names:
+            text = [label(name, 14) for name in names[depth][: len(column)]]
+            units |= {
+                "mode": "markers+text",
+                "text": text,
+                "cliponaxis": False,
+                "textposition": "middle right" if depth else "middle left",
+            }
+        traces.append(units)
+    caption = (
+        f"Layers of {', '.join(map(str, sizes))} units. Violet weights are positive and green "
+        "ones negative; thicker is stronger."
+    )
+    caption += f" The first {MOST_UNITS_DRAWN} units of a layer are drawn." * (
+        max(sizes) > MOST_UNITS_DRAWN
+    )
+    hidden = {"visible": False, "fixedrange": True}
+    margin = {"l": 90, "r": 70, "t": 4, "b": 4}
+    return figure(
+        "Network weights",
+        caption,
+        traces,
+        hidden,
+        hidden,
+        margin=margin,
+        height=340,
+        plot_bgcolor=CLEAR,
+    )

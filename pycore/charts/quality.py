@@ -1,0 +1,316 @@
+"""Figures of how good a model is. With `aggregate`, no point stands for one row."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from pycore.charts.explore import sampled
+from pycore.charts.figure import (
+    ACCENT,
+    NEGATIVE,
+    NEUTRAL,
+    SEQUENTIAL,
+    axis,
+    class_colour,
+    dots,
+    error_bars,
+    figure,
+    label,
+    line,
+    named_axis,
+    ranked_bars,
+    values,
+)
+from pycore.charts.numbers import number, percent
+from pycore.core import Array, Json
+from pycore.evaluation import curves
+from pycore.evaluation.importance import Importance
+from pycore.evaluation.metrics import Scored
+from pycore.prepare.outcome import Outcome
+
+MOST_CURVE_POINTS = 150
+MOST_ROWS_DRAWN = 25
+LEAST_IN_BIN = 5
+_UNIT: Json = {"range": [-0.02, 1.02], "tickformat": ".0%"}
+
+
+def confusion_matrix(metrics: Json) -> Json:
+    counts, names = np.array(metrics["confusion"]), metrics["classes"]
+    heat = {
+        "type": "heatmap",
+        "z": values(counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)),
+        "text": [[f"{count:,}" for count in row] for row in counts.tolist()],
+        "texttemplate": "%{text}" if len(names) <= 15 else "",
+        "textfont": {"size": 18 if len(names) < 5 else 11},
+        "hovertemplate": "Actual %{y}, predicted %{x}: %{text}<extra></extra>",
+        "colorscale": SEQUENTIAL,
+        "zmin": 0,
+        "zmax": 1,
+        "showscale": False,
+        "xgap": 3,
+        "ygap": 3,
+    }
+    found = (
+        f"{counts[k, k]:,} of {counts[k].sum():,} '{name}'" for k, name in enumerate(names[:6])
+    )
+    y = named_axis(names, "Actual", autorange="reversed")
+    caption = f"Predicted correctly: {', '.join(found)}."
+    return figure(
+        "Confusion matrix",
+        caption,
+        [heat],
+        named_axis(names, "Predicted"),
+        y,
+        height=max(280, 18 * len(names)),
+    )
+
+
+def _thinned(sweep: curves.Sweep) -> Array:
+    """Points spread along the curve, each at least a few rows from the last."""
+    along, rows = (
+        sweep.sensitivity + sweep.false_alarms,
+        sweep.true_positives + sweep.false_positives,
+    )
+    places = np.searchsorted(along, np.linspace(0, 2, MOST_CURVE_POINTS)).clip(max=len(along) - 1)
+    return np.unique(np.append(places[np.diff(rows[places] // 2, prepend=-1) > 0], len(along) - 1))
+
+
+def roc(sweep: curves.Sweep, name: str, event: int, auc: float) -> Json:
+    kept = _thinned(sweep)
+    x, y = np.append(0, sweep.false_alarms[kept]), np.append(0, sweep.sensitivity[kept])
+    traces = [
+        line("Model", x, y, class_colour(event)),
+        line("Chance", [0, 1], [0, 1], NEUTRAL, "dot"),
+    ]
+    caption = (
+        f"Cases of '{name}' found against false alarms, over all thresholds. The area under it "
+        f"(AUC) is {auc:.3f}."
+    )
+    return figure(
+        "ROC curve", caption, traces, axis("1 − specificity", **_UNIT), axis("Sensitivity", **_UNIT)
+    )
+
+
+def precision_recall(sweep: curves.Sweep, name: str, event: int) -> Json:
+    kept, share = _thinned(sweep), float(sweep.precision[-1])
+    traces = [
+        line("Model", sweep.sensitivity[kept], sweep.precision[kept], class_colour(event)),
+        line("Chance", [0, 1], [share] * 2, NEUTRAL, "dot"),
+    ]
+    caption = (
+        f"Average precision for '{name}' is {sweep.average_precision:.3f}; guessing gives "
+        f"{share:.3f}."
+    )
+    return figure(
+        "Precision and recall", caption, traces, axis("Recall", **_UNIT), axis("Precision", **_UNIT)
+    )
+
+
+def calibration(found: curves.Calibration, name: str, event: int) -> Json:
+    bins = dots("Model", found.predicted, found.observed, class_colour(event), size=8, opacity=1)
+    traces = [
+        bins | {"error_y": error_bars(found.observed, found.intervals)},
+        line("Ideal", [0, 1], [0, 1], NEUTRAL, "dot"),
+    ]
+    caption = (
+        f"Does a predicted 30% for '{name}' come true 30% of the time? Slope {number(found.slope)} "
+        f"(ideal 1), intercept {number(found.intercept)} (ideal 0). Bars are 95% intervals."
+    )
+    return figure(
+        "Calibration",
+        caption,
+        traces,
+        axis("Predicted probability", **_UNIT),
+        axis("Observed share", **_UNIT),
+    )
+
+
+def decision_curve(sweep: curves.Sweep, event: int) -> Json:
+    thresholds = np.arange(1, 96) / 100
+    model, everyone = sweep.net_benefit(thresholds)
+    share = float(sweep.precision[-1])
+    traces = [
+        line("Model", thresholds, model, class_colour(event)),
+        line("Act on all", thresholds, everyone, NEUTRAL, "dash"),
+        line("On none", [0, 1], [0, 0], NEUTRAL, "dot"),
+    ]
+    better = thresholds[model > np.maximum(everyone, 0)]
+    caption = "Acting on the model beats acting on all or on none at " + (
+        f"{len(better)} of the thresholds from {better[0]:.0%} to {better[-1]:.0%}."
+        if len(better)
+        else "no threshold."
+    )
+    y = axis("Net benefit", range=[-share / 5, share * 1.1])
+    return figure("Decision curve", caption, traces, axis("Threshold", tickformat=".0%"), y)
+
+
+def coverage(scored: Scored, floor: float) -> Json:
+    floors = np.linspace(1 / scored.outcome.outputs, 0.99, 50)
+    answered, right = curves.coverage(scored, np.append(floors, floor))
+    traces = [
+        line(
+            "All floors", answered[:-1], right[:-1], ACCENT, text=[f"Floor {f:.0%}" for f in floors]
+        ),
+        dots("Your floor", answered[-1:], right[-1:], NEGATIVE, size=11, opacity=1),
+    ]
+    caption = f"With a floor of {floor:.0%} it answers {percent(answered[-1])} of rows"
+    caption += f", and {percent(right[-1])} of those answers are right." if answered[-1] else "."
+    x, y = axis("Rows answered", tickformat=".0%"), axis("Accuracy on those", tickformat=".1%")
+    return figure("Coverage and accuracy", caption, traces, x, y)
+
+
+def _by_prediction(scored: Scored, heights: Array, *, aggregate: bool) -> tuple[Json, str]:
+    predicted = scored.predicted
+    if not aggregate:
+        rows, sampling = sampled(np.arange(len(scored)))
+        return dots("Rows", predicted[rows], heights[rows], ACCENT), sampling
+    count = min(20, len(scored) // LEAST_IN_BIN)
+    bins = np.array_split(np.argsort(predicted), count) if count else []
+    means = [float(heights[rows].mean()) for rows in bins]
+    trace = dots("Group means", [predicted[rows].mean() for rows in bins], means, ACCENT, size=8)
+    spread = {"array": [float(heights[rows].std()) for rows in bins], "color": NEUTRAL, "width": 0}
+    return trace | {
+        "error_y": spread
+    }, f" Each point is the mean of at least {LEAST_IN_BIN} rows, with their standard deviation."
+
+
+def _across(trace: Json) -> list[float]:
+    return [min(trace["x"], default=0), max(trace["x"], default=0)]
+
+
+def predicted_against_actual(scored: Scored, *, aggregate: bool) -> Json:
+    trace, remark = _by_prediction(scored, scored.truth, aggregate=aggregate)
+    traces, name = (
+        [trace, line("Perfect", _across(trace), _across(trace), NEUTRAL, "dot")],
+        scored.outcome.name,
+    )
+    caption = f"The nearer the line, the better the prediction.{remark}"
+    return figure(
+        "Predicted against actual",
+        caption,
+        traces,
+        axis(f"Predicted {name}"),
+        axis(f"Actual {name}"),
+    )
+
+
+def residuals(scored: Scored, *, aggregate: bool) -> list[Json]:
+    errors = scored.truth - scored.predicted
+    trace, remark = _by_prediction(scored, errors, aggregate=aggregate)
+    traces = [trace, line("", _across(trace), [0, 0], NEUTRAL, "dot")]
+    caption = (
+        "An even band is good. A curve means a missing term, and a funnel means uneven "
+        f"error.{remark}"
+    )
+    figures = [figure("Residuals", caption, traces, axis("Predicted"), axis("Actual − predicted"))]
+    if not aggregate and np.ptp(errors) > 1e-9 * np.abs(errors).max():
+        counts, edges = np.histogram(errors, int(np.clip(len(errors) ** 0.5, 5, 40)))
+        bars = {
+            "type": "bar",
+            "x": values((edges[1:] + edges[:-1]) / 2),
+            "y": values(counts),
+            "marker": {"color": ACCENT},
+        }
+        caption = (
+            f"The mean is {number(errors.mean())}; half of the errors are within "
+            f"{number(np.median(np.abs(errors)))}."
+        )
+        figures.append(
+            figure(
+                "Spread of residuals",
+                caption,
+                [bars],
+                axis("Actual − predicted"),
+                axis("Rows"),
+                bargap=0.03,
+            )
+        )
+    return figures
+
+
+def forest(
+    title: str,
+    caption: str,
+    rows: Sequence[tuple[str, float, Sequence[float] | None]],
+    x: Json,
+    mark: float | None,
+) -> Json:
+    """Named estimates with their intervals, beside a line at `mark`."""
+    caption += f" The first {MOST_ROWS_DRAWN} of {len(rows):,} are drawn." * (
+        len(rows) > MOST_ROWS_DRAWN
+    )
+    rows = rows[:MOST_ROWS_DRAWN]
+    middles = [middle for _, middle, _ in rows]
+    trace = dots("", middles, range(len(rows)), ACCENT, size=9, opacity=1)
+    trace["error_x"] = error_bars(middles, (ends or (middle, middle) for _, middle, ends in rows))
+    traces = [trace] + [
+        line("", [mark] * 2, [-0.5, len(rows) - 0.5], NEUTRAL, "dot", hoverinfo="skip")
+    ] * (mark is not None)
+    y = named_axis([name for name, _, _ in rows], range=[len(rows) - 0.5, -0.5])
+    return figure(title, caption, traces, x, y, height=max(200, 80 + 26 * len(rows)))
+
+
+def importance(found: Sequence[Importance], outcome: Outcome, rows: str) -> Json:
+    top, loss = found[:MOST_ROWS_DRAWN], "log loss" if outcome.classes else "RMSE"
+    caption = (
+        f"How much worse the model does on {rows} when one feature is shuffled. It relies most on "
+        f"{top[0].feature}. Features that repeat each other share the credit."
+    )
+    spread = {"array": [entry.deviation for entry in top], "color": NEUTRAL, "width": 0}
+    amounts = {entry.feature: entry.increase for entry in top}
+    return ranked_bars(
+        "Permutation importance", caption, amounts, axis(f"Rise in {loss}"), error_x=spread
+    )
+
+
+def dependence(
+    name: str, grid: Sequence[float] | Sequence[str], means: Array, outcome: Outcome
+) -> Json:
+    levels = [level for level in grid if isinstance(level, str)]
+    traces = []
+    for k in range(min(len(means), 8)) if outcome.positive is None else [outcome.positive]:
+        title, colour = (outcome.classes[k], class_colour(k)) if outcome.classes else ("", ACCENT)
+        bars = {
+            "type": "bar",
+            "name": label(title),
+            "y": values(means[k]),
+            "marker": {"color": colour},
+        }
+        traces.append(bars if levels else line(title, grid, means[k], colour))
+    shown = outcome.positive or 0
+    what = f"probability of '{outcome.classes[shown]}'" if outcome.classes else outcome.name
+    caption = (
+        f"The mean prediction if every row had this {name}: the {what} runs from "
+        f"{number(means[shown].min())} to {number(means[shown].max())}. It describes the model, "
+        "not a cause."
+    )
+    y = (
+        axis("Mean probability", tickformat=".0%", rangemode="tozero")
+        if outcome.classes
+        else axis(f"Mean {outcome.name}")
+    )
+    return figure(
+        f"Partial dependence on {name}",
+        caption,
+        traces,
+        named_axis(levels, name) if levels else axis(name),
+        y,
+    )
+
+
+def contributions(unit: str, typical: float, moves: dict[str, float], notable: float) -> Json:
+    """The axis spans at least `notable`, so that a tiny effect looks tiny."""
+    top = dict(sorted(moves.items(), key=lambda item: -abs(item[1]))[:15])
+    caption = (
+        f"For a typical case, {unit} = {number(typical)}. These features move this case to "
+        f"{number(typical + sum(moves.values()))}, {next(iter(top))} the most."
+    )
+    reach = 1.05 * max(notable, *map(abs, top.values()))
+    colours = [ACCENT if move > 0 else NEGATIVE for move in top.values()]
+    return ranked_bars(
+        "Each feature's contribution",
+        caption,
+        top,
+        axis(f"Change in {unit}", zeroline=True, range=[-reach, reach]),
+        marker={"color": colours},
+    )

@@ -1,0 +1,42 @@
+"""Write a model's exports to disk. Native only."""
+
+import os
+from importlib.resources import files
+
+from pycore.core import Work
+from pycore.errors import SettingsError
+from pycore.export.calculator import calculator_html
+from pycore.export.report import report_html
+from pycore.model.model import Model
+from pycore.model.storage import replacing
+from pycore.table.columns import Table
+from pycore.views.recipe import script
+
+
+def write_report(
+    model: Model, table: Table, path: str | os.PathLike[str], *, with_rows: bool
+) -> Work[None]:
+    plotly = (files("plotly") / "package_data" / "plotly.min.js").read_text(encoding="utf-8")
+    page = yield from report_html(model, table, plotly, with_rows=with_rows)
+    with replacing(path) as draft:
+        draft.write_text(page, encoding="utf-8")
+
+
+def export_model(model: Model, to: str, path: str | os.PathLike[str]) -> None:
+    if to not in ("onnx", "keras", "html", "python"):
+        raise SettingsError(f"A model exports to onnx, keras, html or python, not '{to}'.")
+    if to == "keras" and not str(path).endswith(".keras"):
+        raise SettingsError("Keras only opens files whose name ends in .keras. Name it so.")
+    with replacing(path) as draft:
+        if to == "onnx":
+            from pycore.export.to_onnx import onnx_bytes
+
+            draft.write_bytes(onnx_bytes(model))
+        elif to == "keras":
+            from pycore.export.to_keras import save_keras
+
+            save_keras(model, draft)
+        else:
+            draft.write_text(
+                calculator_html(model) if to == "html" else script(model), encoding="utf-8"
+            )

@@ -1,0 +1,23 @@
+"""What the HTML files that pycore writes have in common."""
+
+import html
+import re
+from importlib.resources import files
+
+from pycore.core import to_json
+
+
+def script_json(value: object) -> str:
+    """JSON that cannot end the script element that holds it."""
+    return to_json(value).replace("<", "\\u003c")
+
+
+def fill(template: str, title: str, **parts: str) -> str:
+    """Put parts into a template in one pass, so that no part is searched for placeholders."""
+    folder = files(__package__)
+    parts |= {
+        "title": html.escape(title),
+        "style": (folder / "page.css").read_text(encoding="utf-8"),
+    }
+    page = (folder / template).read_text(encoding="utf-8")
+    return re.sub(r"@@(\w+)@@", lambda found: parts[found[1]], page)

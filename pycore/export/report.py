@@ -1,0 +1,64 @@
+"""The report as one HTML file that opens offline."""
+
+from collections.abc import Iterable
+from html import escape
+
+from pycore.charts.figure import CONFIG
+from pycore.core import Json, Work
+from pycore.evaluation.study import Study
+from pycore.export.pages import fill, script_json
+from pycore.model.model import Model
+from pycore.table.columns import Table
+from pycore.views.report import report_blocks
+
+
+def _table(names: Iterable[str], rows: Iterable[Iterable[str]]) -> str:
+    head = "".join(f"<th>{escape(name)}</th>" for name in names)
+    lines = ("".join(f"<td>{escape(cell)}</td>" for cell in row) for row in rows)
+    body = "".join(f"<tr>{line}</tr>" for line in lines)
+    return f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"
+
+
+def _markup(block: Json) -> str:
+    text, title, caption = (escape(block.get(key, "")) for key in ("text", "title", "caption"))
+    match block["kind"]:
+        case "heading":
+            return f"<h2>{text}</h2>"
+        case "code":
+            return f"<h3>{title}</h3>" * bool(title) + f"<pre>{text}</pre>"
+        case "figure":
+            return (
+                f"<figure><h3>{title}</h3><div "
+                f'class="chart"></div><figcaption>{caption}</figcaption></figure>'
+            )
+        case "table":
+            grid = _table(block["columns"], block["rows"])
+            return f'<section><h3>{title}</h3>{grid}<p class="quiet">{caption}</p></section>'
+        case "stats":
+            keys = {
+                "label": "Score",
+                "value": "Model",
+                "interval": "95% interval",
+                "baseline": "Baseline",
+            }
+            keys = {key: name for key, name in keys.items() if block["items"][0][key]}
+            return _table(keys.values(), ([item[key] for key in keys] for item in block["items"]))
+    return f'<p class="{block["kind"]} {block["tone"]}">{text}</p>'
+
+
+def report_html(model: Model, table: Table, plotly: str, *, with_rows: bool = False) -> Work[str]:
+    """`plotly` is the text of plotly.js, which the file carries."""
+    study = yield from Study.of(model, table)
+    blocks = yield from report_blocks(study, table, with_rows=with_rows)
+    figures = [
+        {key: block[key] for key in ("data", "layout")}
+        for block in blocks
+        if block["kind"] == "figure"
+    ]
+    return fill(
+        "report.html",
+        f"{model.outcome.name}: {model.title}",
+        body="\n".join(map(_markup, blocks)),
+        plotly=plotly.replace("</script", "<\\/script"),
+        figures=script_json({"figures": figures, "config": CONFIG}),
+    )

@@ -1,0 +1,51 @@
+"""What a lesson is made of."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from pycore.core import Json
+from pycore.errors import PycoreError
+from pycore.evaluation.trial import Trial
+from pycore.model.model import Model
+from pycore.options import Options
+from pycore.table.columns import Table
+
+
+@dataclass(frozen=True)
+class Scene:
+    """What a step can speak of: the table, the person's inputs, and a trial for each recipe."""
+
+    table: Table
+    inputs: Any
+    trials: Sequence[Trial] = ()
+
+    def model(self, place: int = -1) -> Model:
+        trial = self.trials[place]
+        if trial.model is None:
+            raise PycoreError(trial.failure)
+        return trial.model
+
+
+@dataclass(frozen=True)
+class Step:
+    """`recipes` gives the settings of each run to make first; `missing`, values to read as gaps."""
+
+    title: str
+    tell: Callable[[Scene], list[Json]]
+    recipes: Callable[[Scene], list[Json]] = lambda _: []
+    missing: Callable[[Table], list[str]] = lambda _: []
+    slowly: bool = False
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """It runs on what `make` generates, else on a table that it `accepts`, else its sample."""
+
+    name: str
+    title: str
+    summary: str
+    steps: Sequence[Step]
+    inputs: type[Options] = Options
+    make: Callable[[Any], Table] | None = None
+    accepts: Callable[[Table], bool] = lambda _: False

@@ -1,0 +1,72 @@
+"""The kinds of block. Their text is always plain; whoever draws them escapes it."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from pycore.core import Json
+from pycore.table.columns import number_text
+from pycore.table.writer import csv_text
+
+MOST_ROWS_SHOWN = 200
+
+
+def heading(content: str) -> Json:
+    return {"kind": "heading", "text": content}
+
+
+def text(content: str, tone: str = "plain") -> Json:
+    """`tone` is answer, lead, plain or quiet."""
+    return {"kind": "text", "text": content, "tone": tone}
+
+
+def notice(content: str, tone: str = "warning") -> Json:
+    return {"kind": "notice", "text": content, "tone": tone}
+
+
+def code(content: str, title: str = "") -> Json:
+    return {"kind": "code", "text": content, "title": title}
+
+
+def stats(items: Iterable[Json]) -> Json:
+    return {"kind": "stats", "items": list(items)}
+
+
+def table(
+    title: str,
+    columns: Sequence[str],
+    rows: Sequence[Sequence[str]],
+    records: Sequence[Mapping[str, object]] | None = None,
+    caption: str = "",
+) -> Json:
+    """`records` holds the same results unrounded, for the CSV."""
+    lines: list[Sequence[str]] = [columns, *rows]
+    if records:
+        names = list(dict.fromkeys(name for record in records for name in record))
+        lines = [names, *([_cell(record.get(name)) for name in names] for record in records)]
+    if len(rows) > MOST_ROWS_SHOWN:
+        caption += f" The first {MOST_ROWS_SHOWN} of {len(rows):,} rows are shown; the CSV has all."
+    shown = {"columns": columns, "rows": rows[:MOST_ROWS_SHOWN], "caption": caption.strip()}
+    return {"kind": "table", "title": title, **shown, "csv": csv_text(zip(*lines, strict=True))}
+
+
+def _cell(value: object) -> str:
+    return number_text(value) if isinstance(value, float) else "" if value is None else str(value)
+
+
+def flattened(record: Json) -> Json:
+    """A record for a table, with each interval as two columns and no other lists."""
+    flat = {}
+    for name, value in record.items():
+        if name.endswith("ci"):
+            flat[f"{name}_low"], flat[f"{name}_high"] = value or (None, None)
+        elif not isinstance(value, list):
+            flat[name] = value
+    return flat
+
+
+def choice(name: str, title: str, options: Sequence[str], value: str) -> Json:
+    """A control whose value comes back to the same view as the parameter `name`."""
+    return {"kind": "choice", "name": name, "label": title, "options": options, "value": value}
+
+
+def picked(parameters: Json, name: str, options: Sequence[str], usual: str | None = None) -> str:
+    return str(parameters[name]) if parameters.get(name) in options else usual or options[0]

@@ -1,0 +1,80 @@
+"""What a table's columns hold."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from pycore.charts import explore
+from pycore.charts.numbers import number
+from pycore.core import Json, Progress, Work
+from pycore.prepare.features import center_and_scale
+from pycore.prepare.selection import reason_to_leave_out
+from pycore.table.columns import Column, Table
+from pycore.views import blocks
+
+
+def inspection(table: Table) -> Json:
+    columns = []
+    for column in table.columns:
+        entry: Json = {"name": column.name, "kind": column.kind, "missing": column.missing}
+        if column.kind == "number":
+            present = column.present
+            found = (
+                (center_and_scale(present)[0], float(present.min()), float(present.max()))
+                if len(present)
+                else (None,) * 3
+            )
+            entry |= dict(zip(("mean", "min", "max"), found, strict=True))
+        elif column.kind == "category":
+            entry["levels"] = list(column.levels or ())
+        if reason := reason_to_leave_out(column):
+            entry["left_out"] = reason
+        columns.append(entry)
+    reading = {
+        name: value for name, value in table.decided.to_json().items() if value not in (None, ())
+    }
+    return {
+        "rows": table.rows,
+        "notes": [note.text for note in table.notes],
+        "columns": columns,
+        "reading": reading,
+    }
+
+
+def _spread(column: Column) -> tuple[str, list[float]]:
+    """A few words on the values, and the heights of a small histogram."""
+    present = column.present
+    if not len(present):
+        return "no values", []
+    if column.levels is None:
+        counts = np.bincount(explore.bin_of(present, explore.bin_edges(column, 20)))
+        mean = center_and_scale(present)[0]
+        words = f"{present.min():.6g} to {present.max():.6g}, mean {number(mean)}"
+    else:
+        counts = np.bincount(present)
+        order = np.argsort(-counts, kind="stable")[:20]
+        words = f"{len(column.levels):,} distinct"
+        if column.kind == "category":
+            words = ", ".join(f"{column.levels[k][:24]} ({counts[k]:,})" for k in order[:3])
+            words += f" and {len(column.levels) - 3:,} more" * (len(column.levels) > 3)
+        counts = counts[order]
+    return words, (counts / counts.max()).round(2).tolist()
+
+
+def column_summary(columns: Sequence[Column]) -> Work[Json]:
+    rows, sparks = [], []
+    for column in columns:
+        words, spark = _spread(column)
+        reason = reason_to_leave_out(column)
+        gaps = (
+            f"{column.missing:,} ({column.missing / len(column.values):.1%})"
+            if column.missing
+            else "0"
+        )
+        rows.append(
+            [column.name, column.kind, gaps, words + f"; left out: {reason}" * bool(reason)]
+        )
+        sparks.append(spark)
+        yield Progress("Summarising", len(rows) / len(columns))
+    summary = blocks.table("Every column", ["Column", "Kind", "Missing", "Values"], rows)
+    return summary | {"rows": rows, "sparks": sparks, "caption": ""}

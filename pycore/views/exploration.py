@@ -1,0 +1,135 @@
+"""The views under Explore."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from pycore.charts import explore
+from pycore.charts.numbers import number
+from pycore.core import Json, Progress, Work
+from pycore.errors import PycoreError
+from pycore.evaluation.ranking import MOST_ROWS, rank_features
+from pycore.evaluation.study import as_subgroups
+from pycore.prepare.features import center_and_scale
+from pycore.prepare.selection import Selection
+from pycore.table.columns import Column, Table
+from pycore.views import blocks
+from pycore.views.columns import column_summary
+
+CHARTS_PER_PAGE = 6
+COLUMNS_PER_PAGE = 50
+MOST_CORRELATED = 30
+
+
+def _paged(
+    parameters: Json, title: str, columns: Sequence[Column], size: int
+) -> tuple[list[Json], Sequence[Column]]:
+    pages = {
+        f"{start + 1} to {min(start + size, len(columns))}: {columns[start].name}, …": columns[
+            start : start + size
+        ]
+        for start in range(0, len(columns), size)
+    }
+    if len(pages) < 2:
+        return [], columns
+    page = blocks.picked(parameters, "page", list(pages))
+    return [blocks.choice("page", title, list(pages), page)], pages[page]
+
+
+def columns_view(table: Table, parameters: Json) -> Work[list[Json]]:
+    control, shown = _paged(parameters, "Columns shown", table.columns, COLUMNS_PER_PAGE)
+    return [*control, (yield from column_summary(shown))]
+
+
+class Explorer:
+    """The views of a table's features beside one outcome."""
+
+    def __init__(self, selection: Selection) -> None:
+        self._selection, self._outcome = selection, selection.target
+        self._scores: dict[str, float] | None = None
+        try:
+            self._rows = np.concatenate(selection.split[:2])
+        except PycoreError:
+            self._rows = np.arange(selection.table.rows)
+
+    @property
+    def views(self) -> dict[str, Callable[[Json], Work[list[Json]]]]:
+        methods = (self.overview, self.histograms, self.boxes, self.scatter, self.correlations)
+        return {method.__name__: method for method in methods}
+
+    def _ranked(self) -> Work[list[Column]]:
+        if self._scores is None:
+            self._scores = yield from rank_features(self._selection, self._rows)
+        return [self._selection.table[name] for name in self._scores]
+
+    def overview(self, _: Json) -> Work[list[Json]]:
+        yield from self._ranked()
+        outcome = self._outcome
+        first = (
+            explore.class_balance(outcome)
+            if outcome.levels
+            else explore.histogram(outcome, outcome)
+        )
+        if not outcome.levels:
+            first["caption"] += (
+                " The baseline is to predict the mean, "
+                f"{number(center_and_scale(outcome.values)[0])}."
+            )
+        rows = (
+            "all rows"
+            if len(self._rows) == len(outcome.values)
+            else "the rows that are not kept for testing"
+        )
+        rows = f"a sample of {MOST_ROWS:,} of {rows}" if len(self._rows) > MOST_ROWS else rows
+        return [first, explore.ranking(self._scores or {}, classes=bool(outcome.levels), rows=rows)]
+
+    def _charts(
+        self, parameters: Json, columns: Sequence[Column], *, boxes: bool
+    ) -> Work[list[Json]]:
+        found, shown = _paged(parameters, "Features shown, best first", columns, CHARTS_PER_PAGE)
+        for column in shown:
+            if not boxes:
+                found.append(explore.histogram(column, self._outcome))
+            elif self._outcome.levels:
+                found.append(explore.box_plot(column, self._outcome, by_class=True))
+            else:
+                found.append(explore.box_plot(self._outcome, as_subgroups(column), by_class=False))
+            yield Progress("Drawing", len(found) / (len(shown) + 1))
+        return found or [blocks.text("Box plots need a feature of numbers.", "quiet")]
+
+    def histograms(self, parameters: Json) -> Work[list[Json]]:
+        return (yield from self._charts(parameters, (yield from self._ranked()), boxes=False))
+
+    def boxes(self, parameters: Json) -> Work[list[Json]]:
+        columns = [
+            c for c in (yield from self._ranked()) if c.levels is None or not self._outcome.levels
+        ]
+        return (yield from self._charts(parameters, columns, boxes=True))
+
+    def scatter(self, parameters: Json) -> Work[list[Json]]:
+        ranked = sorted((yield from self._ranked()), key=lambda column: column.levels is not None)
+        names = [column.name for column in ranked] + [self._outcome.name]
+        x = blocks.picked(parameters, "x", names)
+        y = blocks.picked(parameters, "y", names, names[1] if self._outcome.levels else names[-1])
+        table = self._selection.table
+        controls = [blocks.choice("x", "Across", names, x), blocks.choice("y", "Up", names, y)]
+        return [*controls, explore.scatter(table[x], table[y], self._outcome)]
+
+    def correlations(self, _: Json) -> Work[list[Json]]:
+        def as_numbers(column: Column) -> Column:
+            if column.levels is None:
+                return column
+            name = f"{column.name}={column.levels[1]}"
+            return Column(name, "number", np.where(column.gaps, np.nan, column.values))
+
+        usable = [
+            c
+            for c in (self._outcome, *(yield from self._ranked()))
+            if c.levels is None or len(c.levels) == 2
+        ]
+        if len(usable) < 2:
+            return [blocks.text("Correlations need two columns of numbers.", "quiet")]
+        remark = f" The {MOST_CORRELATED} most predictive columns are drawn." * (
+            len(usable) > MOST_CORRELATED
+        )
+        return [explore.correlations(list(map(as_numbers, usable[:MOST_CORRELATED])), remark)]

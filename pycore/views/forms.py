@@ -1,0 +1,221 @@
+"""The page's forms, described from the options themselves."""
+
+import csv
+import io
+import re
+from collections.abc import Mapping
+from itertools import islice
+
+from pycore.charts import quality
+from pycore.charts.figure import class_colour
+from pycore.charts.numbers import number, percent
+from pycore.core import Json
+from pycore.errors import PycoreError, listed
+from pycore.model.coefficients import contributions_of_likeliest
+from pycore.model.model import Model
+from pycore.model.predict import predict_blocks
+from pycore.options import Options, as_text, flag_name
+from pycore.prepare.features import CategoryFeature
+from pycore.prepare.selection import Selection, likely_target, reason_to_leave_out, select
+from pycore.settings import Reading, Settings
+from pycore.table.columns import Table, number_text
+from pycore.training.defaults import resolve
+from pycore.views import blocks
+
+_SECTIONS = {
+    "Model": ("model", "hidden", "degree", "optimizer"),
+    "Learning": (
+        "learning_rate",
+        "momentum",
+        "batch_size",
+        "epochs",
+        "patience",
+        "activation",
+        "l2",
+        "backend",
+    ),
+    "Preparation": ("task", "positive", "scale", "impute", "class_weights"),
+    "Checks": ("test_size", "validation_size", "group", "folds", "repeats", "bootstrap", "seed"),
+}
+_NAMING_COLUMNS = ("target", "features", "categorical", "group")
+
+
+def fields(kind: type[Options], used: Options | None = None) -> dict[str, Json]:
+    """`usual` is the value that applies while the field is left empty."""
+    return {
+        name: {
+            "name": flag_name(name),
+            "label": spec.label,
+            "help": spec.help,
+            "choices": list(spec.choices.items()),
+            "usual": as_text(getattr(used or kind(), name)),
+            "automatic": getattr(kind(), name) is None,
+        }
+        for name, spec in kind.specs().items()
+    }
+
+
+def suited_to(table: Table, flags: Mapping[str, str]) -> tuple[dict[str, str], str]:
+    """Settings from a link, without those that name columns which this table lacks."""
+    kept, absent = dict(flags), []
+    for name in _NAMING_COLUMNS:
+        value = getattr(Settings.parse({name: flags.get(name)}), name)
+        if lacking := [
+            n for n in ([value] if isinstance(value, str) else value or ()) if n not in table
+        ]:
+            absent += lacking
+            del kept[name]
+    notice = (
+        f"This table has no column {listed(absent)}, so that part of the link was ignored."
+        * bool(absent)
+    )
+    return {"target": likely_target(table)} | kept, notice
+
+
+def settings_form(table: Table, flags: Mapping[str, str], *, backends: bool) -> Json:
+    selection, used, error = _as_far_as_valid(table, flags)
+    described = fields(Settings, used)
+    classes = selection.target.levels if selection else None
+    described["positive"]["choices"] = [(name, name) for name in classes or ()]
+    described["group"] |= {"choices": [(name, name) for name in table.names], "usual": "none"}
+    unsuited = (
+        {"classes": "linear", "numbers": "logistic"}.get(used.task or "")
+        if flags.get("task") or not flags.get("model")
+        else None
+    )
+    if selection and selection.source[selection.target.name].levels is not None:
+        unsuited = "linear"
+    described["model"]["choices"] = [c for c in described["model"]["choices"] if c[0] != unsuited]
+    specs = Settings.specs()
+
+    def is_shown(name: str) -> bool:
+        hidden = {"positive": len(classes or ()) != 2, "backend": not backends}
+        return bool(flags.get(flag_name(name))) or (
+            specs[name].applies(used) and not hidden.get(name)
+        )
+
+    target = flags.get("target")
+    features = [
+        {
+            "name": column.name,
+            "used": column.name in used.features,
+            "reason": reason_to_leave_out(column) or "",
+        }
+        for column in table.columns
+        if column.name not in (target, flags.get("group"))
+    ]
+    sections = [
+        {"title": title, "fields": [described[n] for n in names if is_shown(n)]}
+        for title, names in _SECTIONS.items()
+    ]
+    others = {
+        flag: value
+        for flag, value in flags.items()
+        if flag in ("categorical", "threshold", "confidence", "tune-threshold")
+    }
+    also = ", ".join(
+        f"{specs[flag.replace('-', '_')].label.lower()}: {value}" for flag, value in others.items()
+    )
+    return {"sections": sections, "features": features, "error": error, "also": also}
+
+
+def _as_far_as_valid(
+    table: Table, flags: Mapping[str, str]
+) -> tuple[Selection | None, Settings, str]:
+    """The form stays whole while one value is wrong, by leaving out ever more of the settings."""
+    error = ""
+    for kept in (flags, ("target", "features", "model", "optimizer"), ("target",)):
+        try:
+            selection = select(table, Settings.parse({name: flags.get(name) for name in kept}))
+            return selection, resolve(selection), error
+        except PycoreError as problem:
+            error = error or str(problem)
+    return None, Settings(), error
+
+
+def case_form(model: Model) -> list[Json]:
+    found: list[Json] = []
+    for feature in model.preparation.features:
+        if isinstance(feature, CategoryFeature):
+            commonest = max(zip(feature.shares, feature.levels, strict=False), default=(0, ""))[1]
+            found.append(
+                {"name": feature.name, "levels": feature.levels, "value": commonest, "hint": ""}
+            )
+        else:
+            value = number_text(float(f"{min(max(feature.fill, feature.low), feature.high):.6g}"))
+            found.append(
+                {
+                    "name": feature.name,
+                    "levels": None,
+                    "value": value,
+                    "hint": f"{feature.low:.4g} to {feature.high:.4g}",
+                }
+            )
+    return found
+
+
+def case_view(model: Model, case: Mapping[str, str]) -> list[Json]:
+    outcome = model.outcome
+    has_interval = bool(model.inference and not outcome.classes)
+    (block,) = predict_blocks(model, case, Reading(), lambda _: None, interval=has_interval)
+    answer = {name: column[0] for name, column in block.added.items()}
+    notes = [
+        blocks.notice(note[0].upper() + note[1:] + ".")
+        for note in answer["note"].split("; ")
+        if note
+    ]
+    if "too extreme" in answer["note"]:
+        return notes
+    if outcome.classes:
+        chances = [answer[f"p_{name}"] for name in outcome.classes]
+        found = [blocks.text(f"{outcome.name}: {answer['prediction']}", "answer")]
+        found.append(
+            {
+                "kind": "bars",
+                "items": [
+                    {
+                        "label": name,
+                        "share": float(chance),
+                        "text": percent(chance),
+                        "colour": class_colour(k),
+                    }
+                    for k, (name, chance) in enumerate(zip(outcome.classes, chances, strict=True))
+                ],
+            }
+        )
+        if model.settings.threshold != 0.5 or model.settings.confidence:
+            rules = (
+                f"Threshold {model.settings.threshold:g}; confidence floor "
+                f"{model.settings.confidence:g}."
+            )
+            found.append(blocks.text(rules, "quiet"))
+    else:
+        found = [blocks.text(f"{outcome.name}: {number(answer['prediction'], 4)}", "answer")]
+        if has_interval:
+            found.append(
+                blocks.text(
+                    f"95% prediction interval: {number(answer['lower'], 4)} to "
+                    f"{number(answer['upper'], 4)}."
+                )
+            )
+    if not model.settings.hidden:
+        notes.append(
+            quality.contributions(
+                *contributions_of_likeliest(model, block.features), outcome.scale / 2
+            )
+        )
+    return found + notes
+
+
+def predictions_preview(text: str, rows: int) -> Json:
+    """The start of the CSV, with the added columns first so that they are in view."""
+    names, *lines = islice(csv.reader(io.StringIO(text)), rows + 1)
+    first = names.index("prediction")
+    order = [*range(first, len(names)), *range(min(first, 20))]
+
+    def short(place: int, cell: str) -> str:
+        is_computed = first <= place < len(names) - 1 and re.fullmatch(r"-?[0-9.]{12,}(e.*)?", cell)
+        return number(float(cell), 4) if is_computed else cell
+
+    cells = [[short(place, line[place]) for place in order] for line in lines]
+    return blocks.table("The first rows", [names[place] for place in order], cells) | {"csv": ""}
