@@ -1,0 +1,61 @@
+"""From a table to a model that you can trust. docs/python.md describes this surface."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from pycore.api.functions import explore, find_model, inspect, load, read_table, train
+    from pycore.api.model import Model
+    from pycore.core import VERSION as __version__  # noqa: N811
+    from pycore.errors import (
+        DivergedError,
+        LimitError,
+        MissingExtraError,
+        ModelFileError,
+        PycoreError,
+        SettingsError,
+        TableError,
+    )
+    from pycore.estimators import Classifier, Regressor
+    from pycore.table.columns import Table
+
+# Each name is imported when it is first used, so that `import pycore` costs nothing.
+_HOMES = {
+    "api.functions": ("explore", "find_model", "inspect", "load", "read_table", "train"),
+    "api.model": ("Model",),
+    "estimators": ("Classifier", "Regressor"),
+    "table.columns": ("Table",),
+}
+__all__ = [
+    "Classifier",
+    "DivergedError",
+    "LimitError",
+    "MissingExtraError",
+    "Model",
+    "ModelFileError",
+    "PycoreError",
+    "Regressor",
+    "SettingsError",
+    "Table",
+    "TableError",
+    "__version__",
+    "explore",
+    "find_model",
+    "inspect",
+    "load",
+    "read_table",
+    "train",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in __all__:
+        raise AttributeError(f"module 'pycore' has no attribute '{name}'")
+    if name == "__version__":
+        return importlib.import_module("pycore.core").VERSION
+    home = next((module for module, names in _HOMES.items() if name in names), "errors")
+    return getattr(importlib.import_module(f"pycore.{home}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

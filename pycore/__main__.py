@@ -1,0 +1,3 @@
+from pycore.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""The Python API: DataFrames in and out, and plotly.py figures."""

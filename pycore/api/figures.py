@@ -1,0 +1,49 @@
+"""pycore's figures as plotly.py figures."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import plotly.graph_objects as go
+
+from pycore.charts.figure import CONFIG, label
+from pycore.core import Json
+
+_PRIVATE = {"showSendToCloud": CONFIG["showSendToCloud"]}
+
+
+def _privately(options: Json) -> Json:
+    return options | {"config": _PRIVATE | (options.get("config") or {})}
+
+
+class Figure(go.Figure):  # type: ignore[misc]
+    """However it is shown, it has no button that uploads its data."""
+
+    def show(self, *arguments: Any, **options: Any) -> Any:
+        return super().show(*arguments, **_privately(options))
+
+    def to_html(self, *arguments: Any, **options: Any) -> Any:
+        return super().to_html(*arguments, **_privately(options))
+
+    def write_html(self, *arguments: Any, **options: Any) -> Any:
+        return super().write_html(*arguments, **_privately(options))
+
+    def _repr_mimebundle_(self, *arguments: Any, **options: Any) -> Any:
+        return super()._repr_mimebundle_(*arguments, **_privately(options))
+
+    def _ipython_display_(self) -> None:
+        self.show()
+
+
+def figures_in(blocks: Iterable[Json]) -> dict[str, Figure]:
+    found = {}
+    for block in blocks:
+        if block["kind"] == "figure":
+            layout = block["layout"]
+            titled = {
+                "title": {"text": label(block["title"], 90)},
+                "height": layout["height"] + 120,
+                "margin": layout["margin"] | {"t": 90},
+                "template": "plotly_white",
+            }
+            found[block["title"]] = Figure(block["data"], layout | titled)
+    return found

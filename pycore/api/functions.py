@@ -1,0 +1,94 @@
+"""Read, look, train and load."""
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from pycore.api.model import Model, Source, as_table
+from pycore.core import finish
+from pycore.evaluation.run import Run
+from pycore.evaluation.search import leaderboard_records, search, winning_settings
+from pycore.model import storage
+from pycore.parallel import ParallelPool
+from pycore.prepare.selection import select
+from pycore.settings import Reading, Settings
+from pycore.table.columns import Table
+from pycore.table.files import load_table
+from pycore.views import blocks
+from pycore.views.columns import inspection
+from pycore.views.exploration import Explorer
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+    from pycore.api.figures import Figure
+
+
+def read_table(
+    source: Source,
+    *,
+    separator: str | None = None,
+    decimal: str | None = None,
+    header: int | None = None,
+    encoding: str | None = None,
+    sheet: str | None = None,
+    kinds: Mapping[str, str] | Sequence[str] = (),
+    missing: Sequence[str | float] = (),
+) -> Table:
+    """Read a path, a sample's name or a DataFrame. `table.notes` says what was decided."""
+    if isinstance(kinds, Mapping):
+        kinds = [f"{name}={kind}" for name, kind in kinds.items()]
+    dialect = {
+        "separator": separator,
+        "decimal": decimal,
+        "header": header,
+        "encoding": encoding,
+        "sheet": sheet,
+    }
+    return finish(load_table(source, Reading.parse(dialect | {"kinds": kinds, "missing": missing})))
+
+
+def inspect(table: Source) -> "DataFrame":
+    """One line for each column: its kind, its gaps and its values."""
+    from pandas import DataFrame
+
+    return DataFrame(inspection(as_table(table))["columns"]).set_index("name")
+
+
+def explore(table: Source, target: str, **settings: Any) -> "dict[str, Figure]":
+    """The page's Explore charts, by title."""
+    from pycore.api.figures import figures_in
+
+    explorer = Explorer(select(as_table(table), Settings.parse(settings | {"target": target})))
+    return figures_in(block for view in explorer.views.values() for block in finish(view({})))
+
+
+def train(
+    table: Source, target: str, *, jobs: int | None = None, dask: str | None = None, **settings: Any
+) -> Model:
+    """Train a model, and score it on held-out rows. `settings` are those of docs/settings.md."""
+    run = Run(
+        as_table(table), Settings.parse(settings | {"target": target}), ParallelPool(jobs, dask)
+    )
+    return Model(finish(run.work()))
+
+
+def find_model(
+    table: Source, target: str, *, jobs: int | None = None, dask: str | None = None, **settings: Any
+) -> "tuple[Model, DataFrame]":
+    """The simplest model within noise of the best, and the leaderboard that it was chosen from."""
+    from pandas import DataFrame
+
+    data, asked, pool = (
+        as_table(table),
+        Settings.parse(settings | {"target": target}),
+        ParallelPool(jobs, dask),
+    )
+    entries = finish(search(data, asked, pool))
+    model = Model(finish(Run(data, winning_settings(entries, asked), pool).work()))
+    return model, DataFrame(map(blocks.flattened, leaderboard_records(entries))).set_index("model")
+
+
+def load(path: str | os.PathLike[str]) -> Model:
+    """Open a model that the page, the command line or `Model.save` wrote."""
+    return Model(storage.load(path))

@@ -1,0 +1,212 @@
+"""A trained model, as Python programs hold it."""
+
+import os
+import warnings
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from pycore.core import Json, finish
+from pycore.errors import SettingsError
+from pycore.evaluation import run as running
+from pycore.evaluation.details import details_of
+from pycore.evaluation.study import Study
+from pycore.evaluation.trial import Trial
+from pycore.export.files import export_model, write_report
+from pycore.model import model as inner
+from pycore.model import storage
+from pycore.model.coefficients import coefficients, contributions_of_likeliest
+from pycore.model.predict import predict_blocks, predict_table
+from pycore.settings import Reading, Settings
+from pycore.table.columns import Table
+from pycore.table.files import load_table
+from pycore.views import blocks, depth, equation, results, training
+from pycore.views.terminal import as_text
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+    from pycore.api.figures import Figure
+
+Source: TypeAlias = "str | os.PathLike[str] | Table | DataFrame | Json | list[Json]"
+
+
+def as_table(source: Source) -> Table:
+    return source if isinstance(source, Table) else finish(load_table(source))
+
+
+def _frame(*arguments: Any, **options: Any) -> "DataFrame":
+    from pandas import DataFrame
+
+    return DataFrame(*arguments, **options)
+
+
+def _beside_baseline(metrics: Json, baseline: Json) -> "DataFrame":
+    lines = {
+        name: [metrics[name], *(metrics.get(f"{name}_ci") or (None, None)), baseline.get(name)]
+        for name in results.METRICS
+        if name in metrics
+    }
+    return _frame(
+        list(lines.values()), list(lines), ["value", "low", "high", "baseline"], dtype=float
+    )
+
+
+class Model:
+    """Made by `pycore.train`, `pycore.find_model` or `pycore.load`."""
+
+    def __init__(self, model: inner.Model) -> None:
+        self._model, self._judged = model, model.evaluated or model
+
+    def __repr__(self) -> str:
+        return f"<Model of {self._model.outcome.name}: {self._model.title}>"
+
+    @property
+    def features(self) -> list[str]:
+        return self._model.preparation.names
+
+    @property
+    def classes(self) -> list[str]:
+        """Empty for a model of a number."""
+        return list(self._model.outcome.classes)
+
+    @property
+    def settings(self) -> Json:
+        """The settings as they were used, with nothing left to choose."""
+        return self._model.settings.to_json()
+
+    @property
+    def warnings(self) -> list[str]:
+        return list(self._model.warnings)
+
+    @property
+    def suggested_threshold(self) -> float | None:
+        return self._model.suggested_threshold
+
+    @property
+    def scores(self) -> "DataFrame":
+        """One line each for train, validation, test, baseline and any resampling."""
+        return _frame(
+            list(map(blocks.flattened, self._judged.scores.values())), list(self._judged.scores)
+        )
+
+    @property
+    def history(self) -> "DataFrame":
+        curves = {
+            name: curve for name, curve in asdict(self._judged.training.history).items() if curve
+        }
+        return _frame(curves, range(1, len(curves.get("loss", ())) + 1)).rename_axis("epoch")
+
+    @property
+    def coefficients(self) -> "DataFrame":
+        """In the table's own units; empty for a network."""
+        return _frame(list(map(blocks.flattened, coefficients(self._model))))
+
+    def summary(self) -> str:
+        return as_text([*training.overview(self._model), *map(blocks.notice, self.warnings)])
+
+    def predict(self, table: Source, *, interval: bool = False) -> "DataFrame":
+        """One line for each row: prediction, p_<class>... and note. A dict is one row."""
+        from pandas import DataFrame, concat
+
+        if isinstance(table, Table):
+            return _frame(
+                predict_table(self._model, self._model.conform(table), {}, interval=interval)
+            )
+        predicted = predict_blocks(self._model, table, Reading(), lambda _: None, interval=interval)
+        frame = concat([_frame(block.added) for block in predicted], ignore_index=True)
+        return frame.set_axis(table.index) if isinstance(table, DataFrame) else frame
+
+    def contributions(self, case: Json) -> "DataFrame":
+        """How far each feature moves one case from a typical one: in log odds, for classes."""
+        (block,) = predict_blocks(self._model, case, Reading(), lambda _: None)
+        _, typical, moves = contributions_of_likeliest(self._model, block.features)
+        return _frame({"contribution": {"(typical case)": typical} | moves})
+
+    def _table(self, source: Source) -> Table:
+        expected = self._model.expected(with_outcome=True)
+        return source if isinstance(source, Table) else finish(load_table(source, None, expected))
+
+    def _study(self, source: Source) -> Study:
+        return finish(Study.of(self._model, self._table(source)))
+
+    def evaluate(self, table: "Source | None" = None, *, by: str | None = None) -> "DataFrame":
+        """Scores with 95% intervals, beside the baseline; with `by`, for each subgroup.
+
+        They come from the test rows of the model's own table, and from every row of any other.
+        """
+        if table is None:
+            if by:
+                raise SettingsError("Subgroups need the rows. Give the table too.")
+            return _beside_baseline(
+                self._judged.scores[results.held_out_part(self._judged)],
+                self._judged.scores["baseline"],
+            )
+        study = self._study(table)
+        for warning in () if study.selection else study.warnings:
+            warnings.warn(warning, stacklevel=2)
+        if by is None:
+            return _beside_baseline(study.scored.metrics(), study.scored.baseline().metrics())
+        groups = study.subgroups(by)
+        return _frame(
+            [{"rows": g["rows"]} | blocks.flattened(g["test"]) for g in groups],
+            [g["level"] for g in groups],
+        )
+
+    def importance(self, table: Source) -> "DataFrame":
+        """How much the loss rises when each feature is shuffled."""
+        return _frame(finish(depth.importance_of(self._study(table)))).set_index("feature")
+
+    def details(self, table: Source) -> Json:
+        """The numbers behind the calibration, decision-curve and partial-dependence figures."""
+        return finish(details_of(self._study(table)))
+
+    def figures(
+        self, table: "Source | None" = None, *, feature: str | None = None
+    ) -> "dict[str, Figure]":
+        """Figures by title. With a table they include the evaluation, and `feature`'s effect."""
+        from pycore.api.figures import figures_in
+
+        found = training.learning_figures(Trial.of_model(self._model), self._judged, None)
+        found += equation.coefficient_view(self._model)
+        if table is not None:
+            study = self._study(table)
+            found += [results.main_chart(study), *depth.diagnostics(study, {})]
+            found += depth.decision(study) if self.classes else []
+            found += depth.reliance(study, finish(depth.importance_of(study)), {"feature": feature})
+        return figures_in(found)
+
+    def with_decision(
+        self, table: Source, *, threshold: float | None = None, confidence: float | None = None
+    ) -> "Model":
+        """A copy with another threshold or confidence floor, scored again on its own table."""
+        data = self._table(table)
+        running.selection_of(self._model, data)
+        return Model(
+            finish(
+                self._study(data).with_model(self._model.deciding(threshold, confidence)).rescored()
+            )
+        )
+
+    def refit(self, table: Source) -> "Model":
+        """The same recipe on every row of its table. It keeps this model's scores."""
+        return Model(finish(running.refit(self._model, self._table(table))))
+
+    def verify(self, table: Source, backend: str | None = None) -> Json:
+        """Repeat the run, and report the largest differences and whether it `agrees`."""
+        return finish(
+            running.Verification(
+                self._model, self._table(table), Settings(backend=backend).backend
+            ).work()
+        )
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        storage.save(self._model, path)
+
+    def report(
+        self, table: Source, path: str | os.PathLike[str], *, with_rows: bool = False
+    ) -> None:
+        finish(write_report(self._model, self._table(table), path, with_rows=with_rows))
+
+    def export(self, path: str | os.PathLike[str], *, to: str) -> None:
+        """`to` is onnx, keras, html or python."""
+        export_model(self._model, to, path)

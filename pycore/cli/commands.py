@@ -1,0 +1,211 @@
+"""What the commands about models do."""
+
+import os
+import sys
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from pycore.cli.console import interruptible, show, show_json, tell, warn, with_progress
+from pycore.cli.flags import given
+from pycore.cli.tables import read
+from pycore.core import Json, finish
+from pycore.errors import PycoreError, counted
+from pycore.evaluation import run as running
+from pycore.evaluation.details import details_of
+from pycore.evaluation.resampling import Pool
+from pycore.evaluation.search import Entry, leaderboard_records, winning_settings
+from pycore.evaluation.search import search as find
+from pycore.evaluation.study import Study
+from pycore.export.files import export_model, write_report
+from pycore.model import storage
+from pycore.model.coefficients import coefficients
+from pycore.model.model import Model
+from pycore.model.predict import predict_blocks, write_predictions
+from pycore.parallel import ParallelPool
+from pycore.settings import Reading, Settings
+from pycore.table.columns import Table
+from pycore.training.loop import History
+from pycore.views import depth, results
+from pycore.views.training import agreement, overview
+
+
+def _check_output(out: str | None, *inputs: str) -> None:
+    """Find out before the work, not after it, and never write over what is being read."""
+    if out is None:
+        return
+    path = Path(out)
+    if any(path.exists() and Path(source).exists() and path.samefile(source) for source in inputs):
+        raise PycoreError(f"'{out}' is one of the inputs, and would be lost. Choose another --out.")
+    if path.is_dir() or not path.parent.is_dir() or not os.access(path.parent, os.W_OK):
+        raise PycoreError(
+            f"Cannot write '{out}'. Name a file in a folder that exists and is writable."
+        )
+
+
+def _load(path: str, flags: Json) -> Model:
+    asked = Settings.parse(given(Settings, flags))
+    chosen = (
+        None if flags.get(name) is None else getattr(asked, name)
+        for name in ("threshold", "confidence")
+    )
+    return storage.load(path).deciding(*chosen)
+
+
+def _search(table: Table, settings: Settings, pool: Pool) -> tuple[list[Entry], bool]:
+    def stop() -> bool:
+        pool.stopped = True
+        return True
+
+    with interruptible(stop) as heard:
+        entries = with_progress(find(table, settings, pool))
+    if heard:
+        tell("Interrupted: choosing among the models that were finished.")
+    pool.stopped = False
+    return entries, bool(heard)
+
+
+def train(
+    table: str, out: str | None, as_json: bool, search: bool, refit: bool, **flags: Any
+) -> bool:
+    """True if it was interrupted."""
+    settings = Settings.parse(given(Settings, flags))
+    _check_output(out, table)
+    data, pool = read(table, flags), ParallelPool(flags["jobs"], flags["dask"])
+    entries, interrupted = _search(data, settings, pool) if search else ([], False)
+    run = running.Run(data, winning_settings(entries, settings) if entries else settings, pool)
+    for name, reason in run.selection.left_out.items():
+        tell(f"Note: left out '{name}', which is {reason}.")
+    with interruptible(run.stop) as heard:
+        model = with_progress(run.work())
+    if heard:
+        tell("Interrupted: keeping the best model so far.")
+    elif refit:
+        model = with_progress(running.refit(model, data))
+    warn(model.warnings)
+    if out:
+        storage.save(model, out)
+    tell(
+        f"Saved the model to {out}."
+        if out
+        else "The model was not saved; add --out MODEL to keep it."
+    )
+    if as_json:
+        board = leaderboard_records(entries)
+        show_json(
+            _train_json(model)
+            | {"left_out": run.selection.left_out}
+            | ({"leaderboard": board} if board else {})
+        )
+    else:
+        show((results.leaderboard(entries) if entries else []) + overview(model))
+    return interrupted or bool(heard)
+
+
+def _train_json(model: Model) -> Json:
+    judged = model.evaluated or model
+    return {
+        "backend": model.settings.backend,
+        "features": model.preparation.names,
+        "rows": judged.rows,
+        "history": asdict(judged.training.history),
+        "test": None,
+        **judged.scores,
+        "warnings": model.warnings,
+        "coefficients": coefficients(model),
+        "settings": judged.settings.to_json(),
+        "ending": judged.training.ending,
+        "best_epoch": judged.training.best_epoch,
+        "suggested_threshold": model.suggested_threshold,
+        "refitted_rows": model.rows["train"] if model.evaluated else None,
+    }
+
+
+def predict(model: str, table: str, out: str | None, interval: bool, **flags: Any) -> None:
+    _check_output(out, model, table)
+    reading = Reading.parse(given(Reading, flags))
+    predicted = predict_blocks(
+        _load(model, flags), table, reading, lambda note: tell(f"Note: {note}"), interval=interval
+    )
+    if out:
+        with storage.replacing(out) as draft, draft.open("w", encoding="utf-8", newline="") as file:
+            rows, noted = with_progress(write_predictions(predicted, file.write))
+    else:
+        work = write_predictions(predicted, sys.stdout.write)
+        rows, noted = finish(work) if sys.stdout.isatty() else with_progress(work)
+    if noted:
+        tell(
+            f"Note: {noted:,} of {counted(rows, 'row')} needed an assumption; see the note column."
+        )
+
+
+def evaluate(
+    model: str, table: str, as_json: bool, rows: str, by: str | None, details: bool, **flags: Any
+) -> None:
+    loaded = _load(model, flags)
+    data = read(table, flags, loaded.expected(with_outcome=True))
+    if rows == "test":
+        running.selection_of(loaded, data)  # refuses any other table
+    study = with_progress(
+        Study.of(loaded, data) if rows == "test" else Study.of_all_rows(loaded, data)
+    )
+    warn(study.warnings)
+    if as_json:
+        extra = with_progress(details_of(study)) if details else {}
+        show_json(study.to_json() | extra | ({"subgroups": study.subgroups(by)} if by else {}))
+        return
+    shown = results.scored_summary(study)
+    if loaded.outcome.classes:
+        shown += [
+            results.class_table(study.scored.metrics(intervals=False)),
+            *depth.decision(study)[:1],
+        ]
+    shown += results.subgroup_view(study, by)[:1] if by else []
+    if details:
+        found = with_progress(depth.importance_of(study))
+        shown += [
+            *depth.diagnostics(study, {}),
+            depth.importance_table(found),
+            *depth.reliance(study, found, {})[2:],
+        ]
+        shown += depth.decision(study)[2:3] if loaded.outcome.classes else []
+    show(shown)
+
+
+def _as_recorded(model: Model, source: str, flags: Json) -> Table:
+    """The model's own table, read as it was then; else whatever table this is."""
+    if source != "-" and model.origin.reading != Reading():
+        try:
+            table = read(source, model.origin.reading.to_flags() | given(Reading, flags))
+            if model.came_from(table):
+                return table
+        except PycoreError:
+            pass
+    return read(source, flags, model.expected(with_outcome=True))
+
+
+def verify(model: str, table: str, as_json: bool, **flags: Any) -> bool:
+    loaded, backend = storage.load(model), Settings(backend=flags["backend"]).backend
+    result = with_progress(
+        running.Verification(loaded, _as_recorded(loaded, table, flags), backend).work()
+    )
+    if as_json:
+        show_json(result)
+    else:
+        show(agreement(loaded, result, History()))
+    return bool(result["agrees"])
+
+
+def report(model: str, table: str, out: str, with_rows: bool, **flags: Any) -> None:
+    _check_output(out, model, table)
+    loaded = storage.load(model)
+    with_progress(
+        write_report(loaded, _as_recorded(loaded, table, flags), out, with_rows=with_rows)
+    )
+    tell(f"Wrote {out}.")
+
+
+def export(model: str, to: str, out: str) -> None:
+    _check_output(out, model)
+    export_model(storage.load(model), to, out)
+    tell(f"Wrote {out}.")

@@ -1,0 +1,71 @@
+"""Results to standard output; progress, notes and warnings to standard error."""
+
+import signal
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+
+import click
+
+from pycore.core import Json, Progress, T, Work, finish, to_json
+from pycore.views.terminal import as_text, printable
+
+_BAR_STEPS = 1_000
+
+
+def tell(message: str) -> None:
+    click.echo(printable(message), err=True)
+
+
+def warn(warnings: Iterable[str]) -> None:
+    for warning in warnings:
+        tell(f"Warning: {warning}")
+
+
+def show(blocks: Iterable[Json]) -> None:
+    click.echo(as_text(blocks))
+
+
+def show_json(value: Json) -> None:
+    click.echo(to_json(value, indent=1))
+
+
+def with_progress(work: Work[T]) -> T:
+    """Run work, with a bar if standard error is a terminal."""
+    if not sys.stderr.isatty():
+        return finish(work)
+    bar = click.progressbar(length=_BAR_STEPS, file=sys.stderr, show_eta=False)
+    due = 0.0
+
+    def draw(progress: Progress) -> None:
+        nonlocal due
+        if time.monotonic() >= due:
+            bar.label, bar.pos, due = (
+                f"{progress.stage:<24}",
+                int(progress.done * _BAR_STEPS),
+                time.monotonic() + 0.05,
+            )
+            bar.render_progress()
+
+    try:
+        return finish(work, draw)
+    finally:
+        click.echo("\r\x1b[K\x1b[?25h", err=True, nl=False)
+
+
+@contextmanager
+def interruptible(stop: Callable[[], bool]) -> Iterator[list[bool]]:
+    """Ctrl-C calls `stop`. If that returns False, or at a second Ctrl-C, the command aborts."""
+    heard: list[bool] = []
+
+    def hear(*_: object) -> None:
+        if heard or not stop():
+            raise KeyboardInterrupt
+        heard.append(True)
+
+    before = signal.signal(signal.SIGINT, hear)
+    try:
+        yield heard
+    finally:
+        signal.signal(signal.SIGINT, before)

@@ -1,0 +1,56 @@
+"""Command-line flags, made from the options that pycore declares."""
+
+from collections.abc import Callable, Collection
+from typing import Any, TypeVar
+
+import click
+
+from pycore.core import Json
+from pycore.options import Options, as_text, flag_name
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+_PLACEHOLDERS = {
+    "name": "NAME",
+    "names": "A,B,...",
+    "whole": "N",
+    "wholes": "N,N,...",
+    "number": "X",
+}
+
+
+def flags_of(
+    kind: type[Options], only: Collection[str] | None = None
+) -> Callable[[Command], Command]:
+    def decorate(command: Command) -> Command:
+        for name, spec in reversed(kind.specs().items()):
+            if only is None or name in only:
+                default = as_text(getattr(kind(), name))
+                details: Json = {
+                    "help": spec.help + f"  [default: {default}]" * bool(default and only is None)
+                }
+                if spec.kind == "flag":
+                    details = {"help": spec.help, "is_flag": True, "default": None}
+                else:
+                    details["metavar"] = "|".join(spec.choices) or _PLACEHOLDERS[spec.kind]
+                command = click.option(
+                    f"--{flag_name(name)}", multiple=spec.kind == "names", **details
+                )(command)
+        return command
+
+    return decorate
+
+
+def given(kind: type[Options], flags: Json) -> Json:
+    """The flags of one kind that were typed. A repeated list flag adds to the list."""
+    typed = {
+        name: value
+        for name, value in flags.items()
+        if name in kind.specs() and value not in (None, ())
+    }
+    return {
+        name: ",".join(value) if isinstance(value, tuple) else value
+        for name, value in typed.items()
+    }
+
+
+json_flag = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")

@@ -1,0 +1,49 @@
+"""A lesson on the terminal."""
+
+from dataclasses import replace
+
+import click
+
+from pycore.cli.console import show, with_progress
+from pycore.errors import SettingsError, TableError, suggestion
+from pycore.evaluation.run import Run
+from pycore.evaluation.trial import Trial
+from pycore.lessons import LESSONS
+from pycore.lessons.lesson import Scene
+from pycore.settings import Reading, Settings
+from pycore.table.files import SampleName, load_table
+from pycore.views.blocks import heading
+
+
+def run_lesson(name: str, table: str | None, inputs: tuple[str, ...], backend: str | None) -> None:
+    if name not in LESSONS:
+        raise SettingsError(f"There is no lesson '{name}'. {suggestion(name, LESSONS)}")
+    lesson = LESSONS[name]
+    chosen = lesson.inputs.parse(dict(entry.partition("=")[::2] for entry in inputs))
+    source = table or SampleName(name)
+    data = lesson.make(chosen) if lesson.make and not table else with_progress(load_table(source))
+    if table and not lesson.accepts(data):
+        raise TableError(
+            "Only the diabetes lesson takes a table, and it needs the columns Glucose, Age, "
+            "Insulin, BloodPressure, SkinThickness, BMI and a two-class Outcome. Leave the table "
+            "out."
+        )
+    trials: dict[Settings, Trial] = {}
+    for place, step in enumerate(lesson.steps, start=1):
+        if missing := step.missing(data):
+            data = with_progress(load_table(source, Reading(missing=tuple(missing))))
+        # The page runs lessons on NumPy, and small runs finish before TensorFlow has loaded.
+        recipes = [
+            replace(Settings.parse(r), backend=backend or "numpy")
+            for r in step.recipes(Scene(data, chosen))
+        ]
+        for settings in recipes:
+            if settings not in trials:
+                trials[settings] = with_progress(Trial.of_run(Run(data, settings)))
+        show(
+            [
+                heading(f"{place}. {step.title}"),
+                *step.tell(Scene(data, chosen, [trials[s] for s in recipes])),
+            ]
+        )
+        click.echo()

@@ -1,0 +1,199 @@
+"""The commands and their flags."""
+
+import io
+import os
+import sys
+from typing import Any
+
+import click
+
+from pycore.cli.console import tell
+from pycore.cli.flags import flags_of, json_flag
+from pycore.core import VERSION
+from pycore.errors import PycoreError
+from pycore.settings import Reading, Settings
+
+BAD_INPUT, INTERRUPTED = 2, 130
+_DECISION = ("threshold", "confidence")
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            result = super().invoke(ctx)
+            sys.stdout.flush()
+        except PycoreError as error:
+            tell(f"Error: {error}")
+            ctx.exit(BAD_INPUT)
+        except MemoryError:
+            tell("Error: Out of memory. Use fewer rows or features, or a smaller model.")
+            ctx.exit(BAD_INPUT)
+        except KeyboardInterrupt:
+            tell("Interrupted.")
+            ctx.exit(INTERRUPTED)
+        except BrokenPipeError:
+            # The reader has all that it wanted. Python's last flush must not complain either.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            ctx.exit(0)
+        return result
+
+
+@click.group(
+    cls=_Commands,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(VERSION, prog_name="Pycore Lab")
+def main() -> None:
+    """From a table to a model that you can trust.
+
+    TABLE is a path, - for standard input, or a sample: diabetes, penguins, cubic, rings, xor or
+    spirals. To begin: pycore train diabetes --target Diabetes
+    """
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
+
+
+def _commands() -> Any:
+    from pycore.cli import commands
+
+    return commands
+
+
+@main.command()
+@click.argument("table")
+@flags_of(Reading)
+@json_flag
+def inspect(table: str, as_json: bool, **flags: Any) -> None:
+    """Show how a table is read, and what each column holds."""
+    from pycore.cli.tables import inspect_table
+
+    inspect_table(table, flags, as_json=as_json)
+
+
+@main.command()
+@click.argument("table")
+@click.option("--out", metavar="MODEL", help="Save the model to this file.")
+@json_flag
+@click.option(
+    "--search", is_flag=True, help="Find a good model: compare several, and train the winner."
+)
+@click.option("--refit", is_flag=True, help="After scoring, fit again on all rows.")
+@flags_of(Settings)
+@click.option(
+    "--jobs",
+    type=click.IntRange(1),
+    metavar="N",
+    help="Processes for resampling; by default, as many as help.",
+)
+@click.option(
+    "--dask", metavar="ADDRESS", help="Resample on this Dask cluster, which receives the table."
+)
+@flags_of(Reading)
+def train(**flags: Any) -> None:
+    """Train a model, and score it on rows that it never saw."""
+    if _commands().train(**flags):
+        sys.exit(INTERRUPTED)
+
+
+@main.command()
+@click.argument("model")
+@click.argument("table")
+@click.option("--out", metavar="FILE", help="Write the CSV to this file, not to standard output.")
+@click.option(
+    "--interval", is_flag=True, help="Add a 95% prediction interval (exact fits of a number)."
+)
+@flags_of(Settings, _DECISION)
+@flags_of(Reading)
+def predict(**flags: Any) -> None:
+    """Write a table's rows as CSV, each with its prediction and a note."""
+    _commands().predict(**flags)
+
+
+@main.command()
+@click.argument("model")
+@click.argument("table")
+@json_flag
+@click.option(
+    "--rows",
+    type=click.Choice(["all", "test"]),
+    default="all",
+    help="On the model's own table, test scores only the held-out rows.",
+)
+@click.option("--by", metavar="COLUMN", help="Also score each subgroup of this column.")
+@click.option(
+    "--details", is_flag=True, help="Add calibration, curves, importance and partial dependence."
+)
+@flags_of(Settings, _DECISION)
+@flags_of(Reading)
+def evaluate(**flags: Any) -> None:
+    """Score a saved model on a table that has the true outcome."""
+    _commands().evaluate(**flags)
+
+
+@main.command()
+@click.argument("model")
+@click.argument("table")
+@flags_of(Settings, ["backend"])
+@json_flag
+@flags_of(Reading)
+def verify(**flags: Any) -> None:
+    """Repeat the run that a model records. Exits with status 1 if it differs."""
+    if not _commands().verify(**flags):
+        sys.exit(1)
+
+
+@main.command()
+@click.argument("model")
+@click.argument("table")
+@click.option("--out", metavar="FILE", required=True, help="The HTML file to write.")
+@click.option(
+    "--with-rows", is_flag=True, help="Draw individual rows as points; by default none is included."
+)
+@flags_of(Reading)
+def report(**flags: Any) -> None:
+    """Write a self-contained report on a model and a table."""
+    _commands().report(**flags)
+
+
+@main.command()
+@click.argument("model")
+@click.option("--to", type=click.Choice(["onnx", "keras", "html", "python"]), required=True)
+@click.option("--out", metavar="FILE", required=True, help="The file to write.")
+def export(**flags: Any) -> None:
+    """Write a model for ONNX or Keras, as a web calculator, or as the script that makes it."""
+    _commands().export(**flags)
+
+
+@main.command()
+@click.argument("name")
+@click.argument("table", required=False)
+@click.option(
+    "--set",
+    "inputs",
+    multiple=True,
+    metavar="NAME=VALUE",
+    help="A lesson's input, such as noise=0.1.",
+)
+@flags_of(Settings, ["backend"])
+def lesson(**flags: Any) -> None:
+    """Run a lesson: diabetes (also on your own TABLE), cubic or overfitting."""
+    from pycore.cli.lessons import run_lesson
+
+    run_lesson(**flags)
+
+
+@main.command()
+@click.option(
+    "--native", is_flag=True, help="Run pycore in this process, with TensorFlow and higher limits."
+)
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    metavar="N",
+    help="By default 8000, or any that is free.",
+)
+def serve(native: bool, port: int | None) -> None:
+    """Serve the page on this computer."""
+    from pycore.server.launch import launch
+
+    launch(native=native, port=port, announce=click.echo)

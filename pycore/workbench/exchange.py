@@ -1,0 +1,122 @@
+"""Runs requests in short slices, so that the transport can deliver the next one at any moment."""
+
+import json
+import time
+import traceback
+from collections.abc import Callable, Generator
+from dataclasses import dataclass
+from typing import BinaryIO
+
+from pycore.core import IN_BROWSER, Json, Progress, to_json
+from pycore.errors import PycoreError
+from pycore.evaluation.resampling import Pool
+from pycore.workbench import lessons, models, runs, tables
+from pycore.workbench.state import Event, Job, Request, State, Wait
+
+SLICE_SECONDS = 0.03
+OPERATIONS: dict[str, Callable[[State, Request], object]] = (
+    tables.OPERATIONS | runs.OPERATIONS | models.OPERATIONS | lessons.OPERATIONS
+)
+
+
+@dataclass
+class _Running:
+    job: Job[object]
+    wakes: float = 0.0
+
+
+class Workbench:
+    def __init__(self, make_pool: Callable[[], Pool] = Pool) -> None:
+        self._state = State(make_pool)
+        self._running: dict[int, _Running] = {}
+
+    def exchange(self, text: str = "", file: BinaryIO | None = None) -> str:
+        """Take a request, if there is one, and work for one slice.
+
+        The answer holds `replies`, each with its request's `id`, and `wait`: the seconds until the
+        next call is due, or null when there is nothing left to do.
+        """
+        replies: list[Json] = []
+        if text:
+            self._accept(Request(json.loads(text), file), replies)
+        deadline = time.monotonic() + SLICE_SECONDS
+        # Newest first: a click is answered before a long run takes its turn.
+        for number, running in reversed(list(self._running.items())):
+            if running.wakes <= time.monotonic() and self._advance(
+                number, running, deadline, replies
+            ):
+                break
+        due = min((running.wakes for running in self._running.values()), default=None)
+        return to_json(
+            {"replies": replies, "wait": None if due is None else max(0, due - time.monotonic())}
+        )
+
+    def _accept(self, request: Request, replies: list[Json]) -> None:
+        if request.body["op"] == "cancel":
+            if running := self._running.pop(request.body["request"], None):
+                running.job.close()
+                replies.append({"id": request.body["request"], "event": "cancelled"})
+            return
+        for running in self._running.values():
+            running.wakes = 0.0  # the request may be what it waits for
+        self._running[request.body["id"]] = _Running(self._perform(request))
+
+    def _perform(self, request: Request) -> Job[object]:
+        try:
+            if request.body["op"] not in OPERATIONS:
+                raise PycoreError("The page and the engine do not match. Reload the page.")
+            result = OPERATIONS[request.body["op"]](self._state, request)
+            return (yield from result) if isinstance(result, Generator) else result
+        finally:
+            if request.file:
+                request.file.close()
+
+    def _advance(
+        self, number: int, running: _Running, deadline: float, replies: list[Json]
+    ) -> bool:
+        """Run one job until the deadline. True if it ended, so that its reply goes out at once."""
+        progress = None
+        try:
+            while True:
+                step = next(running.job)
+                if isinstance(step, Progress):
+                    progress = step
+                elif isinstance(step, Event):
+                    replies.append({"id": number, "event": step.name, "value": step.value})
+                if isinstance(step, Wait):
+                    running.wakes = time.monotonic() + step.seconds
+                if isinstance(step, Wait) or time.monotonic() >= deadline:
+                    break
+        except StopIteration as end:
+            ending: Json = {"event": "result", "value": end.value}
+        except PycoreError as error:
+            ending = {"event": "error", "value": str(error)}
+        except MemoryError:
+            ending = {"event": "fatal", "value": "Python ran out of memory."}
+        except Exception as error:  # noqa: BLE001 - a fault of ours must not cost the person their work
+            ending = _unexpected(error)
+        else:
+            if progress:
+                replies.append({"id": number, "event": "progress", "value": progress._asdict()})
+            return False
+        del self._running[number]
+        replies.append({"id": number} | ending)
+        return True
+
+
+def _unexpected(error: Exception) -> Json:
+    if IN_BROWSER and isinstance(error, ModuleNotFoundError) and error.name == "python_calamine":
+        return {
+            "event": "needs",
+            "value": "python-calamine",
+        }  # the worker installs it, and asks again
+    if isinstance(error, OSError):
+        return {
+            "event": "error",
+            "value": "The file can no longer be read; it may have changed. Open it again.",
+        }
+    traceback.print_exception(error)
+    return {
+        "event": "error",
+        "value": f"Pycore Lab met a fault of its own ({error!r}). Your table and runs are intact.",
+    }

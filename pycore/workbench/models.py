@@ -1,0 +1,256 @@
+"""Requests about a finished run: to judge it, use it and take it away."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from pycore import limits
+from pycore.charts.quality import confusion_matrix
+from pycore.core import Json, Work
+from pycore.errors import PycoreError, counted
+from pycore.evaluation import run as running
+from pycore.evaluation.study import Study
+from pycore.evaluation.trial import Trial
+from pycore.export.calculator import calculator_html
+from pycore.export.report import report_html
+from pycore.model import storage
+from pycore.model.model import Model
+from pycore.model.predict import predict_blocks, write_predictions
+from pycore.settings import Reading
+from pycore.table.files import load_table
+from pycore.training.loop import History
+from pycore.views import blocks, depth, equation, forms, recipe, results, training
+from pycore.workbench.runs import remember
+from pycore.workbench.state import Event, Job, Request, State
+
+PREVIEW_ROWS = 10
+
+
+def load(state: State, request: Request) -> Json:
+    if request.body.get("diverged"):
+        return remember(state, request.body["run"], Trial.from_json(request.body["diverged"]))
+    if request.file:
+        limits.MODEL_BYTES.check(request.file.seek(0, 2), "The file has")
+        request.file.seek(0)
+    model = storage.from_text(request.file.read() if request.file else request.body["text"])
+    return remember(state, request.body["run"], Trial.of_model(model))
+
+
+def _own_study(state: State, request: Request) -> Work[Study | None]:
+    """The study of a run on its own table, if that is the one that is open."""
+    model = state.trial(request).model
+    if model and state.open_table and model.came_from(state.open_table):
+        return (yield from state.study(request))
+    return None
+
+
+def outcome_of_run(state: State, request: Request) -> Work[Json]:
+    trial, study = state.trial(request), (yield from _own_study(state, request))
+    model, seen = trial.model, None
+    if study and study.selection:
+        seen = study.table, study.selection.split.train
+    figures = training.learning_figures(trial, model and (model.evaluated or model), seen)
+    if model is None:
+        return {"summary": [blocks.notice(trial.failure)], "figures": figures, "notes": []}
+    judged = model.evaluated or model
+    scores = judged.scores.get(results.held_out_part(judged), {})
+    if "confusion" in scores:
+        figures.append(confusion_matrix(scores))
+    elif study and len(model.preparation.features) > 1:
+        figures.append(results.main_chart(study))
+    return {
+        "summary": results.stored_summary(model),
+        "figures": figures,
+        "notes": list(map(blocks.notice, model.warnings)),
+    }
+
+
+def about(state: State, request: Request) -> Json:
+    """What the page needs to offer the right controls for a model."""
+    model = state.model(request)
+    is_own = bool(state.open_table and model.came_from(state.open_table))
+    return {
+        "classes": bool(model.outcome.classes),
+        "positive": model.settings.positive,
+        "threshold": model.settings.threshold,
+        "suggested": model.suggested_threshold,
+        "confidence": model.settings.confidence,
+        "linear": not model.settings.hidden,
+        "exact": model.training.ending == "exact",
+        "own": is_own,
+        "refittable": is_own
+        and not model.evaluated
+        and sum(model.rows.values()) > model.rows["train"],
+        "case": forms.case_form(model),
+        "caution": results.sample_source(model),
+        "verify": recipe.verify_command(model),
+    }
+
+
+def _summary(state: State, request: Request) -> Work[list[Json]]:
+    model = state.model(request)
+    try:
+        study = yield from state.study(request)
+    except PycoreError as error:
+        why = (
+            f"These are the scores saved with the model, from {model.origin.name}. For its "
+            f"charts: {error}"
+        )
+        return [
+            *results.stored_summary(model),
+            blocks.notice(why, "info"),
+            *map(blocks.notice, model.warnings),
+        ]
+    found = [
+        *results.summary(study),
+        *map(blocks.notice, study.warnings),
+        results.main_chart(study),
+    ]
+    if not study.selection:
+        other = (
+            f"The model was made from another table ({model.origin.name}, {model.origin.rows:,} "
+            f"rows), and is scored here on all of {study.table.name}. Any rows that the two share "
+            "flatter these scores."
+        )
+        found.insert(0, blocks.notice(other, "info"))
+    return found + (
+        [results.class_table(study.scored.metrics(intervals=False))]
+        if model.outcome.classes
+        else []
+    )
+
+
+def evaluate(state: State, request: Request) -> Work[list[Json]]:
+    view, parameters, model = request.body["view"], request.body["parameters"], state.model(request)
+    match view:
+        case "summary":
+            return (yield from _summary(state, request))
+        case "scores":
+            return results.scores_table(model)
+        case "coefficients":
+            return equation.coefficient_view(model)
+        case "recipe":
+            return [
+                blocks.text(recipe.methods(model)),
+                blocks.code(recipe.command(model), "Command"),
+            ]
+        case "python":
+            return [blocks.code(recipe.script(model))]
+    study = yield from state.study(request)
+    match view:
+        case "curves":
+            return depth.diagnostics(study, parameters)
+        case "decision":
+            return depth.decision(
+                study.with_model(
+                    model.deciding(parameters.get("threshold"), parameters.get("confidence"))
+                )
+            )
+        case "subgroups":
+            return depth.subgroups(study, parameters)
+    found = yield from state.kept(
+        "importance", (id(model.weights), study.table), lambda: depth.importance_of(study)
+    )
+    return [*depth.reliance(study, found, parameters), depth.importance_table(found)]
+
+
+def _with_model(state: State, request: Request, model: Model) -> Json:
+    return remember(state, request.body["run"], replace(state.trial(request), model=model))
+
+
+def decide(state: State, request: Request) -> Work[Json]:
+    """Save a threshold and a confidence floor in the model."""
+    model = state.model(request).deciding(request.body["threshold"], request.body["confidence"])
+    study = yield from _own_study(state, request._replace(body=request.body | {"second": False}))
+    if study is None:
+        raise PycoreError(
+            f"Open the model's own table ({model.origin.name}) first, so that its scores can be "
+            "updated too."
+        )
+    return _with_model(state, request, (yield from study.with_model(model).rescored()))
+
+
+def refit(state: State, request: Request) -> Work[Json]:
+    model = yield from running.refit(state.model(request), state.table)
+    return remember(state, request.body["new"], Trial.of_model(model))
+
+
+def open_second(state: State, request: Request) -> Work[Json]:
+    model = state.model(request)
+    reading = Reading.parse(request.body.get("reading", {}))
+    table = yield from load_table(request.named_file, reading, model.expected(with_outcome=True))
+    yield from Study.of(model, table)  # a table that cannot serve replaces nothing
+    state.second_table = table
+    return {"name": table.name, "rows": table.rows}
+
+
+def predict_case(state: State, request: Request) -> list[Json]:
+    return forms.case_view(state.model(request), request.body["case"])
+
+
+def predict_file(state: State, request: Request) -> Job[list[Json]]:
+    notes: list[str] = []
+    pieces: list[str] = []
+    reading = Reading.parse(request.body.get("reading", {}))
+    predicted = predict_blocks(state.model(request), request.named_file, reading, notes.append)
+    work, start = write_predictions(predicted, pieces.append), ""
+    while True:
+        try:
+            yield next(work)
+        except StopIteration as end:
+            rows, noted = end.value
+            break
+        start = start or "".join(pieces)
+        yield Event("chunk", "".join(pieces))
+        pieces.clear()
+    summary = (
+        f"Predicted {counted(rows, 'row')} of {request.named_file.name}. {noted:,} of them have a "
+        "note."
+    )
+    return [
+        blocks.text(summary),
+        *(blocks.notice(note, "info") for note in notes),
+        forms.predictions_preview(start, PREVIEW_ROWS),
+    ]
+
+
+def compare(state: State, request: Request) -> list[Json]:
+    return training.comparison(
+        {run: state.trials[run] for run in request.body["runs"] if run in state.trials}
+    )
+
+
+def take_away(state: State, request: Request) -> Work[str]:
+    model = state.model(request)
+    if request.body["what"] == "calculator":
+        return calculator_html(model)
+    plotly = request.named_file.file.read().decode()
+    return (
+        yield from report_html(
+            model, state.table_for(request), plotly, with_rows=bool(request.body.get("rows"))
+        )
+    )
+
+
+def verify(state: State, request: Request) -> Work[list[Json]]:
+    model = storage.from_text(request.body["text"])
+    check = running.Verification(model, state.table, "tensorflow")
+    again = yield from check.work()
+    return training.agreement(
+        model, again, check.fit.descent.history if check.fit.descent else History()
+    )
+
+
+OPERATIONS: dict[str, Callable[[State, Request], object]] = {
+    "load": load,
+    "outcome": outcome_of_run,
+    "about": about,
+    "evaluate": evaluate,
+    "decide": decide,
+    "refit": refit,
+    "open_second": open_second,
+    "predict_case": predict_case,
+    "predict_file": predict_file,
+    "compare": compare,
+    "take_away": take_away,
+    "verify": verify,
+}

@@ -1,0 +1,176 @@
+"""Requests that train: one run with its live views and controls, or a search."""
+
+import time
+from collections.abc import Callable
+from dataclasses import replace
+
+from pycore.core import Json, Progress, T, Work
+from pycore.evaluation.resampling import run_task
+from pycore.evaluation.run import Run
+from pycore.evaluation.search import search, winning_settings
+from pycore.evaluation.trial import Trial
+from pycore.model import storage
+from pycore.prepare.selection import Selection, select
+from pycore.settings import Settings
+from pycore.views import results, training
+from pycore.workbench.state import Controls, Event, Job, Request, State, Wait
+
+FRAME_SECONDS, SLOW_FRAME_SECONDS = 0.12, 0.05
+# Building live charts may take this share of a run's time.
+FRAME_SHARE = 0.03
+
+
+def remember(state: State, number: int, trial: Trial) -> Json:
+    """Keep a trial, and give the page all that it needs to restore it after a restart."""
+    state.trials[number] = trial
+    model = trial.model
+    return training.listing(trial) | {
+        "id": number,
+        "settings": replace(trial.settings, backend=None).to_flags(),
+        "model": model and storage.to_text(model),
+        "diverged": None if model else trial.to_json(),
+        "sample": model is None or model.origin.is_sample,
+        "table": trial.table_name,
+    }
+
+
+def _seconds_per_epoch(pace: str, epoch: int, epochs: int) -> float:
+    # Most of the movement comes early, so watching starts slowly and gathers speed.
+    watching = max(0.15 / (1 + epoch / 15), min(0.05, 5 / epochs))
+    return {"slow": 0.5, "watch": watching}.get(pace, 0.0)
+
+
+def _frame(run: Run) -> Event:
+    fit = run.fit
+    assert fit.descent
+    trial = Trial(fit.settings, "", fit.descent.history, None, "", fit.descent.trail, fit.optimum)
+    figures = training.learning_figures(
+        trial, fit.current(), (run.selection.table, fit.split.train)
+    )
+    return Event(
+        "frame",
+        {"epoch": len(trial.history.loss), "epochs": fit.settings.epochs, "blocks": figures},
+    )
+
+
+def _watched(run: Run, controls: Controls) -> Job[Trial | None]:
+    """The run, with frames, pauses and pacing between its epochs. None if it was dropped."""
+    work, next_frame = Trial.of_run(run), time.monotonic() + FRAME_SECONDS
+    while True:
+        if controls.stop and not run.stop():
+            return None
+        try:
+            progress = next(work)
+        except StopIteration as end:
+            trial: Trial = end.value
+            return trial
+        descent = run.fit.descent
+        if (
+            descent is None
+            or len(descent.history.loss) == controls.epoch
+            or progress.stage != "Training"
+        ):
+            yield progress
+            continue
+        controls.epoch, now = len(descent.history.loss), time.monotonic()
+        if now >= next_frame or controls.epoch >= controls.pause_at:
+            frame = _frame(run)
+            unhurried = max(FRAME_SECONDS, (time.monotonic() - now) / FRAME_SHARE)
+            next_frame = now + (unhurried if controls.pace == "fast" else SLOW_FRAME_SECONDS)
+            yield frame
+        yield progress
+        if controls.pace != "fast" and not controls.stop:
+            yield Wait(
+                _seconds_per_epoch(controls.pace, controls.epoch, run.fit.settings.epochs or 1)
+            )
+        if controls.epoch >= controls.pause_at:
+            yield Event("paused", controls.epoch)
+        while controls.epoch >= controls.pause_at and not controls.stop:
+            yield Wait(60)
+
+
+def _begin(state: State, request: Request) -> Controls:
+    state.controls.stop = True
+    state.controls = Controls(
+        request.body.get("pace", "fast"), 1 if request.body.get("paused") else float("inf")
+    )
+    state.pool = state.make_pool()
+    return state.controls
+
+
+def train(state: State, request: Request) -> Job[Json | None]:
+    controls = _begin(state, request)
+    run = Run(state.table, request.settings, state.pool)
+    run.fit.wants_optimum = True
+    trial = yield from _watched(run, controls)
+    return remember(state, request.body["run"], trial) if trial else None
+
+
+def _until_stopped(work: Work[T], state: State, controls: Controls) -> Work[T]:
+    pool = state.pool
+    while True:
+        pool.stopped = controls.stop
+        try:
+            yield next(work)
+        except StopIteration as end:
+            result: T = end.value
+            return result
+
+
+def find_model(state: State, request: Request) -> Work[Json]:
+    """The leaderboard and the winner's settings, which the page then trains like any others."""
+    controls = _begin(state, request)
+    entries = yield from _until_stopped(
+        search(state.table, request.settings, state.pool), state, controls
+    )
+    flags = winning_settings(entries, request.settings).to_flags()
+    return {"blocks": results.leaderboard(entries), "settings": flags, "stopped": controls.stop}
+
+
+def control(state: State, request: Request) -> None:
+    controls, action = state.controls, request.body["action"]
+    if action == "stop":
+        controls.stop = True
+    elif action in ("pause", "step"):
+        controls.pause_at = controls.epoch + 1
+    elif action == "resume":
+        controls.pause_at = float("inf")
+    else:
+        controls.pace = action
+
+
+def claim(state: State, _: Request) -> Json | None:
+    """A resampling task for a helper worker."""
+    number = state.pool.claim()
+    return (
+        None
+        if number is None
+        else {"ticket": [state.pool.round, number], "task": state.pool.tasks[number]}
+    )
+
+
+def deliver(state: State, request: Request) -> None:
+    round_, number = request.body["ticket"]
+    if round_ == state.pool.round and state.pool.tasks:
+        state.pool.results.setdefault(number, request.body["result"])
+
+
+def help_with(state: State, request: Request) -> Work[Json]:
+    task = request.body["task"]
+    settings = Settings.parse(task["settings"])
+
+    def make() -> Work[Selection]:
+        yield Progress("Preparing", 0)
+        return select(state.table, settings)
+
+    return (yield from run_task((yield from state.kept("selection", settings, make)), task))
+
+
+OPERATIONS: dict[str, Callable[[State, Request], object]] = {
+    "train": train,
+    "search": find_model,
+    "control": control,
+    "claim": claim,
+    "deliver": deliver,
+    "task": help_with,
+}

@@ -1,0 +1,102 @@
+"""What one tab's engine remembers, and the shapes of its requests and jobs."""
+
+from collections.abc import Callable, Generator, Hashable
+from dataclasses import dataclass, field
+from typing import Any, BinaryIO, NamedTuple, TypeAlias
+
+from pycore.core import Json, Progress, T, Work
+from pycore.errors import PycoreError
+from pycore.evaluation.resampling import Pool
+from pycore.evaluation.study import Study
+from pycore.evaluation.trial import Trial
+from pycore.model.model import Model
+from pycore.settings import Settings
+from pycore.table.columns import Table
+from pycore.table.files import NamedFile
+
+
+class Event(NamedTuple):
+    name: str
+    value: object
+
+
+class Wait(NamedTuple):
+    seconds: float
+
+
+Job: TypeAlias = Generator[Progress | Event | Wait, None, T]
+
+
+class Request(NamedTuple):
+    body: Json
+    file: BinaryIO | None
+
+    @property
+    def named_file(self) -> NamedFile:
+        if self.file is None:
+            raise PycoreError("No file came with the request. Choose the file again.")
+        return NamedFile(str(self.body.get("name", "table")), self.file)
+
+    @property
+    def settings(self) -> Settings:
+        return Settings.parse(self.body["settings"])
+
+
+@dataclass
+class Controls:
+    """What the person wants of the run in progress. It pauses after `pause_at` epochs."""
+
+    pace: str = "fast"
+    pause_at: float = float("inf")
+    epoch: int = 0
+    stop: bool = False
+
+
+@dataclass
+class State:
+    make_pool: Callable[[], Pool]
+    open_table: Table | None = None
+    second_table: Table | None = None
+    trials: dict[int, Trial] = field(default_factory=dict)
+    controls: Controls = field(default_factory=Controls)
+    pool: Pool = field(default_factory=Pool)
+    _kept: dict[str, tuple[Hashable, Any]] = field(default_factory=dict)
+
+    @property
+    def table(self) -> Table:
+        if self.open_table is None:
+            raise PycoreError("Open a table first.")
+        return self.open_table
+
+    def open(self, table: Table) -> None:
+        self.open_table = table
+        self._kept.clear()
+
+    def trial(self, request: Request) -> Trial:
+        if request.body["run"] not in self.trials:
+            raise PycoreError("That run is no longer here. Choose another, or train again.")
+        return self.trials[request.body["run"]]
+
+    def model(self, request: Request) -> Model:
+        trial = self.trial(request)
+        if trial.model is None:
+            raise PycoreError(trial.failure)
+        return trial.model
+
+    def kept(self, slot: str, key: Hashable, make: Callable[[], Work[T]]) -> Work[T]:
+        """Remember the latest result in each slot only, so that memory stays flat."""
+        if slot not in self._kept or self._kept[slot][0] != key:
+            self._kept.pop(slot, None)
+            self._kept[slot] = key, (yield from make())
+        value: T = self._kept[slot][1]
+        return value
+
+    def table_for(self, request: Request) -> Table:
+        return (request.body.get("second") and self.second_table) or self.table
+
+    def study(self, request: Request) -> Work[Study]:
+        model, table = self.model(request), self.table_for(request)
+        # The weights identify the model, whatever its threshold has become since.
+        key = (request.body["run"], id(model.weights), table)
+        study = yield from self.kept("study", key, lambda: Study.of(model, table))
+        return study.with_model(model)
