@@ -1,0 +1,26 @@
+// Compiles a folder's Python with Pyodide itself, so that the bytecode's version matches.
+// Usage: node bytecode.mjs FOLDER [LIBRARY], where LIBRARY holds the compiled runtime.
+// Given LIBRARY, it also starts pycore and writes what the first screen shows to catalogue.json.
+import { loadPyodide } from "pyodide";
+
+const [folder, library] = process.argv.slice(2);
+const pyodide = await loadPyodide();
+pyodide.mountNodeFS("/work", folder);
+pyodide.runPython(`
+import pathlib, py_compile, sys
+for source in list(pathlib.Path("/work").rglob("*.py")):
+    py_compile.compile(
+        source, source.with_suffix(".pyc"), str(source.relative_to("/work")), doraise=True, optimize=2,
+        invalidation_mode=py_compile.PycInvalidationMode.UNCHECKED_HASH,
+    )
+    source.unlink()
+`);
+if (library) {
+  pyodide.mountNodeFS("/library", library);
+  pyodide.runPython(`
+sys.path[:0] = ["/work/site-packages", "/library/site-packages"]
+from pycore.core import to_json
+from pycore.workbench.tables import catalogue
+pathlib.Path("/work/catalogue.json").write_text(to_json(catalogue()))
+`);
+}

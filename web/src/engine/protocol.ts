@@ -1,0 +1,43 @@
+// The messages between the page and a worker. pycore/workbench defines what requests mean.
+
+export interface Request {
+  id: number;
+  op: string;
+  [name: string]: unknown;
+}
+
+export interface Reply {
+  id: number;
+  event: string;
+  value?: unknown;
+}
+
+export interface Progress {
+  stage: string;
+  done: number;
+}
+
+export interface Parcel {
+  request: Request;
+  file?: Blob;
+}
+
+/** With a token, the worker talks to `pycore serve --native`; without, it starts Pyodide. */
+export interface Start {
+  base: string;
+  name: string;
+  token: string | null;
+}
+
+export type FromWorker =
+  | { type: "booting"; progress: Progress }
+  | { type: "ready"; description: string }
+  | { type: "replies"; replies: Reply[] }
+  | { type: "failed"; message: string };
+
+export interface Transport {
+  description: string;
+  exchange(parcel?: Parcel): Promise<{ replies: Reply[]; wait: number | null }>;
+}
+
+export const ENDINGS = ["result", "error", "cancelled"];

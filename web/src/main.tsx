@@ -1,0 +1,66 @@
+import { effect } from "@preact/signals";
+import { render } from "preact";
+import { loadPlotly } from "./parts/plotly";
+import { startEngine, token } from "./state/engine";
+import { keepAddress } from "./state/link";
+import { booting, phase, table, view } from "./state/store";
+import { openFile } from "./state/tables";
+import { Data } from "./views/Data";
+import { Evaluate } from "./views/Evaluate";
+import { Explore } from "./views/Explore";
+import { Header, Messages, Status, Steps } from "./views/Frame";
+import { Predict } from "./views/Predict";
+import { Train } from "./views/Train";
+
+const VIEWS = { data: Data, explore: Explore, train: Train, evaluate: Evaluate, predict: Predict };
+
+function App() {
+  const View = VIEWS[view.value];
+  return (
+    <>
+      <Header />
+      <Steps />
+      <main>
+        <Status />
+        <Messages />
+        <View />
+      </main>
+      <footer>
+        Your data stays on this computer. <a href="licences.txt">Licences and sources</a>
+      </footer>
+    </>
+  );
+}
+
+startEngine(Boolean(token));
+keepAddress();
+render(<App />, document.getElementById("app") as HTMLElement);
+
+effect(() => {
+  document.body.dataset.state = phase.value;
+  if (table.value) document.body.dataset.rows = String(table.value.rows);
+  else delete document.body.dataset.rows;
+});
+view.subscribe(() => scrollTo(0, 0));
+
+// These wait for Python, which needs the connection and the processor first.
+effect(() => {
+  if (booting.value) return;
+  loadPlotly().catch(() => {}); // the first chart tries again, and reports a failure
+  if (!token) navigator.serviceWorker?.register("service-worker.js").catch(() => {});
+});
+
+addEventListener("dragover", (event) => event.preventDefault());
+addEventListener("drop", (event) => {
+  const file = event.dataTransfer?.files[0];
+  if (!file) return;
+  event.preventDefault();
+  openFile(file, file.name);
+});
+addEventListener("paste", (event) => {
+  if (event.target instanceof HTMLInputElement && event.target.type === "text") return;
+  const text = event.clipboardData?.getData("text/plain") ?? "";
+  const file = event.clipboardData?.files[0];
+  if (text.trim().includes("\n")) openFile(new Blob([text]), "pasted cells");
+  else if (file) openFile(file, file.name);
+});

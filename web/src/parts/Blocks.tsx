@@ -1,0 +1,162 @@
+// Draws what pycore/views describes. All of it goes in as text, never as markup.
+
+import type { Block, Stat, TableBlock } from "../types";
+import { Button, Prose, Scrolling, Select } from "./controls";
+import { Figure } from "./Figure";
+import { fileName, isAscii, saveCsv } from "./save";
+
+type OnChoice = (name: string, value: string) => void;
+
+function Stats({ items }: { items: Stat[] }) {
+  return (
+    <dl class="stats">
+      {items.map((item) => (
+        <div key={item.label} title={item.help}>
+          <dt>{item.label}</dt>
+          <dd class="value">{item.value}</dd>
+          {item.interval && <dd>95%: {item.interval}</dd>}
+          {item.baseline && <dd>Baseline {item.baseline}</dd>}
+        </div>
+      ))}
+    </dl>
+  );
+}
+
+function Spark({ heights }: { heights: number[] }) {
+  const bars = heights.map((height, place) => `M${place + 0.1} 1v${-height}h.8V1z`).join("");
+  return (
+    <svg
+      class="spark"
+      viewBox={`0 0 ${Math.max(heights.length, 6)} 1`}
+      preserveAspectRatio="none"
+      aria-hidden="true"
+    >
+      <path d={bars} />
+    </svg>
+  );
+}
+
+function Table({ table }: { table: TableBlock }) {
+  return (
+    <div class="card">
+      <header>
+        <h3>{table.title}</h3>
+        {table.csv && (
+          <Button
+            class="minor"
+            title="Download this table as CSV"
+            onClick={() => saveCsv(fileName(table.title), [table.csv], isAscii(table.csv))}
+          >
+            CSV
+          </Button>
+        )}
+      </header>
+      <Scrolling label={table.title}>
+        <table>
+          <thead>
+            <tr>
+              {table.columns.map((name) => (
+                <th key={name} scope="col">
+                  {name}
+                </th>
+              ))}
+              {table.sparks && <th scope="col">Distribution</th>}
+            </tr>
+          </thead>
+          <tbody>
+            {table.rows.map((row, place) => (
+              <tr>
+                {row.map((cell) => (
+                  <td>{cell}</td>
+                ))}
+                {table.sparks && (
+                  <td>
+                    <Spark heights={table.sparks[place] ?? []} />
+                  </td>
+                )}
+              </tr>
+            ))}
+          </tbody>
+        </table>
+      </Scrolling>
+      {table.caption && (
+        <p class="quiet">
+          <Prose text={table.caption} />
+        </p>
+      )}
+    </div>
+  );
+}
+
+function One({ block, onChoice }: { block: Block; onChoice?: OnChoice }) {
+  switch (block.kind) {
+    case "heading":
+      return <h2>{block.text}</h2>;
+    case "text":
+      return <p class={block.tone}>{block.text}</p>;
+    case "notice":
+      return (
+        <p class={`notice ${block.tone}`}>
+          <Prose text={block.text} />
+        </p>
+      );
+    case "code":
+      return (
+        <div>
+          {block.title && <h3>{block.title}</h3>}
+          <pre>{block.text}</pre>
+        </div>
+      );
+    case "stats":
+      return <Stats items={block.items} />;
+    case "table":
+      return <Table table={block} />;
+    case "figure":
+      return <Figure figure={block} />;
+    case "choice":
+      return (
+        <Select
+          label={block.label}
+          options={block.options}
+          value={block.value}
+          onChange={(value) => onChoice?.(block.name, value)}
+        />
+      );
+    case "bars":
+      return (
+        <dl class="bars">
+          {block.items.map(({ label, share, text, colour }) => (
+            <div key={label}>
+              <dt>{label}</dt>
+              <dd>
+                <span style={{ width: `${80 * share}%`, background: colour }} />
+                {text}
+              </dd>
+            </div>
+          ))}
+        </dl>
+      );
+  }
+}
+
+/** Neighbouring figures share a grid, and neighbouring choices a row. */
+export function Blocks({ blocks, onChoice }: { blocks: Block[]; onChoice?: OnChoice }) {
+  const groups: Block[][] = [];
+  for (const block of blocks) {
+    const last = groups.at(-1);
+    if (last?.[0]?.kind === block.kind) last.push(block);
+    else groups.push([block]);
+  }
+  const layout: Record<string, string> = { figure: "figures", choice: "row" };
+  return (
+    <>
+      {groups.map((group) => (
+        <div class={layout[group[0]?.kind ?? ""] ?? "stack"}>
+          {group.map((block) => (
+            <One block={block} onChoice={onChoice} />
+          ))}
+        </div>
+      ))}
+    </>
+  );
+}

@@ -1,0 +1,57 @@
+import { useEffect, useRef } from "preact/hooks";
+import { fail } from "../state/store";
+import type { FigureBlock } from "../types";
+import { dark, draw, erase, saveImage } from "./plotly";
+import { fileName } from "./save";
+
+export function Figure({ figure }: { figure: FigureBlock }) {
+  const chart = useRef<HTMLDivElement>(null);
+  useEffect(() => {
+    const element = chart.current;
+    if (!element) return;
+    const redraw = () => draw(element, figure).catch(fail);
+    let width = element.clientWidth;
+    const sizes = new ResizeObserver(() => {
+      if (element.clientWidth && element.clientWidth !== width) redraw();
+      width = element.clientWidth;
+    });
+    redraw();
+    sizes.observe(element);
+    dark.addEventListener("change", redraw);
+    return () => {
+      sizes.disconnect();
+      dark.removeEventListener("change", redraw);
+    };
+  }, [figure]);
+  useEffect(() => {
+    const element = chart.current;
+    return () => void (element && erase(element));
+  }, []);
+
+  return (
+    <figure class="card">
+      <header>
+        <h3>{figure.title}</h3>
+        {["png", "svg"].map((format) => (
+          <button
+            key={format}
+            type="button"
+            class="minor"
+            title={`Download this chart as ${format.toUpperCase()}`}
+            onClick={() => saveImage(figure, format, fileName(figure.title)).catch(fail)}
+          >
+            {format.toUpperCase()}
+          </button>
+        ))}
+      </header>
+      <div
+        ref={chart}
+        class="chart"
+        role="img"
+        aria-label={`Chart: ${figure.title}`}
+        style={{ height: `${figure.layout.height}px` }}
+      />
+      <figcaption>{figure.caption}</figcaption>
+    </figure>
+  );
+}

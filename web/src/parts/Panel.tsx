@@ -1,0 +1,76 @@
+// Views that ask the engine for their content, and ask again when their request changes.
+
+import { useEffect, useState } from "preact/hooks";
+import { Dropped } from "../engine/client";
+import { call } from "../state/engine";
+import { revision } from "../state/store";
+import type { Block, Flags } from "../types";
+import { Blocks } from "./Blocks";
+import { Prose } from "./controls";
+
+interface Answer<T> {
+  key: string;
+  value?: T;
+  error?: string;
+}
+
+/** The last answer stays while the next is on its way, marked as stale. */
+export function useAnswer<T>(op: string, body: object): Answer<T> & { stale: boolean } {
+  const key = JSON.stringify([op, body, revision.value]);
+  const [answer, setAnswer] = useState<Answer<T>>({ key: "" });
+  useEffect(() => {
+    const controller = new AbortController();
+    const settle = (found: Partial<Answer<T>>) =>
+      controller.signal.aborted || setAnswer({ key, ...found });
+    call<T>(op, body, { signal: controller.signal }).then(
+      (value) => settle({ value }),
+      (error) => error instanceof Dropped || settle({ error: error.message }),
+    );
+    return () => controller.abort();
+  }, [key]);
+  return { ...answer, stale: answer.key !== key };
+}
+
+export function Panel(props: { op: string; body: object; parameters?: object }) {
+  const [chosen, setChosen] = useState<Flags>({});
+  const body = { ...props.body, parameters: { ...chosen, ...props.parameters } };
+  const { value, error, stale } = useAnswer<Block[]>(props.op, body);
+  return (
+    <div class="panel stack" aria-busy={stale}>
+      {error && (
+        <p class="notice warning">
+          <Prose text={error} />
+        </p>
+      )}
+      {value && (
+        <Blocks
+          blocks={value}
+          onChoice={(name, choice) => setChosen({ ...chosen, [name]: choice })}
+        />
+      )}
+      {!value && !error && <p class="quiet waiting">Working…</p>}
+    </div>
+  );
+}
+
+export function Tabs<Name extends string>(props: {
+  label: string;
+  tabs: [Name, string][];
+  value: Name;
+  onChange(name: Name): void;
+}) {
+  return (
+    <nav class="tabs" aria-label={props.label}>
+      {props.tabs.map(([name, title]) => (
+        <button
+          key={name}
+          type="button"
+          aria-pressed={name === props.value}
+          onClick={() => props.onChange(name)}
+        >
+          {title}
+        </button>
+      ))}
+    </nav>
+  );
+}

@@ -1,0 +1,93 @@
+// Loads Plotly, and draws one chart per task so that the page stays responsive.
+
+import type { FigureBlock } from "../types";
+
+interface Plotly {
+  react(element: HTMLElement, data: object[], layout: object, config: object): Promise<unknown>;
+  purge(element: HTMLElement): void;
+  downloadImage(figure: object, options: object): Promise<unknown>;
+}
+
+export const dark = matchMedia("(prefers-color-scheme: dark)");
+const waiting = new Map<HTMLElement, FigureBlock>();
+let loading: Promise<Plotly> | undefined;
+let isDrawing = false;
+
+export function loadPlotly(): Promise<Plotly> {
+  loading ??= new Promise((resolve, reject) => {
+    const script = Object.assign(document.createElement("script"), { src: ASSETS.plotly });
+    script.onload = () => resolve((window as unknown as { Plotly: Plotly }).Plotly);
+    script.onerror = () => {
+      loading = undefined;
+      reject(new Error("The charts could not be downloaded. Check your connection."));
+    };
+    document.head.append(script);
+  });
+  return loading;
+}
+
+function themed({ layout }: FigureBlock, isDark: boolean, paper: string, width = 0): object {
+  const grid = isDark ? "#2f3445" : "#e9ebf1";
+  const axis = { gridcolor: grid, linecolor: grid, zerolinecolor: "#8a94a6" };
+  return {
+    ...structuredClone(layout),
+    ...(width && { width }),
+    paper_bgcolor: paper,
+    plot_bgcolor: paper,
+    font: {
+      family: "Inter, system-ui, sans-serif",
+      size: 12,
+      color: isDark ? "#c5cad8" : "#3d4457",
+    },
+    xaxis: { ...axis, ...structuredClone(layout.xaxis) },
+    yaxis: { ...axis, ...structuredClone(layout.yaxis) },
+    // On a touch screen, a drag should scroll the page.
+    dragmode: matchMedia("(pointer: coarse)").matches ? false : "zoom",
+  };
+}
+
+const nextTask = () =>
+  new Promise((resolve) => {
+    const { port1, port2 } = new MessageChannel();
+    port1.onmessage = resolve;
+    port2.postMessage(null);
+  });
+
+/** A chart that is asked for again before its turn is drawn once, in its latest state. */
+export async function draw(element: HTMLElement, figure: FigureBlock): Promise<void> {
+  waiting.set(element, figure);
+  const plotly = await loadPlotly();
+  if (isDrawing) return;
+  isDrawing = true;
+  try {
+    for (const [target] of waiting) {
+      await nextTask();
+      const latest = waiting.get(target);
+      if (!latest) continue;
+      waiting.delete(target);
+      const layout = themed(latest, dark.matches, "rgba(0,0,0,0)", target.clientWidth);
+      await plotly.react(target, latest.data, layout, { ...CATALOGUE.plotly, responsive: false });
+    }
+  } finally {
+    isDrawing = false;
+  }
+}
+
+export function erase(element: HTMLElement): void {
+  waiting.delete(element);
+  loading?.then((plotly) => plotly.purge(element));
+}
+
+export async function saveImage(figure: FigureBlock, format: string, filename: string) {
+  const size = {
+    width: 720,
+    height: Math.max(440, figure.layout.height),
+    scale: format === "png" ? 2 : 1,
+  };
+  const shown = {
+    data: figure.data,
+    layout: themed(figure, false, "#fff"),
+    config: CATALOGUE.plotly,
+  };
+  await (await loadPlotly()).downloadImage(shown, { format, filename, ...size });
+}

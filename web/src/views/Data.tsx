@@ -1,0 +1,201 @@
+import { useState } from "preact/hooks";
+import { Button, Input, Prose, Scrolling, Select } from "../parts/controls";
+import { useAnswer } from "../parts/Panel";
+import { goToStep } from "../state/lessons";
+import { source, table, view } from "../state/store";
+import { addToReading, openSample, reread } from "../state/tables";
+import type { OpenTable } from "../types";
+
+interface Preview {
+  columns: { name: string; kind: string; reason: string; cells: string[] }[];
+  size: number;
+}
+
+function Cards(props: {
+  title: string;
+  cards: typeof CATALOGUE.samples;
+  onPick(name: string): void;
+}) {
+  return (
+    <section class="stack">
+      <h2>{props.title}</h2>
+      <div class="cards">
+        {props.cards.map(({ name, title, summary }) => (
+          <Button key={name} class="card pick" onClick={() => props.onPick(name)}>
+            <strong>{title}</strong>
+            <span>{summary}</span>
+          </Button>
+        ))}
+      </div>
+    </section>
+  );
+}
+
+function Rows({ open }: { open: OpenTable }) {
+  const [start, setStart] = useState(0);
+  const preview = useAnswer<Preview>("preview", { start }).value;
+  if (!preview) return <div class="card preview waiting" />;
+  const starts = open.names.map((_, place) => place).filter((place) => place % preview.size === 0);
+  return (
+    <div class="card preview">
+      {starts.length > 1 && (
+        <Select
+          label="Columns from"
+          options={starts.map((place) => [String(place), open.names[place] ?? ""])}
+          value={String(start)}
+          onChange={(value) => setStart(Number(value))}
+        />
+      )}
+      <Scrolling label="The first rows">
+        <table>
+          <thead>
+            <tr>
+              {preview.columns.map(({ name, kind, reason }, place) => (
+                <th key={name} scope="col">
+                  {name}
+                  <select
+                    aria-label={`Kind of column ${start + place + 1}`}
+                    value={kind}
+                    disabled={"lesson" in (source.value?.from ?? {})}
+                    onChange={({ currentTarget }) =>
+                      addToReading("kinds", `${name}=${currentTarget.value}`, name)
+                    }
+                  >
+                    {CATALOGUE.kinds.map((option) => (
+                      <option key={option} value={option}>
+                        {option}
+                      </option>
+                    ))}
+                  </select>
+                  {reason && <small>Left out: {reason}</small>}
+                </th>
+              ))}
+            </tr>
+          </thead>
+          <tbody>
+            {preview.columns[0]?.cells.map((_, row) => (
+              <tr>
+                {preview.columns.map(({ name, cells }) => (
+                  <td key={name}>{cells[row] || <span class="quiet">missing</span>}</td>
+                ))}
+              </tr>
+            ))}
+          </tbody>
+        </table>
+      </Scrolling>
+    </div>
+  );
+}
+
+function Reading({ open }: { open: OpenTable }) {
+  const chosen = source.value?.reading ?? {};
+  const shown = open.reading.filter(
+    ({ name, usual }) => name === "missing" || (usual && name !== "sheet"),
+  );
+  return (
+    <details open={Boolean(chosen.missing) || undefined}>
+      <summary>How the file was read</summary>
+      <div class="fields">
+        {shown.map((field) => (
+          <Input
+            key={field.name}
+            field={field}
+            value={chosen[field.name] ?? ""}
+            onChange={(value) => reread(field.name, value)}
+          />
+        ))}
+      </div>
+    </details>
+  );
+}
+
+function Notes({ notes }: { notes: OpenTable["notes"] }) {
+  const list = (shown: typeof notes) =>
+    shown.map(({ text, warning, offer }) => (
+      <p key={text} class={`notice ${warning ? "warning" : "info"}`}>
+        <span>
+          <Prose text={text} />
+        </span>
+        {offer && <Button onClick={() => addToReading("missing", offer)}>Treat as missing</Button>}
+      </p>
+    ));
+  const sorted = notes.toSorted((a, b) => Number(b.warning) - Number(a.warning));
+  return (
+    <>
+      {list(sorted.slice(0, 5))}
+      {sorted.length > 5 && (
+        <details>
+          <summary>{sorted.length - 5} more notes</summary>
+          <div class="stack">{list(sorted.slice(5))}</div>
+        </details>
+      )}
+    </>
+  );
+}
+
+function Opened({ open }: { open: OpenTable }) {
+  const sheet = open.reading.find(({ name }) => name === "sheet")?.usual ?? "";
+  return (
+    <section class="stack">
+      <div class="title">
+        <h2>{open.name}</h2>
+        <p class="quiet">
+          {open.rows.toLocaleString("en")} rows, {open.names.length.toLocaleString("en")} columns.{" "}
+          {open.about}
+        </p>
+        <Button
+          onClick={() => {
+            view.value = "explore";
+          }}
+        >
+          Next: explore it
+        </Button>
+      </div>
+      {open.sheets.length > 1 && (
+        <div class="row">
+          <Select
+            label="Sheet"
+            options={open.sheets}
+            value={sheet}
+            onChange={(name) => reread("sheet", name)}
+          />
+        </div>
+      )}
+      <Notes notes={open.notes} />
+      <Rows key={open} open={open} />
+      {!("lesson" in (source.value?.from ?? {})) && <Reading open={open} />}
+    </section>
+  );
+}
+
+export function Data() {
+  return (
+    <>
+      {table.value ? (
+        <Opened open={table.value} />
+      ) : (
+        <section class="welcome">
+          <h2>From a table to a model you can trust</h2>
+          <p class="lead">
+            Explore your data, watch a model learn, and see honestly how good it is. Everything runs
+            on this computer; your data never leaves it.
+          </p>
+          <button
+            type="button"
+            class="drop"
+            onClick={() => document.querySelector<HTMLElement>(".top input")?.click()}
+          >
+            <strong>Drop a CSV or spreadsheet here</strong>
+            <span>or click to choose one, or paste cells that you copied</span>
+          </button>
+        </section>
+      )}
+      <Cards
+        title={table.value ? "Samples" : "Or start from a sample"}
+        cards={CATALOGUE.samples}
+        onPick={openSample}
+      />
+      <Cards title="Lessons" cards={CATALOGUE.lessons} onPick={(name) => goToStep(name, 0)} />
+    </>
+  );
+}

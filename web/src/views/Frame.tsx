@@ -1,0 +1,213 @@
+// What surrounds every view: the header, the steps with their actions, and messages.
+
+import { useState } from "preact/hooks";
+import { Button, FileButton, Input, Prose, Select } from "../parts/controls";
+import { startEngine, token } from "../state/engine";
+import { abandon, control, downloadModel, openModel, train } from "../state/runs";
+import {
+  activity,
+  bootFailure,
+  booting,
+  busy,
+  current,
+  engineName,
+  isNative,
+  type Message,
+  message,
+  settings,
+  table,
+  VIEWS,
+  view,
+  withFlag,
+} from "../state/store";
+import { openFile, setTarget } from "../state/tables";
+import type { Flags } from "../types";
+
+export function Header() {
+  const switchEngine = () => abandon().then(() => startEngine(!isNative.value));
+  return (
+    <header class="top">
+      <h1>Pycore Lab</h1>
+      <p class="engine">
+        {!booting.value && `Engine: ${engineName.value}`}
+        {token && (
+          <Button class="minor" onClick={switchEngine}>
+            {isNative.value ? "Switch to Pyodide" : "Switch to native"}
+          </Button>
+        )}
+      </p>
+      <FileButton onFile={(file) => openFile(file, file.name)}>Open a table</FileButton>
+      <FileButton onFile={openModel}>Open a model</FileButton>
+    </header>
+  );
+}
+
+function Actions() {
+  const isActive = Boolean(activity.value);
+  return (
+    <div class="actions">
+      {current.value?.model && (
+        <Button disabled={isActive} onClick={downloadModel}>
+          Download model
+        </Button>
+      )}
+      {table.value && (
+        <>
+          <Select
+            class="inline"
+            label="Outcome"
+            options={table.value.names}
+            value={settings.value.target ?? ""}
+            onChange={setTarget}
+          />
+          {/* One button in two roles, so that keyboard focus survives the change. */}
+          <Button
+            class={isActive ? "danger" : "primary"}
+            onClick={() => (isActive ? control("stop") : train())}
+          >
+            {isActive ? "Stop" : "Train"}
+          </Button>
+        </>
+      )}
+    </div>
+  );
+}
+
+export function Steps() {
+  return (
+    <div class="steps">
+      <nav aria-label="Steps">
+        {VIEWS.map((name, place) => (
+          <a
+            key={name}
+            href={`#view=${name}`}
+            aria-current={view.value === name ? "step" : undefined}
+            onClick={(event) => {
+              event.preventDefault();
+              view.value = name;
+            }}
+          >
+            <span aria-hidden="true">{place + 1}</span>
+            {name.charAt(0).toUpperCase() + name.slice(1)}
+          </a>
+        ))}
+      </nav>
+      <Actions />
+    </div>
+  );
+}
+
+function Retry({ retry }: { retry: NonNullable<Message["retry"]> }) {
+  const [reading, setReading] = useState<Flags>({});
+  return (
+    <details>
+      <summary>Read it another way</summary>
+      <div class="fields">
+        {CATALOGUE.reading
+          .filter(({ name }) => name !== "kinds")
+          .map((field) => (
+            <Input
+              key={field.name}
+              live
+              field={field}
+              value={reading[field.name] ?? ""}
+              onChange={(value) => setReading(withFlag(reading, field.name, value))}
+            />
+          ))}
+      </div>
+      <Button onClick={() => retry(reading)}>Try again</Button>
+    </details>
+  );
+}
+
+export function Messages() {
+  const shown = message.value;
+  if (bootFailure.value) {
+    return (
+      <div class="message error" role="alert">
+        <div class="stack">
+          <p>
+            <strong>Python could not start.</strong> <Prose text={bootFailure.value} />
+          </p>
+          {!isNative.value && (
+            <p>
+              If this browser cannot run it, the same page runs natively: in a clone of Pycore Lab,
+              run <code>pip install .</code> and then <code>pycore serve --native</code>.
+            </p>
+          )}
+        </div>
+        <Button class="primary" onClick={() => startEngine(isNative.value)}>
+          Retry
+        </Button>
+      </div>
+    );
+  }
+  return (
+    shown && (
+      <div
+        key={shown.text}
+        class={`message ${shown.isError ? "error" : ""}`}
+        role="alert"
+        ref={(box) => box?.scrollIntoView({ block: "nearest" })}
+      >
+        <div class="stack">
+          <p>
+            <Prose text={shown.text} />
+          </p>
+          {shown.retry && <Retry retry={shown.retry} />}
+        </div>
+        <Button
+          class="minor"
+          onClick={() => {
+            message.value = null;
+          }}
+        >
+          Dismiss
+        </Button>
+      </div>
+    )
+  );
+}
+
+export function Status() {
+  const elsewhere = view.value === "train" ? undefined : activity.value?.progress;
+  const progress = booting.value ?? busy.value ?? elsewhere;
+  if (!progress || bootFailure.value) return null;
+  return (
+    <div class="status">
+      <span role="status">
+        {progress.stage}
+        {booting.value && busy.value && ", then opening your choice"}…
+      </span>
+      <progress value={progress.done} aria-label="Progress" />
+      {progress === busy.value && (
+        <Button class="minor" onClick={busy.value.cancel}>
+          Cancel
+        </Button>
+      )}
+    </div>
+  );
+}
+
+export function Empty({ needs }: { needs: "table" | "model" }) {
+  const wantsTable = needs === "table" || !table.value;
+  return (
+    <div class="empty">
+      <p class="lead">{needs === "table" ? "There is no table yet." : "There is no model yet."}</p>
+      <p class="quiet">
+        {wantsTable
+          ? "Open a table of your own, or start from a sample."
+          : "Press Train, above, or open a model that you saved."}
+      </p>
+      {wantsTable && (
+        <Button
+          onClick={() => {
+            view.value = "data";
+          }}
+        >
+          Choose a sample
+        </Button>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,131 @@
+import { useState } from "preact/hooks";
+import { Button, Input, Prose } from "../parts/controls";
+import { useAnswer } from "../parts/Panel";
+import { call } from "../state/engine";
+import { shareableLink } from "../state/link";
+import { findModel } from "../state/runs";
+import { activity, fail, message, settings, table, withFlag } from "../state/store";
+import type { Field } from "../types";
+
+interface Form {
+  sections: { title: string; fields: Field[] }[];
+  features: { name: string; used: boolean; reason: string }[];
+  error: string;
+  also: string;
+}
+
+function set(name: string, value: string): void {
+  settings.value = withFlag(settings.value, name, value);
+}
+
+function Fields({ fields }: { fields: Field[] }) {
+  return (
+    <div class="fields">
+      {fields.map((field) => (
+        <Input
+          key={field.name}
+          live
+          field={field}
+          value={settings.value[field.name] ?? ""}
+          onChange={(value) => set(field.name, value)}
+        />
+      ))}
+    </div>
+  );
+}
+
+function Features({ features }: { features: Form["features"] }) {
+  const [isOpen, setOpen] = useState(false);
+  // Ticks show at once; the engine's answer then replaces this list.
+  const [ticked, setTicked] = useState({ of: features, names: [] as string[] | null });
+  const fromEngine = features.filter(({ used }) => used).map(({ name }) => name);
+  const used = new Set(ticked.of === features && ticked.names?.length ? ticked.names : fromEngine);
+
+  async function choose(names: string[]) {
+    setTicked({ of: features, names });
+    if (names.length) set("features", await call<string>("edit_list", { list: "", add: names }));
+  }
+  const toggle = (name: string) =>
+    features.map((other) => other.name).filter((other) => used.has(other) !== (other === name));
+
+  return (
+    <details onToggle={(event) => setOpen(event.currentTarget.open)}>
+      <summary>
+        Features: {used.size} of {features.length}
+      </summary>
+      <ul class="features">
+        {isOpen &&
+          features.map(({ name, reason }) => (
+            <li key={name}>
+              <label>
+                <input
+                  type="checkbox"
+                  checked={used.has(name)}
+                  onChange={() => choose(toggle(name)).catch(fail)}
+                />
+                <span>
+                  {name} {reason && <small>({reason})</small>}
+                </span>
+              </label>
+              <Button class="minor" onClick={() => choose([name]).catch(fail)}>
+                only
+              </Button>
+            </li>
+          ))}
+      </ul>
+      <Button class="minor" onClick={() => set("features", "")}>
+        Use all usable
+      </Button>
+    </details>
+  );
+}
+
+async function copyLink(): Promise<void> {
+  await navigator.clipboard.writeText(shareableLink());
+  const what = table.value?.sample
+    ? "this sample with these settings"
+    : "these settings, without your table";
+  message.value = { text: `Copied a link to ${what}.`, isError: false };
+}
+
+export function Settings() {
+  const form = useAnswer<Form>("form", { settings: settings.value }).value;
+  const [basic, ...advanced] = form?.sections ?? [];
+  const reset = () => {
+    settings.value = { target: settings.value.target ?? "" };
+  };
+  return (
+    <section class="card settings stack" aria-label="Settings">
+      <h2>Settings</h2>
+      {basic && <Fields fields={basic.fields} />}
+      {form?.error && (
+        <p class="notice warning">
+          <Prose text={form.error} />
+        </p>
+      )}
+      {form && <Features features={form.features} />}
+      {advanced.map(({ title, fields }) => (
+        <details key={title}>
+          <summary>{title}</summary>
+          <Fields fields={fields} />
+        </details>
+      ))}
+      {form?.also && <p class="quiet">Also set: {form.also}.</p>}
+      <Button
+        disabled={Boolean(activity.value)}
+        title="Cross-validates several models, and fits the simplest that is near the best"
+        onClick={findModel}
+      >
+        Find a good model
+      </Button>
+      <div class="row">
+        <Button class="minor" onClick={reset}>
+          Reset settings
+        </Button>
+        <Button class="minor" onClick={() => copyLink().catch(fail)}>
+          Copy link
+        </Button>
+      </div>
+    </section>
+  );
+}

@@ -1,0 +1,113 @@
+import type { ComponentChildren } from "preact";
+import { useState } from "preact/hooks";
+import { Engine } from "../engine/client";
+import { Blocks } from "../parts/Blocks";
+import { Button } from "../parts/controls";
+import { Panel } from "../parts/Panel";
+import { save } from "../parts/save";
+import { callBusy, openIn, token } from "../state/engine";
+import { refit } from "../state/runs";
+import { fail, source } from "../state/store";
+import type { About, Block, Run } from "../types";
+
+function Offer(props: { title: string; text: string; children: ComponentChildren }) {
+  return (
+    <div class="card stack offer">
+      <h3>{props.title}</h3>
+      <p class="quiet">{props.text}</p>
+      {props.children}
+    </div>
+  );
+}
+
+async function checkNatively(run: Run, about: About): Promise<Block[]> {
+  if (!token || !source.value) {
+    const text =
+      "TensorFlow does not run in a browser. Download the model, install pycore with its [tensorflow] extra, and run this beside your table. Or start `pycore serve --native`, where this button does it for you.";
+    return [
+      { kind: "notice", tone: "info", text },
+      { kind: "code", title: "", text: about.verify },
+    ];
+  }
+  const native = new Engine(token, { died: (reason) => fail(new Error(reason)) });
+  try {
+    await openIn(native, source.value);
+    return await native.call<Block[]>("verify", { text: run.model });
+  } finally {
+    native.close();
+  }
+}
+
+export function TakeAway({ run, about, second }: { run: Run; about: About; second: boolean }) {
+  const [rows, setRows] = useState(false);
+  const [showsPython, setShowsPython] = useState(false);
+  const [checked, setChecked] = useState<Block[]>([]);
+
+  async function download(what: string) {
+    // The report carries its own copy of Plotly, so that it opens offline.
+    const file = what === "report" ? await (await fetch(ASSETS.plotly)).blob() : undefined;
+    const page = await callBusy<string>(
+      `Writing the ${what}`,
+      "take_away",
+      { run: run.id, what, rows, second },
+      { file },
+    );
+    save(`${what}.html`, [page], "text/html");
+  }
+
+  async function check() {
+    setChecked([{ kind: "text", tone: "quiet", text: "Repeating the run on TensorFlow…" }]);
+    setChecked((await checkNatively(run, about).catch(fail)) ?? []);
+  }
+
+  return (
+    <>
+      <div class="cards">
+        <Offer
+          title="Report"
+          text="One file with the methods, tables and charts, ready to print. It holds no individual's row."
+        >
+          {!about.classes && (
+            <label>
+              <input type="checkbox" checked={rows} onChange={() => setRows(!rows)} /> Include rows
+              as points
+            </label>
+          )}
+          <Button onClick={() => download("report").catch(fail)}>Download report</Button>
+        </Offer>
+        <Offer
+          title="Calculator"
+          text="A small web page that makes this model's predictions, with nothing to install."
+        >
+          <Button onClick={() => download("calculator").catch(fail)}>Download calculator</Button>
+        </Offer>
+        <Offer
+          title="Python"
+          text="A script that repeats this run. The pycore command also exports to ONNX and Keras."
+        >
+          <Button onClick={() => setShowsPython(!showsPython)}>
+            {showsPython ? "Hide the Python" : "Show the Python"}
+          </Button>
+        </Offer>
+        <Offer
+          title="A second opinion"
+          text="Repeat this run on TensorFlow, and see that it gives the same model."
+        >
+          <Button onClick={check}>Check against TensorFlow</Button>
+        </Offer>
+        {about.refittable && (
+          <Offer
+            title="Use every row"
+            text="Once you are content with the scores, let the final model learn from the held-out rows too."
+          >
+            <Button onClick={refit}>Refit on all rows</Button>
+          </Offer>
+        )}
+      </div>
+      {showsPython && <Panel op="evaluate" body={{ run: run.id, view: "python" }} />}
+      <Blocks blocks={checked} />
+      <h3>Methods</h3>
+      <Panel op="evaluate" body={{ run: run.id, view: "recipe" }} />
+    </>
+  );
+}

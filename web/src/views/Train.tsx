@@ -1,0 +1,141 @@
+import { Blocks } from "../parts/Blocks";
+import { Button, Select } from "../parts/controls";
+import { control, setPace, train } from "../state/runs";
+import {
+  activity,
+  current,
+  frame,
+  leaderboard,
+  lesson,
+  outcome,
+  pace,
+  table,
+  view,
+} from "../state/store";
+import { Empty } from "./Frame";
+import { Lesson } from "./Lesson";
+import { Runs } from "./Runs";
+import { Settings } from "./Settings";
+
+const PACES: [string, string][] = [
+  ["fast", "Full speed"],
+  ["watch", "Slow enough to watch"],
+  ["slow", "Two epochs a second"],
+];
+
+function heading(): string {
+  const now = activity.value;
+  if (!now)
+    return outcome.value && current.value
+      ? `Run ${current.value.id}: ${current.value.title}`
+      : "Ready to learn";
+  if (now.stopping) return "Stopping…";
+  const epoch =
+    frame.value && now.progress.stage === "Training"
+      ? `epoch ${frame.value.epoch} of ${frame.value.epochs}`
+      : "";
+  return [now.paused ? "Paused" : now.progress.stage, epoch].filter(Boolean).join(": ");
+}
+
+function Controls() {
+  const now = activity.value;
+  return (
+    <div class="stack">
+      <div class="title">
+        <h2>{heading()}</h2>
+        {!now && outcome.value && <p class="quiet">{current.value?.subject}</p>}
+        <div class="row">
+          <Select
+            class="inline"
+            label="Speed"
+            options={PACES}
+            value={pace.value}
+            onChange={setPace}
+          />
+          {now?.kind === "train" && (
+            <Button onClick={() => control(now.paused ? "resume" : "pause")}>
+              {now.paused ? "Resume" : "Pause"}
+            </Button>
+          )}
+          <Button
+            disabled={now?.kind === "search"}
+            onClick={() => (now ? control("step") : train({ paused: true }))}
+          >
+            Step one epoch
+          </Button>
+        </div>
+      </div>
+      {now && <progress value={now.progress.done} aria-label="Progress of the run" />}
+    </div>
+  );
+}
+
+function Results() {
+  const results = outcome.value;
+  return (
+    <>
+      <div class="stack" role="status">
+        {results && <Blocks blocks={[...results.summary, ...results.notes]} />}
+      </div>
+      {/* One place for live and final charts, so that they are updated and not made again. */}
+      <Blocks blocks={results?.figures ?? frame.value?.blocks ?? []} />
+      {results && current.value?.model && (
+        <div class="row">
+          <Button
+            onClick={() => {
+              view.value = "evaluate";
+            }}
+          >
+            Next: evaluate it
+          </Button>
+          <Button
+            onClick={() => {
+              view.value = "predict";
+            }}
+          >
+            Predict a case
+          </Button>
+        </div>
+      )}
+    </>
+  );
+}
+
+function Hint() {
+  if (activity.value || outcome.value) return null;
+  return (
+    <div class="empty">
+      <p class="quiet">
+        The settings already suit this table. Press <strong>Train</strong>, above, and watch it
+        learn.
+      </p>
+    </div>
+  );
+}
+
+export function Train() {
+  return (
+    <>
+      <Lesson />
+      {table.value ? (
+        <div class="workspace">
+          <div class="stack results">
+            <Controls />
+            <Hint />
+            <Results />
+            <Blocks blocks={leaderboard.value} />
+            <Runs />
+          </div>
+          <Settings />
+        </div>
+      ) : (
+        !lesson.value && (
+          <>
+            <Empty needs="table" />
+            <Runs />
+          </>
+        )
+      )}
+    </>
+  );
+}
