@@ -1,0 +1,177 @@
+"""The model file, and predicting from a file."""
+
+import csv
+import io
+import json
+
+import numpy as np
+import pytest
+
+import pycore
+from pycore.core import finish
+from pycore.model import storage
+from pycore.model.predict import predict_blocks, write_predictions
+from pycore.settings import Reading
+from pycore.table.writer import csv_text
+from tests.helpers import FEATURES, clinic, fit
+
+MODEL = fit(clinic(gaps=False), "ill", features=FEATURES, folds=3)
+
+
+def predicted(text, model=MODEL):
+    out = io.StringIO()
+    finish(write_predictions(predict_blocks(model, text.encode(), Reading(), print), out.write))
+    return list(csv.DictReader(io.StringIO(out.getvalue())))
+
+
+@pytest.mark.parametrize("shape", [{}, {"degree": 3}, {"hidden": (4,), "epochs": 2}])
+@pytest.mark.parametrize("target", ["stage", "cost"])
+def test_a_saved_model_comes_back_whole(shape, target):
+    model = fit(clinic(), target, features=FEATURES, **shape)
+    text = storage.to_text(model)
+    assert storage.to_text(storage.from_text(text)) == text
+    assert predicted(clinic().to_csv(), storage.from_text(text)) == predicted(
+        clinic().to_csv(), model
+    )
+
+
+def test_a_model_holds_no_rows():
+    small, large = (
+        storage.to_text(fit(clinic(rows), "cost", features=FEATURES)) for rows in (300, 30_000)
+    )
+    assert len(large) < 1.05 * len(small)
+
+
+def _places(value, path=()):
+    items = (
+        value.items()
+        if isinstance(value, dict)
+        else enumerate(value[:1])
+        if isinstance(value, list)
+        else ()
+    )
+    for key, item in items:
+        yield (*path, key)
+        yield from _places(item, (*path, key))
+
+
+@pytest.mark.parametrize("damage", ["remove", None, "text", [], {}, -1])
+def test_damage_anywhere_is_refused_or_harmless(damage):
+    text, refused = storage.to_text(MODEL), 0
+    for *parents, key in _places(json.loads(text)):
+        holder = document = json.loads(text)
+        for parent in parents:
+            holder = holder[parent]
+        if damage == "remove":
+            del holder[key]
+        else:
+            holder[key] = damage
+        try:
+            model = pycore.Model(storage.from_text(json.dumps(document)))
+            model.summary(), model.scores, model.predict({"age": 1, "site": "west", "dose": 2})
+        except pycore.PycoreError:
+            refused += 1
+    assert refused > 30
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (storage.to_text(MODEL)[:900], "cut short"),
+        ("[1]", "not a Pycore Lab model"),
+        (storage.to_text(MODEL).replace('"version": 1', '"version": 2'), "newer"),
+        (storage.to_text(MODEL).replace('"weights": [', '"weights": [NaN, '), "damaged"),
+    ],
+    ids=range(4),
+)
+def test_other_files_are_refused(text, cause):
+    with pytest.raises(pycore.ModelFileError, match=cause):
+        storage.from_text(text)
+
+
+def test_a_failed_save_leaves_the_old_file(tmp_path):
+    path = tmp_path / "model.json"
+    path.write_text("old")
+    path.chmod(0o600)
+
+    def fill_the_disk():
+        with storage.replacing(path) as draft:
+            draft.write_text("half")
+            raise OSError(28, "No space left")
+
+    with pytest.raises(pycore.PycoreError, match="No space left"):
+        fill_the_disk()
+    assert (path.read_text(), list(tmp_path.iterdir())) == ("old", [path])
+    storage.save(MODEL, path)
+    assert path.stat().st_mode & 0o777 == 0o600
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "dose,extra,site,age\n20.5,x,west,61\n",
+        "site;age;dose\nWEST ;61;20,5\n",
+        "New patients\n\nAge\tSite\tDose\n61\twest\t$20.50\n",
+    ],
+)
+def test_one_row_in_any_dialect_predicts_the_same(text):
+    (row,), (expected,) = predicted(text), predicted("age,site,dose\n61,west,20.5\n")
+    assert list(row)[-4:] == ["prediction", "p_no", "p_yes", "note"]
+    assert (row["p_yes"], row["note"]) == (expected["p_yes"], "")
+
+
+def test_every_assumption_is_noted_on_its_row():
+    rows = predicted(
+        "age,site,dose\n50,east,80\n,east,80\nold,east,80\n500,east,80\n50,mars,80\n,,\n50,west,80\n"
+    )
+    expected = [
+        "",
+        "age is missing",
+        "'old' is unreadable",
+        "far outside",
+        "'mars' is unseen",
+        "dose is missing",
+        "",
+    ]
+    for row, words in zip(rows, expected, strict=True):
+        assert words in row["note"]
+        assert bool(words) == bool(row["note"])
+    east, mars, west = (float(rows[place]["p_yes"]) for place in (0, 4, 6))
+    assert east < mars < west
+
+
+def test_a_missing_feature_is_named():
+    with pytest.raises(pycore.TableError, match="needs the column 'dose'"):
+        predicted("age,site\n1,west\n")
+
+
+def test_columns_are_read_as_the_model_recorded_them():
+    frame = clinic(gaps=False).assign(ward=[1, 2, 3, 4] * 100, zip=["01", "02"] * 200)
+    table = pycore.read_table(frame, missing=["dose=-1"])
+    model = fit(table, "cost", features=("ward", "zip", "dose"), categorical=("ward",))
+    rows = predicted("ward,zip,dose\n2,01,\n2.0,1,-1\n", model)
+    assert rows[0]["prediction"] == rows[1]["prediction"]
+    assert rows[0]["note"] == rows[1]["note"] != ""
+
+
+def test_the_threshold_and_the_floor_decide():
+    frame = clinic()
+    model = pycore.train(frame, "ill", features=FEATURES, tune_threshold=True, confidence=0.6)
+    found = model.predict(frame)
+    expected = np.where(found.p_yes >= model.suggested_threshold, "yes", "no")
+    assert list(found.prediction) == list(
+        np.where((found.p_yes - 0.5).abs() < 0.1, "unsure", expected)
+    )
+    eager = model.with_decision(frame, threshold=0.02)
+    assert eager.evaluate().value["sensitivity"] > model.evaluate().value["sensitivity"]
+
+
+def test_text_stays_text_in_a_spreadsheet():
+    cells = ["=1+1", "@sum", "+x", "-2+3", " =A1", "\tx", "-1.5", "-1,5", "-3e-05", "a=b"]
+    written = [row[0] for row in csv.reader(io.StringIO(csv_text([cells])))]
+    assert written == ["'" + cell for cell in cells[:6]] + cells[6:]
+
+
+def test_an_inputs_own_note_column_is_kept():
+    (row,) = predicted("age,site,dose,note\n61,west,20,mine\n")
+    assert (row["note_input"], row["note"]) == ("mine", "")

@@ -1,0 +1,191 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.preprocessing import PolynomialFeatures
+
+import pycore
+from pycore.core import finish
+from pycore.model.coefficients import coefficients
+from pycore.prepare.selection import select
+from pycore.prepare.split import Units
+from pycore.randomness import Random
+from pycore.settings import Settings
+from tests.helpers import ALL_ROWS, FEATURES, clinic, fit
+
+
+def selected(frame, target, **settings):
+    return select(pycore.read_table(frame), Settings(target=target, **settings))
+
+
+@pytest.mark.parametrize("seed", range(15))
+def test_a_split_is_a_stratified_partition(seed):
+    random = np.random.default_rng(seed)
+    classes = random.choice(3, random.integers(40, 900), p=(0.7, 0.2, 0.1))
+    split = Units(classes, None).split(0.2, 0.15, seed)
+    assert sorted(np.concatenate(split)) == list(range(len(classes)))
+    assert len(split.test) == pytest.approx(0.2 * len(classes), abs=0.5)
+    assert np.bincount(classes[split.test], minlength=3) == pytest.approx(
+        0.2 * np.bincount(classes), abs=1.5
+    )
+    assert list(split.test) == list(Units(classes, None).split(0.2, 0, seed).test)
+    assert list(split.test) != list(Units(classes, None).split(0.2, 0, seed + 1).test)
+
+
+def test_groups_stay_whole_in_splits_folds_and_resamples():
+    random = np.random.default_rng(0)
+    groups = random.integers(0, 60, 500)
+    units = Units(random.integers(0, 2, 500), groups)
+    assert sum(len(set(groups[part])) for part in units.split(0.2, 0.2, 1)) == len(set(groups))
+    assert len(set(zip(groups, units.folds(5, Random(0, "")), strict=True))) == len(set(groups))
+    times = np.bincount(units.resample(Random(0, "")), minlength=500)
+    assert len(set(zip(groups, times, strict=True))) == len(set(groups))
+    assert times.max() > 1
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [{"model": "mlp", "epochs": 15}, {"model": "polynomial", "folds": 3, "bootstrap": 3}],
+)
+def test_test_rows_steer_nothing(settings):
+    frame = clinic()
+    changed, test = frame.copy(), selected(frame, "ill").split.test
+    changed.loc[test, ["age", "dose"]] += 500
+    changed.loc[test, "site"] = "elsewhere"
+    ours, theirs = (fit(f, "ill", features=FEATURES, **settings) for f in (frame, changed))
+    assert list(ours.weights) == list(theirs.weights)
+    assert (ours.preparation, ours.suggested_threshold) == (
+        theirs.preparation,
+        theirs.suggested_threshold,
+    )
+    assert [name for name in ours.scores if ours.scores[name] != theirs.scores[name]] == ["test"]
+
+
+def test_the_preparation_is_that_of_the_training_rows():
+    frame = clinic()
+    ages = frame["age"][selected(frame, "ill").split.train]
+    age = fit(frame, "ill", features=FEATURES).preparation.features[0]
+    filled = ages.fillna(ages.median())
+    assert (age.fill, age.center, age.scale) == pytest.approx(
+        (ages.median(), filled.mean(), filled.std(ddof=0))
+    )
+
+
+def test_polynomial_terms_are_scikit_learns():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(200, 4)), columns=list("abcy"))
+    table = pycore.read_table(frame)
+    preparation = fit(table, "y", degree=4, scale="none").preparation
+    expansion = PolynomialFeatures(4, include_bias=False).set_output(transform="pandas")
+    expected = expansion.fit_transform(frame[list("abc")])
+    names = [term.name.replace(" * ", " ") for term in preparation.terms]
+    assert sorted(names) == sorted(expected)
+    np.testing.assert_allclose(
+        finish(preparation.matrix(table, np.arange(200))), expected[names], rtol=1e-13
+    )
+
+
+def test_useless_columns_are_left_out_with_a_reason():
+    frame = clinic().assign(
+        PatientID=np.arange(400) * 3,
+        same=1,
+        seen="2024-05-01",
+        remark=[f"a remark {n}" for n in range(400)],
+    )
+    frame.loc[0, "seen"] = "2024-05-02"
+    assert selected(frame, "ill").left_out == {
+        "PatientID": "an ID or row number",
+        "same": "the same in every row",
+        "seen": "a date",
+        "remark": "free text",
+    }
+
+
+def test_rare_levels_are_pooled_and_their_names_not_kept():
+    frame = clinic(gaps=False)
+    frame.loc[:11, "site"] = [f"tiny {n}" for n in range(12)]
+    assert fit(frame, "ill", features=FEATURES).preparation.features[1].labels == (
+        "east",
+        "north",
+        "west",
+        "(other)",
+    )
+
+
+@pytest.mark.parametrize(("factor", "shift"), [(1e150, 0), (1e-150, 0), (1e-3, 1e6)])
+@pytest.mark.parametrize("optimizer", ["exact", "adam"])
+def test_a_features_scale_does_not_matter(factor, shift, optimizer):
+    frame = clinic()
+    usual, odd = (
+        fit(f, "ill", features=FEATURES, optimizer=optimizer)
+        for f in (frame, frame.assign(age=frame.age * factor + shift))
+    )
+    assert odd.scores["test"]["log_loss"] == pytest.approx(
+        usual.scores["test"]["log_loss"], rel=1e-6
+    )
+    assert coefficients(odd)[1]["estimate"] * factor == pytest.approx(
+        coefficients(usual)[1]["estimate"], rel=1e-6
+    )
+
+
+def test_the_task_and_the_positive_class():
+    frame = clinic().assign(
+        flag=[0, 1] * 200, visits=np.arange(400) % 37, arm=["case", "control"] * 200
+    )
+    assert (selected(frame, "flag").settings.task, selected(frame, "flag").settings.positive) == (
+        "classes",
+        "1",
+    )
+    assert selected(frame, "flag", task="numbers").settings.task == "numbers"
+    assert selected(frame, "visits").settings.task == "numbers"
+    assert selected(frame, "arm").settings.positive == "case"
+    assert selected(frame, "arm", positive="Control").settings.positive == "control"
+
+
+@pytest.mark.parametrize(
+    ("frame", "settings", "cause"),
+    [
+        (clinic().assign(ill="no"), {}, "one value only"),
+        (clinic().iloc[:5].assign(ill=list("ababa")), {}, "too few"),
+        (clinic(), {"model": "linear"}, "not numbers"),
+        (clinic(), {"features": ("ill",)}, "cannot also be a feature"),
+        (clinic(), {"features": ("aeg",)}, "Did you mean 'age'"),
+        (clinic(), {"model": "mlp", "optimizer": "exact"}, "no exact fit"),
+        (clinic(), {"hidden": (9_000, 9_000)}, "parameters"),
+        (
+            clinic().assign(**{n: np.sqrt(np.arange(400) + ord(n)) for n in "uvwxyz"}),
+            {"degree": 20},
+            "terms",
+        ),
+        (clinic(), {"degree": 21}, "from 1 to 20"),
+        (clinic(), {"learning_rate": "nan"}, "a number"),
+    ],
+)
+def test_what_cannot_be_done_is_explained(frame, settings, cause):
+    with pytest.raises(pycore.PycoreError, match=cause):
+        fit(frame, "ill", **settings)
+
+
+def _warnings(frame, **settings):
+    return " | ".join(fit(frame, "ill", **settings).warnings)
+
+
+def test_warnings_come_when_they_apply_and_only_then():
+    frame = clinic()[[*FEATURES, "ill"]]
+    assert _warnings(frame) == ""
+    assert "Dropped 3 rows" in _warnings(frame.assign(ill=frame.ill.mask(frame.index < 3)))
+    assert "'billed' alone gives the outcome away" in _warnings(
+        frame.assign(billed=(frame.ill == "yes") * 50 + frame.index / 100)
+    )
+    assert "identical to a training row" in _warnings(pd.concat([frame, frame[:60]]))
+    assert "identical" not in _warnings(frame[["site", "ill"]])
+    assert "'patient_id' repeats" in _warnings(frame.assign(patient_id=frame.index // 4))
+    assert "repeats" not in _warnings(frame.assign(patient_id=frame.index // 4), group="patient_id")
+    assert "Too few events" in _warnings(frame[:60])
+    assert "No better than the baseline" in _warnings(
+        frame.assign(ill=frame.ill.sample(frac=1, random_state=0).values)
+    )
+    assert "Still improving" in _warnings(frame, epochs=5, learning_rate=0.01)
+    assert "Overfitting" in _warnings(frame[:150], hidden=(64, 64), epochs=300, patience=0)
+    assert "Rarely predicts" in _warnings(frame, l2=10)
+    assert "no longer calibrated" in _warnings(frame, class_weights="balanced")
+    assert "flatter" in _warnings(frame, **ALL_ROWS)
+    assert "--degree" in _warnings(frame, model="logistic", degree=2)

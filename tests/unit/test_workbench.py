@@ -1,0 +1,151 @@
+"""The page's requests without a page: every view, for many kinds of table and model."""
+
+import io
+import json
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+import pytest
+
+from pycore.charts.explore import correlation_matrix
+from pycore.lessons import LESSONS
+from pycore.workbench.exchange import Workbench
+from tests.helpers import clinic
+
+
+class Bench:
+    def __init__(self):
+        self.workbench, self.count, self.events = Workbench(), 0, []
+
+    def send(self, op, file=None, **body):
+        self.count += 1
+        request = json.dumps({"id": self.count, "op": op, **body})
+        return self._note(self.workbench.exchange(request, file and io.BytesIO(file)))
+
+    def _note(self, text):
+        self.events += json.loads(text, parse_constant=pytest.fail)["replies"]
+
+    def until(self, number, *names):
+        while not (
+            found := [
+                e for e in self.events if e["id"] == number and e["event"] in (*names, "error")
+            ]
+        ):
+            self._note(self.workbench.exchange())
+        self.events.remove(found[0])
+        assert found[0]["event"] != "error", found[0]["value"]
+        return found[0]["value"]
+
+    def __call__(self, op, **body):
+        self.send(op, **body)
+        return self.until(self.count, "result")
+
+
+def validate(blocks):
+    for block in blocks:
+        if block["kind"] == "figure":
+            go.Figure(block["data"], block["layout"])  # refuses whatever Plotly's schema lacks
+            assert block["caption"]
+            assert "nan" not in block["caption"]
+    return [block.get("title") for block in blocks]
+
+
+ODD = clinic(60).assign(
+    rare=[1.0] + [0.0] * 59, lone=[2.5, 3.5] + [None] * 58, huge=np.arange(60.0) ** 2 * 1e150
+)
+CASES = [
+    (clinic(), {"target": "ill", "features": "age,site,dose", "folds": "3", "bootstrap": "3"}),
+    (clinic(), {"target": "ill", "features": "age,dose", "epochs": "4"}),
+    (clinic(), {"target": "stage", "features": "age,dose", "hidden": "20,3", "epochs": "4"}),
+    (clinic(), {"target": "stage", "features": "age", "epochs": "1"}),
+    (clinic(), {"target": "cost", "features": "age", "degree": "3"}),
+    (
+        clinic(),
+        {
+            "target": "cost",
+            "features": "age,dose",
+            "epochs": "4",
+            "test-size": "0",
+            "validation-size": "0",
+        },
+    ),
+    (clinic(), {"target": "cost", "features": "site"}),
+    (ODD, {"target": "cost"}),
+    (ODD, {"target": "rare"}),
+    (pd.DataFrame({"x": np.arange(12), "y": 2 * np.arange(12)}), {"target": "y"}),
+]
+
+
+@pytest.mark.parametrize(("frame", "settings"), CASES)
+def test_every_view_answers_with_valid_figures(frame, settings):
+    bench, content = Bench(), frame.to_csv(index=False).encode()
+    settings = settings | {"backend": "numpy"}
+    bench("open", file=content, name="t.csv")
+    assert bench("form", settings=settings)["error"] == ""
+    for view in ("columns", "overview", "histograms", "boxes", "scatter", "correlations"):
+        assert validate(bench("explore", view=view, settings=settings, parameters={}))
+    bench("train", settings=settings, run=1)
+    assert validate(bench("outcome", run=1)["figures"])
+    about = bench("about", run=1)
+    for view in [
+        "summary",
+        "scores",
+        "coefficients",
+        "recipe",
+        "python",
+        "curves",
+        "subgroups",
+        "reliance",
+    ] + ["decision"] * about["classes"]:
+        assert validate(bench("evaluate", run=1, view=view, parameters={}))
+    assert validate(
+        bench(
+            "predict_case", run=1, case={field["name"]: field["value"] for field in about["case"]}
+        )
+    )
+    assert validate(bench("predict_file", run=1, file=content, name="t.csv"))
+    validate(bench("compare", runs=[1]))
+    assert "Methods" in bench("take_away", run=1, what="report", file=b" ")
+
+
+@pytest.mark.parametrize("name", ["cubic", "overfitting", "diabetes"])
+def test_every_lesson_step_answers_with_valid_figures(name):
+    bench = Bench()
+    for step in range(len(LESSONS[name].steps)):
+        asked = {"lesson": name, "step": step, "inputs": {}}
+        while "recipes" not in (plan := bench("lesson_plan", **asked)):
+            bench(
+                "open",
+                **plan.get("open") or {"sample": name, "reading": {"missing": plan["missing"]}},
+            )
+        runs = [
+            recipe["run"]
+            or bench("train", settings=recipe["settings"] | {"backend": "numpy"}, run=bench.count)[
+                "id"
+            ]
+            for recipe in plan["recipes"]
+        ]
+        assert len(validate(bench("lesson_text", runs=runs, **asked))) > 1
+
+
+def test_pausing_and_stepping_never_change_a_result():
+    bench, settings = (
+        Bench(),
+        {"target": "species", "model": "mlp", "epochs": "30", "backend": "numpy"},
+    )
+    bench("open", sample="penguins")
+    straight = bench("train", settings=settings, run=1)["model"]
+    bench.send("train", settings=settings, run=2, paused=True)
+    training = bench.count
+    assert bench.until(training, "paused") == 1
+    assert "Network weights" in validate(bench.until(training, "frame")["blocks"])
+    bench("control", action="step")
+    assert bench.until(training, "paused") == 2
+    bench("control", action="resume")
+    assert bench.until(training, "result")["model"] == straight
+
+
+def test_correlations_are_pandas():
+    frame = clinic().select_dtypes("number")
+    np.testing.assert_allclose(correlation_matrix(frame.values.T), frame.corr(), atol=1e-12)
