@@ -73,7 +73,7 @@ def _watched(run: Run, controls: Controls) -> Job[Trial | None]:
             yield progress
             continue
         controls.epoch, now = len(descent.history.loss), time.monotonic()
-        if now >= next_frame or controls.epoch >= controls.pause_at:
+        if controls.frames and (now >= next_frame or controls.epoch >= controls.pause_at):
             frame = _frame(run)
             unhurried = max(FRAME_SECONDS, (time.monotonic() - now) / FRAME_SHARE)
             next_frame = now + (unhurried if controls.pace == "fast" else SLOW_FRAME_SECONDS)
@@ -94,6 +94,7 @@ def _begin(state: State, request: Request) -> Controls:
     state.controls = Controls(
         request.body.get("pace", "fast"), 1 if request.body.get("paused") else float("inf")
     )
+    state.controls.frames = request.body.get("frames", True)
     state.pool = state.make_pool()
     return state.controls
 

@@ -48,6 +48,7 @@ class Controls:
 
     pace: str = "fast"
     pause_at: float = float("inf")
+    frames: bool = True
     epoch: int = 0
     stop: bool = False
 

@@ -22,12 +22,13 @@ expect.set_options(timeout=TIMEOUT)
 class Host:
     """A static host on loopback. Addresses that match `broken` fail, and `folder` can change."""
 
-    def __init__(self, folder=DIST, cache_seconds=0):
+    def __init__(self, folder=DIST, cache_seconds=0, isolated=False):
         self.folder, self.broken, self.requests = folder, None, []
         host = self
 
         class Handler(SimpleHTTPRequestHandler):
             protocol_version = "HTTP/1.1"
+            disable_nagle_algorithm = True
 
             def translate_path(self, path):
                 host.requests.append(path)
@@ -41,6 +42,9 @@ class Host:
                 self.send_header(
                     "Cache-Control", f"max-age={cache_seconds}" if cache_seconds else "no-store"
                 )
+                if isolated:
+                    self.send_header("Cross-Origin-Opener-Policy", "same-origin")
+                    self.send_header("Cross-Origin-Embedder-Policy", "require-corp")
                 super().end_headers()
 
             def log_message(self, *_):

@@ -1,0 +1,83 @@
+"""Clocks, and the table of results."""
+
+import os
+import subprocess
+import sys
+import time
+from statistics import median
+
+REPEATS = 3
+
+# Waits for one of the page's own events, and then until every chart is drawn and painted.
+_STOPWATCH = """() => {
+    const busy = "[data-state=training], .status, [aria-busy=true], .waiting, .chart:not(.js-plotly-plot)";
+    window.measured = new Promise((resolve) => {
+        const start = ({ timeStamp }) => {
+            for (const type of ["click", "change"]) removeEventListener(type, start, true);
+            let calm = 0, calmSince = 0, answered = 0;
+            const watcher = new MutationObserver(() => {
+                if (document.body.dataset.state === "done") answered ||= performance.now();
+            });
+            watcher.observe(document.body, { attributes: true });
+            const look = () => {
+                calm = document.querySelector(busy) ? 0 : calm + 1;
+                if (calm === 1) calmSince = performance.now();
+                if (calm < 4) return requestAnimationFrame(look);
+                watcher.disconnect();
+                resolve({ drawn: (calmSince - timeStamp) / 1000, answered: (answered - timeStamp) / 1000 });
+            };
+            requestAnimationFrame(look);
+        };
+        for (const type of ["click", "change"]) addEventListener(type, start, true);
+    });
+}"""
+
+
+def in_page(lab, act, until="drawn"):
+    """Seconds from a click until all is drawn or, for `answered`, until a run's scores are shown."""
+    lab.page.evaluate(_STOPWATCH)
+    act()
+    seconds = lab.page.evaluate("window.measured")[until]
+    assert lab.state != "error", lab.text
+    return seconds
+
+
+def timed(work):
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+def side_by_side(ours, peer, repeats=REPEATS):
+    """Medians, taken turn about so that both meet the same conditions."""
+    return [median(times) for times in zip(*((ours(), peer()) for _ in range(repeats)), strict=True)]
+
+
+def command(*arguments):
+    """Seconds and peak megabytes of one `pycore` command."""
+    start = time.perf_counter()
+    line = [sys.executable, "-m", "pycore", *map(str, arguments)]
+    with subprocess.Popen(line, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
+        said = process.stderr.read()
+        _, status, usage = os.wait4(process.pid, 0)
+    assert status == 0, said
+    return time.perf_counter() - start, usage.ru_maxrss / 1000
+
+
+def row(*cells):
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def heading(*names):
+    print()
+    row(*names)
+    print("|" + "---|" * len(names))
+
+
+def against(work, peer, times, target):
+    ours, theirs = times
+    verdict = f"{target}×" + ("" if theirs / ours >= target else ", **missed**")
+    row(work, peer, f"{ours:.2f} s", f"{theirs:.2f} s", f"{theirs / ours:.1f}×", verdict)
+
+
+AGAINST = ("work", "peer", "ours", "theirs", "ratio", "target")
