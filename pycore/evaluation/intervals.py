@@ -13,6 +13,7 @@ from pycore.core import Array
 from pycore.distributions import Z_95, critical_95
 
 Interval: TypeAlias = list[float] | None
+_FEW_EVENTS = 10
 
 
 class Intervals:
@@ -65,15 +66,16 @@ class Intervals:
         return self.of_positive(mean, (losses - mean) / len(losses))
 
     def of_auc(self, auc: float, influence: Array, events: int, others: int) -> Interval:
-        """DeLong's variance on the logit scale, or a score interval where that variance is zero."""
-        margin = self._margin(influence)
-        if not margin or not 0 < auc < 1:
-            return [
-                1 - _auc_upper_bound(1 - auc, events, others),
-                _auc_upper_bound(auc, events, others),
-            ]
-        logit, half = math.log(auc / (1 - auc)), min(margin / (auc * (1 - auc)), 30)
-        return [1 / (1 + math.exp(half - logit)), 1 / (1 + math.exp(-half - logit))]
+        """DeLong's variance on the logit scale. A handful of events cannot show their own spread,
+        so then the interval is at least as wide as a score interval, which does not ask them."""
+        margin, low, high = self._margin(influence), auc, auc
+        if margin and 0 < auc < 1:
+            logit, half = math.log(auc / (1 - auc)), min(margin / (auc * (1 - auc)), 30)
+            low, high = 1 / (1 + math.exp(half - logit)), 1 / (1 + math.exp(-half - logit))
+        if low == high or events < _FEW_EVENTS:
+            low = min(low, 1 - _auc_upper_bound(1 - auc, events, others))
+            high = max(high, _auc_upper_bound(auc, events, others))
+        return [low, high]
 
 
 def _auc_upper_bound(auc: float, events: int, others: int) -> float:

@@ -69,9 +69,11 @@ class Run:
         for name in selection.table.names:
             selection.source[name].digest  # noqa: B018 - hashed a column at a time, to pause between
             yield Progress("Finishing", 1.0)
-        return replace(
-            model, origin=replace(model.origin, hash=selection.hash), warnings=tuple(notes)
+        source, names = selection.source, selection.table.names
+        origin = replace(
+            model.origin, hash=source.hash(names), unordered_hash=source.unordered_hash(names)
         )
+        return replace(model, origin=origin, warnings=tuple(notes))
 
     def _ignored(self) -> Iterator[str]:
         used, specs = self.fit.settings, Settings.specs()

@@ -63,11 +63,11 @@ class Study:
         warnings = [
             note.text for note in table.notes if note.warning and note.column in model.origin.kinds
         ]
-        if model.came_from(table):
+        if model.came_from(table, in_any_order=True):
             warnings.append(
                 f"This is the table that the model learned from: {model.rows['train']:,} of these "
-                "rows were its training rows, so the scores flatter it. For an honest score, see "
-                "its test rows (--rows test), or evaluate another table."
+                "rows were its training rows, so the scores flatter it. For an honest score, use "
+                "its test rows, on the table in its first order (--rows test), or another table."
             )
         if known.rows < given.rows:
             warnings.append(

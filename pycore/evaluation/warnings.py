@@ -4,17 +4,17 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from pycore.core import Array, Work
+from pycore.core import Work
 from pycore.errors import counted, listed
 from pycore.evaluation.ranking import rank_features
 from pycore.model.fit import divergence_advice
 from pycore.model.model import Model
 from pycore.prepare.selection import Selection
-from pycore.table.columns import Column
 from pycore.training.exact import Solution
 
 EVENTS_PER_PARAMETER = 10
 HIGH_INFLATION = 20
+FEW_HELD_OUT = 5
 
 
 def about_table(selection: Selection) -> Work[list[str]]:
@@ -51,23 +51,15 @@ def about_table(selection: Selection) -> Work[list[str]]:
 def _twins_across_split(selection: Selection) -> int:
     train, validation, test = selection.split
     source, target = selection.source, selection.source[selection.target.name]
-    keys, chance = np.zeros(source.rows, np.uint64), float(len(train))
-    for column in (column for column in source.columns if column.kind != "id"):
-        keys += _bits(column)
-        keys *= np.uint64(0x9E3779B97F4A7C15)
-        keys ^= keys >> np.uint64(32)
-        if chance > 1e-9:
-            counts = np.unique(column.values[:2000], return_counts=True)[1]
-            chance *= (counts @ (counts - 1.0) + 1) / counts.sum() ** 2
-    keys = keys[~target.gaps]
+    columns, chance = [c for c in source.columns if c.kind != "id"], float(len(train))
+    for column in columns[:50]:
+        counts = np.unique(column.values[:2000], return_counts=True)[1]
+        chance *= (counts @ (counts - 1.0) + 1) / counts.sum() ** 2
+    keys = source.row_keys(column.name for column in columns)[~target.gaps]
     known, held = np.sort(keys[train]), np.sort(keys[np.concatenate([validation, test])])
     twins = int(np.count_nonzero(known[np.searchsorted(known, held) % len(known)] == held))
     # Different people share a few coarse answers by chance; those rows are no duplicates.
     return twins if twins > 10 * chance * len(held) else 0
-
-
-def _bits(column: Column) -> Array:
-    return np.where(column.gaps, np.inf, column.values + 0.0).view(np.uint64)
 
 
 def about_solution(model: Model, solution: Solution) -> Iterator[str]:
@@ -179,6 +171,11 @@ def _about_scores(model: Model) -> Iterator[str]:
     if outcome.classes:
         rare, confusion = int(np.argmin(outcome.baseline)), np.array(held["confusion"])
         found, actual = confusion[rare, rare], confusion[rare].sum()
+        if actual < FEW_HELD_OUT:
+            yield (
+                f"The held-out rows have only {actual:,} of '{outcome.classes[rare]}', so the "
+                "scores are very uncertain. Cross-validation makes use of more rows (--folds 5)."
+            )
         if actual >= 3 and confusion[:, rare].sum() < 0.4 * actual:
             remedy = "a lower threshold" if outcome.positive == rare else "class weights"
             yield (
@@ -195,9 +192,9 @@ def _about_size(model: Model) -> Iterator[str]:
     needed = parameters // 10 if model.settings.hidden else parameters * EVENTS_PER_PARAMETER
     if events < needed:
         what = "events" if outcome.classes else "rows"
-        where = "training rows in the rarest class" if outcome.classes else "training rows"
+        have = counted(events, "training row") + " in the rarest class" * bool(outcome.classes)
         yield (
-            f"Too few {what}: {events:,} {where} for {counted(parameters, 'parameter')}, where "
+            f"Too few {what}: {have} for {counted(parameters, 'parameter')}, where "
             f"{needed:,} is a usual minimum. Expect unstable estimates; use fewer features or "
             "more rows."
         )

@@ -6,7 +6,7 @@ from pycore.core import Json
 from pycore.model.model import Model
 from pycore.prepare.features import CategoryFeature, Feature
 from pycore.table.cells import read_number
-from pycore.table.reader import missing_values
+from pycore.table.gaps import missing_values
 
 
 def _feature(model: Model, feature: Feature) -> Json:

@@ -18,6 +18,7 @@ from pycore.prepare.selection import Selection
 from pycore.prepare.split import Split
 from pycore.settings import Settings
 from pycore.training.exact import Solution, solve
+from pycore.training.grouped import allow_for_groups
 from pycore.training.loop import Descent
 
 OPTIMUM_WORK = 1e8
@@ -81,6 +82,10 @@ class Fit:
                 model, self.selection, self.split._replace(validation=self.split.train[:0])
             )
             self.solution = yield from solve(problem, len(self.split.train))
+            if self.selection.groups is not None:
+                self.solution = allow_for_groups(
+                    self.solution, problem, self.selection.groups[self.split.train]
+                )
             return self._solved(self.solution)
         problem = yield from pose(model, self.selection, self.split)
         if self.wants_optimum and not self.settings.hidden:
@@ -103,7 +108,7 @@ class Fit:
         network = network_for(preparation, outcome, settings)
         limits.PARAMETERS.check(network.parameters, "This model would have")
         kinds = {n: "number" if source[n].levels is None else "text" for n in selection.table.names}
-        origin = Origin(source.name, "", source.rows, source.is_sample, kinds, source.reading)
+        origin = Origin(source.name, "", "", source.rows, source.is_sample, kinds, source.reading)
         training = Training("exact", l2=settings.l2)
         return Model(
             preparation,

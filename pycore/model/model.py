@@ -11,12 +11,13 @@ from pycore.backends.numpy.network import Passes
 from pycore.backends.seam import Network
 from pycore.core import Array, Json, Progress, Work, row_spans
 from pycore.errors import TableError, listed
-from pycore.prepare.features import CategoryFeature
+from pycore.prepare.features import Feature, NumberFeature
 from pycore.prepare.outcome import Outcome
 from pycore.prepare.preparation import Preparation
 from pycore.settings import MODELS, Reading, Settings
 from pycore.table.columns import Table
-from pycore.table.reader import Expected, missing_values, with_gaps
+from pycore.table.gaps import missing_values, with_gaps
+from pycore.table.reader import Expected
 from pycore.training.loop import History
 
 UNSURE = -1
@@ -28,6 +29,7 @@ class Origin:
 
     name: str
     hash: str
+    unordered_hash: str
     rows: int
     is_sample: bool
     kinds: dict[str, str]  # "number" or "text", as each column was read
@@ -117,17 +119,21 @@ class Model:
 
     def expected(self, *, with_outcome: bool) -> dict[str, Expected]:
         """How to read another file's columns so that they mean what they meant in training."""
-        levels = {
-            f.name: f.levels for f in self.preparation.features if isinstance(f, CategoryFeature)
-        }
-        levels[self.outcome.name] = self.outcome.classes
-        return {
-            name: Expected(
-                levels.get(name, ()) if self.origin.kinds[name] == "text" else None,
-                missing_values(self.origin.reading, name),
-            )
-            for name in self.preparation.names + [self.outcome.name] * with_outcome
-        }
+        parts: list[Feature | Outcome] = [
+            *self.preparation.features,
+            *[self.outcome] * with_outcome,
+        ]
+        found = {}
+        for part in parts:
+            missing = missing_values(self.origin.reading, part.name)
+            if isinstance(part, NumberFeature):
+                found[part.name] = Expected(None, missing, part.unit, part.usual_range)
+            else:
+                levels = part.classes if isinstance(part, Outcome) else part.levels
+                found[part.name] = Expected(
+                    levels if self.origin.kinds[part.name] == "text" else None, missing
+                )
+        return found
 
     def require_features(self, names: list[str]) -> None:
         if absent := [name for name in self.preparation.names if name not in names]:
@@ -146,10 +152,13 @@ class Model:
             return table
         return table.with_columns(with_gaps(table[n], missing_values(reading, n)) for n in names)
 
-    def came_from(self, table: Table) -> bool:
+    def came_from(self, table: Table, *, in_any_order: bool = False) -> bool:
         names = self.origin.kinds
-        has_shape = table.rows == self.origin.rows and all(name in table for name in names)
-        return has_shape and self.conform(table).hash(names) == self.origin.hash
+        if table.rows != self.origin.rows or not all(name in table for name in names):
+            return False
+        if in_any_order:
+            return self.conform(table).unordered_hash(names) == self.origin.unordered_hash
+        return self.conform(table).hash(names) == self.origin.hash
 
     def deciding(self, threshold: float | None, confidence: float | None) -> "Model":
         """The same model with another threshold or confidence floor. Its scores are stale."""

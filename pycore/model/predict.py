@@ -39,7 +39,10 @@ def predict_table(
 ) -> dict[str, Any]:
     """The columns prediction, p_<class>... and note. `given` holds cells to quote in notes."""
     if interval and not (model.inference and model.inference.residual_deviation is not None):
-        raise SettingsError("Prediction intervals need an exact, unpenalised fit of a number.")
+        raise SettingsError(
+            "Prediction intervals need an exact, unpenalised fit of a number, on more rows than "
+            "it has terms."
+        )
     outputs, margins = np.empty((model.outcome.outputs, table.rows)), np.empty(table.rows)
     for span, inputs in model.preparation.pieces(table):
         outputs[:, span] = model.forward(inputs)
@@ -77,14 +80,23 @@ def _remarks(model: Model, table: Table, given: Mapping[str, Sequence[str]]) -> 
                     f"{feature.name} {column.values[row]:g} is far outside the training range "
                     f"({feature.low:g} to {feature.high:g})"
                 )  # fmt: skip
+            # A spreadsheet shows 28% but holds 0.28.
+            if feature.unit == "%" and feature.high > 2:
+                for row in np.flatnonzero((column.values > 0) & (column.values <= 1)).tolist():
+                    if not cells or "%" not in cells[row]:
+                        value = column.values[row]
+                        yield (
+                            row,
+                            f"{feature.name} {value:g} was read as {value:g}%, not as a fraction",
+                        )
         else:
             remedy = "treated as its own level" if feature.has_missing else "used the average level"
             yield from _unseen(feature, column.as_category())
         for row in np.flatnonzero(column.gaps).tolist():
             cell = cells[row] if cells else ""
-            is_unreadable = (
-                column.levels is None and not is_number_gap(cell) and not read_number(cell)
-            )
+            number = read_number(cell)
+            is_gap = is_number_gap(cell) or (number is not None and not number.unit)
+            is_unreadable = column.levels is None and not is_gap
             problem = f"{listed([cell.strip()])} is unreadable" if is_unreadable else "is missing"
             yield row, f"{feature.name} {problem}, {remedy}"
 

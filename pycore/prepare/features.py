@@ -34,6 +34,7 @@ class NumberFeature:
     low: float
     high: float
     most_power: int  # a feature with three values has no use for a cube
+    unit: str
 
     @classmethod
     def fit(cls, column: Column, settings: Settings) -> Self:
@@ -53,7 +54,14 @@ class NumberFeature:
         few = column.few_values
         most_power = 20 if few is None else min(20, max(1, len(few) - 1))
         return cls(
-            column.name, fill, center, scale, float(present.min()), float(present.max()), most_power
+            column.name,
+            fill,
+            center,
+            scale,
+            float(present.min()),
+            float(present.max()),
+            most_power,
+            column.unit,
         )
 
     def encode(self, values: Array) -> Array:

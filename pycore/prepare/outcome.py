@@ -15,19 +15,23 @@ from pycore.table.categories import match_levels
 from pycore.table.columns import NO_LEVEL, Column
 
 _EVENT = re.compile(
-    r"1|y|yes|true|ja|oui|s[ií]|pos(itive)?|cases?|dead|died|death|deceased|diseased?|sick|ill"
-    r"|malignant|abnormal|present|fraud|spam|churn(ed)?|default(ed)?|high",
+    r"\+|y|yes|true|ja|oui|s[ií]|pos(itive)?|cases?|dead|died|death|deceased|diseased?|sick|ill"
+    r"|event|malignant|abnormal|present|fraud|spam|churn(ed)?|default(ed)?|high",
 )
-_NO_EVENT = re.compile(r"0|n|no|false|nein|non|neg(ative)?|controls?|healthy|normal|no[tn]?[-_ ].*")
+_NO_EVENT = re.compile(
+    r"-|n|false|nein|neg(ative)?|controls?|healthy|normal|none|no[tn]?([-_ ].*)?"
+)
+_DENIAL = re.compile(r"^(un|non|not|no)[-_ ]?")
 
 
 def usual_positive(classes: Sequence[str]) -> str:
     """The class that reads as the event; failing that the last, as in R and scikit-learn."""
+    folded = [label.casefold() for label in classes]
 
     def likeness(label: str) -> int:
-        return bool(_EVENT.fullmatch(label.casefold())) - bool(
-            _NO_EVENT.fullmatch(label.casefold())
-        )
+        word = label.casefold()
+        denies_other = _DENIAL.sub("", word) in set(folded) - {word}
+        return bool(_EVENT.fullmatch(word)) - bool(_NO_EVENT.fullmatch(word) or denies_other)
 
     return max(reversed(classes), key=likeness)
 

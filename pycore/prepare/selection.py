@@ -1,5 +1,6 @@
 """Choose the task, the rows and the features that a table offers."""
 
+import re
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -15,6 +16,7 @@ from pycore.table.columns import Column, Table
 from pycore.table.samples import SAMPLES
 
 _OUTCOME_NAMES = ("outcome", "target", "label", "class", "y", "diagnosis", "survived", "result")
+_AMOUNT = re.compile(r"\b(n|num|number|count|visits|children|days|years|age|score|total)\b")
 _TASK_OF_MODEL = {"logistic": "classes", "linear": "numbers"}
 _UNUSABLE = {"id": "an ID or row number", "text": "free text", "date": "a date"}
 
@@ -79,10 +81,6 @@ class Selection:
         """All that a worker elsewhere needs, and nothing of the person's other columns."""
         table = replace(self.table, notes=())
         return Selection(table, table, self.settings, {})
-
-    @property
-    def hash(self) -> str:
-        return self.source.hash(self.table.names)
 
 
 def select(table: Table, settings: Settings) -> Selection:
@@ -188,6 +186,7 @@ def _usual_task(column: Column, settings: Settings) -> str:
     few = column.few_values
     if few is None or len(few) > 10:
         return "numbers"
-    is_curve = settings.model == "polynomial" or settings.degree is not None
-    are_codes = not np.any(few % 1) and len(column.values) >= 5 * len(few) and not is_curve
+    is_amount = settings.model == "polynomial" or settings.degree is not None
+    is_amount |= bool(_AMOUNT.search(column.name.casefold().replace("_", " ")))
+    are_codes = not np.any(few % 1) and len(column.values) >= 5 * len(few) and not is_amount
     return "classes" if len(few) == 2 or are_codes else "numbers"

@@ -10,24 +10,28 @@ import numpy as np
 
 from pycore.core import Array
 from pycore.errors import counted, listed
-from pycore.table.cells import BLANK_MARKS, is_date, read_number
+from pycore.table.cells import BLANK_MARKS, FULL_WIDTH, is_date, read_number
 from pycore.table.columns import NO_LEVEL, Column, Note, number_text
 
 _CODE = re.compile("[A-Z]{2,5}")
 _ANSWERS = frozenset(("YES", "NO", "TRUE", "FALSE", "POS", "NEG", "MALE", "LOW", "HIGH"))
 # Case is the whole difference between the genotypes AA and Aa, or the alleles B and b.
 _CASE_MATTERS = re.compile(r"(?:([a-z])\1)+|[^ynmft]")
+_WIDE_LETTERS = {wide: plain for wide, plain in FULL_WIDTH.items() if chr(plain).isalnum()}
+_YES_OR_NO = dict.fromkeys(("y", "yes", "true"), "yes") | dict.fromkeys(("n", "no", "false"), "no")
 MOST_LEVELS_TIDIED = 10_000
 
 
 def tidy(cell: str) -> str:
-    return unicodedata.normalize("NFC", " ".join(cell.split()))
+    return unicodedata.normalize("NFC", " ".join(cell.split()).translate(_WIDE_LETTERS))
 
 
 def level_keys(level: str) -> list[str]:
     """Ever looser ways to recognise a level: as typed, in any case, and as a number (1,0 is 1)."""
     keys = [level, "case:" + level.casefold()]
-    number = read_number(level)
+    if answer := _YES_OR_NO.get(level.casefold()):
+        keys.append(f"answer:{answer}")
+    number = read_number({"true": "1", "false": "0"}.get(level.casefold(), level))
     if number and not number.is_ambiguous and not number.unit and len(level) < 16:
         keys.append(f"number:{number_text(number.value)}")
     return keys
@@ -97,7 +101,7 @@ class WordCollector:
             labels = [spellings.get(label, label) for label in labels]
             if spellings:
                 notes.append(
-                    f"{counted(len(spellings), 'spelling')} that differ only in case joined "
+                    f"{counted(len(spellings), 'spelling')} of the same answer joined "
                     f"{listed(sorted(set(spellings.values())))}."
                 )
         levels = sort_levels(set(labels) - {""})
@@ -115,8 +119,9 @@ def _are_codes(texts: Sequence[str]) -> bool:
 
 def _usual_spellings(labels: Sequence[str], counts: Array) -> dict[str, str]:
     groups: dict[str, dict[str, int]] = defaultdict(lambda: defaultdict(int))
+    answers = _YES_OR_NO if all(label.casefold() in (*_YES_OR_NO, "") for label in labels) else {}
     for label, number in zip(labels, counts.tolist(), strict=True):
-        groups[label.casefold()][label] += number
+        groups[answers.get(label.casefold(), label.casefold())][label] += number
     clashes = {key: group for key, group in groups.items() if len(group) > 1}
     if any(map(_CASE_MATTERS.fullmatch, clashes)):
         return {}

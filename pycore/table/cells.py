@@ -5,6 +5,8 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
+from pycore.table.columns import number_text
+
 # Marks that mean a gap in any column.
 BLANK_MARKS = frozenset(
     {"", "?", ".", "n/a", "n.a.", "nan", "null", "(null)", "<na>", "nat", "\\n", "#n/a", "#nv"}
@@ -14,10 +16,15 @@ BLANK_MARKS = frozenset(
 NUMBER_BLANK_MARKS = BLANK_MARKS | {"na", "none", "missing", "-", "--", "---", "–", "—", ".."}
 
 _UNIT = r"(?:[A-Z]{0,2}\$|[€£¥₹₩₽₺₪]|USD|EUR|GBP|CHF|JPY|CAD|AUD|SEK|NOK|DKK|INR|kr\.?|zł|Kč)"
+_MEASURE = (
+    r"(?:[mcµμnk]g|[mck]m|[md][lL]|lbs?|oz|mmHg|°[CF]?|bpm|kcal|kg/m[2²]|years?|yrs?|months?|weeks?"
+    r"|days?|hours?|mins?|(?:[mµμn]?g|[mµμn]?mol|m?I?U)/[dm]?[lL]|(?<= )[gmhsl])"
+)
+FLAGS = ("HH", "LL", "H", "L", "*")  # as laboratories mark a high or low result
 _DRESSED = re.compile(
     rf"(?P<sign>[-+]?)\s?(?P<before>{_UNIT})?\s?(?P<late_sign>-?)"
     r"(?P<digits>[0-9.,](?:[0-9.,'’ ]*[0-9.,])?)(?P<exponent>[eE][-+]?[0-9]{1,3})?"
-    rf"\s?(?P<after>{_UNIT}|%)?(?P<last_sign>-?)"
+    rf"\s?(?P<after>{_UNIT}|%|{_MEASURE}|(?<= )(?:HH?|LL?)|\*)?(?P<last_sign>-?)"
 )
 _STYLES = {
     decimal: re.compile(
@@ -27,7 +34,8 @@ _STYLES = {
     )
     for decimal, group, least in ((".", ",", 0), (",", ".", 1))
 }
-_TYPOGRAPHY = str.maketrans("\u2212\u2013\u00a0\u202f\u2009", "--   ")
+FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
+_TYPOGRAPHY = FULL_WIDTH | str.maketrans("\u2212\u2013\u00a0\u202f\u2009", "--   ")
 _CENSORED = re.compile(r"[<>≤≥]=?\s?-?[0-9][0-9.,]*")
 
 _MONTH = r"(?:jan|feb|m[aä]r|apr|ma[yi]|jun|jul|aug|sep|o[ck]t|nov|de[cz])[a-z]*\.?"
@@ -39,7 +47,7 @@ _DAY = (
     r"|\d{4}年\d\d?月\d\d?日"
 )
 _DATE = re.compile(
-    rf"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?(?:{_DAY})(?:,?[ t]{_TIME})?|{_TIME}",
+    rf"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?(?:{_DAY})(?:,?[ t:]{_TIME})?|{_TIME}",
     re.IGNORECASE,
 )
 
@@ -87,6 +95,18 @@ def read_number(cell: str) -> Number | None:
     if values == [None, None]:
         return None
     return Number(values[0], values[1], found["before"] or found["after"] or "")
+
+
+def exact_text(value: object) -> str:
+    """A value that a source had already typed, as text that can be read in one way only."""
+    if not isinstance(value, float):
+        return "" if value is None else str(value)
+    text = number_text(value)
+    return text + "0" if text[-4:-3] == "." and "e" not in text else text  # 1.234 might be 1234
+
+
+def is_unit(cell: str) -> bool:
+    return bool(re.fullmatch(rf"[(\[].*[)\]]|{_UNIT}|%|{_MEASURE}", cell.strip()))
 
 
 def is_number_gap(cell: str) -> bool:

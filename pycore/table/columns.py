@@ -39,6 +39,7 @@ class Column:
     kind: str
     values: Array
     levels: tuple[str, ...] | None = None
+    unit: str = ""  # that the numbers were written with
 
     @property
     def gaps(self) -> Array:
@@ -84,11 +85,14 @@ class Column:
             return [number_text(value) for value in self.values.tolist()]
         return ["" if code == NO_LEVEL else self.levels[code] for code in self.values.tolist()]
 
+    @property
+    def bits(self) -> Array:
+        """One bit pattern for every gap and for both zeros, so that any machine agrees."""
+        return np.where(self.gaps, np.inf, self.values + 0.0).astype("<f8", copy=False).view("<u8")
+
     @cached_property
     def digest(self) -> bytes:
-        # One bit pattern for every gap and for both zeros, so that any machine agrees.
-        canonical = np.where(self.gaps, np.inf, self.values + 0.0).astype("<f8")
-        digest = hashlib.sha256(canonical.data)
+        digest = hashlib.sha256(self.bits.data)
         digest.update("\0".join([self.name, *(self.levels or ())]).encode(errors="replace"))
         return digest.digest()
 
@@ -149,3 +153,25 @@ class Table:
     def hash(self, names: Iterable[str]) -> str:
         """A hash of these columns' typed values, so the file's dialect does not matter."""
         return hashlib.sha256(b"".join(self[name].digest for name in sorted(names))).hexdigest()
+
+    def row_keys(self, names: Iterable[str]) -> Array:
+        """A number for each row, the same for rows that agree in these columns."""
+        names = tuple(sorted(names))
+        if self._last_keys.get("names") != names:
+            keys = np.zeros(self.rows, np.uint64)
+            for name in names:
+                keys += self[name].bits
+                keys ^= keys >> np.uint64(32)
+                keys *= np.uint64(0x9E3779B97F4A7C15)
+                keys ^= keys >> np.uint64(29)
+            self._last_keys.update(names=names, keys=keys)
+        found: Array = self._last_keys["keys"]
+        return found
+
+    @cached_property
+    def _last_keys(self) -> dict[str, Any]:
+        return {}
+
+    def unordered_hash(self, names: Iterable[str]) -> str:
+        """The same for the same rows in any order."""
+        return f"{int(self.row_keys(names).sum()):016x}"

@@ -12,8 +12,9 @@ import numpy as np
 
 from pycore.errors import TableError
 from pycore.settings import Reading
+from pycore.table.footer import split_footer
 from pycore.table.grid import HEAD_RECORDS, TAIL_RECORDS, Block, Cells, Grid
-from pycore.table.layout import Record, find_layout, split_footer
+from pycore.table.layout import Record, find_layout
 from pycore.table.separator import DELIMITERS, find_separator, respace
 from pycore.table.source import Source
 
@@ -69,7 +70,9 @@ class DelimitedGrid(Grid):
         self._head = list(islice(records, HEAD_RECORDS + (reading.header or 0)))
         if lines and lines[0].strip('"').startswith("sep="):
             self._head = self._head[1:]
-        self.layout = find_layout(self._head, reading.header, expected)
+        self.layout = find_layout(
+            self._head, reading.header, expected, by_commas=self._separator == "comma"
+        )
         self.decided = Reading(
             separator=self._separator, header=self.layout.header_line, encoding=self._encoding
         )

@@ -11,7 +11,7 @@ from pycore.core import row_spans
 from pycore.errors import TableError, import_extra
 from pycore.settings import Reading
 from pycore.table.categories import tidy
-from pycore.table.columns import number_text
+from pycore.table.cells import exact_text
 from pycore.table.grid import HEAD_RECORDS, Block, Cells, Grid
 from pycore.table.layout import Layout, unique_names
 from pycore.table.source import Source
@@ -19,7 +19,7 @@ from pycore.table.source import Source
 
 def _texts(series: Any) -> list[str]:
     cells = zip(series.tolist(), series.isna().tolist(), strict=True)
-    return ["" if gap else number_text(c) if isinstance(c, float) else str(c) for c, gap in cells]
+    return ["" if gap else exact_text(cell) for cell, gap in cells]
 
 
 class FrameGrid(Grid):

@@ -7,6 +7,7 @@ from typing import NamedTuple, TypeAlias
 from pycore.core import Array
 from pycore.errors import counted
 from pycore.settings import Reading
+from pycore.table.cells import exact_text
 from pycore.table.layout import Layout, Record
 
 HEAD_RECORDS = 200
@@ -85,7 +86,7 @@ class TypedGrid(Grid):
         self.layout = Layout(names, names, 1, 2, len(names), frozenset(), [])
         self.decided = Reading()
         self._columns: list[Sequence[str]] = [
-            ["" if case.get(name) is None else str(case[name]) for case in cases] for name in names
+            [exact_text(case.get(name)) for case in cases] for name in names
         ]
 
     def sample(self) -> list[Sequence[str]]:

@@ -4,19 +4,15 @@ import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 from pycore import limits
 from pycore.errors import TableError, counted, listed
 from pycore.table.categories import tidy
-from pycore.table.cells import is_number_gap, is_value
+from pycore.table.cells import is_number_gap, is_unit, is_value
 
 _RULE = re.compile(r"[-=:+|\s]*[-=]{3}[-=:+|\s]*")
-_TOTAL = re.compile(r"(?:grand )?totals?:?|sum:?|summe|gesamt|average|mean", re.IGNORECASE)
-_REMARK = re.compile(
-    r"[*#†©(]|(?:source|notes?|generated|exported|printed)\b|\S+ \S+ \S+", re.IGNORECASE
-)
 
 
 class Record(NamedTuple):
@@ -43,7 +39,7 @@ class Layout:
         cells, width = record.cells, len(self.names)
         if len(cells) < self.least_cells or any(map(str.strip, cells[width:])):
             cause = (
-                "A cell that holds the separator needs quotes around it."
+                "A cell that holds the separator needs quotes around it, and every column a name."
                 if len(cells) > width
                 else "The line may be cut short; an empty cell still needs its separator."
             )
@@ -56,7 +52,11 @@ class Layout:
 
 
 def find_layout(
-    head: Sequence[Record], header_line: int | None, expected: Collection[str]
+    head: Sequence[Record],
+    header_line: int | None,
+    expected: Collection[str],
+    *,
+    by_commas: bool = False,
 ) -> Layout:
     """Lay out a table from its first records. `expected` holds names that the header may have."""
     records = [record for record in head if record.filled]
@@ -79,7 +79,7 @@ def find_layout(
         start = records[0]
     notes = []
     if above := [record for record in records if record.line < start.line]:
-        notes.append(f"Skipped {_quoted_lines(above)} above the table.")
+        notes.append(f"Skipped {quoted_lines(above)} above the table.")
     if header is None:
         notes.append("The first row looks like data, so the columns were given names.")
         return Layout(
@@ -88,8 +88,12 @@ def find_layout(
     rows = [record for record in head if record.line > header.line]
     if rows and _RULE.fullmatch("".join(rows[0].cells)):
         rows = rows[1:]
+    extra = list(takewhile(lambda row: _continues_header(row, rows, value_columns), rows[:3]))
+    if extra:
+        notes.append(f"Skipped {quoted_lines(extra)} as more of the header.")
+        rows = rows[len(extra) :]
     written = [tidy(cell) for cell in header.cells]
-    if _has_row_names(written, rows):
+    if _has_row_names(written, rows, by_commas):
         written = ["Unnamed", *written]
     named = max(place + 1 for place, name in enumerate(written) if name)
     first_line = rows[0].line if rows else head[-1].line + 1_000_000
@@ -154,19 +158,16 @@ def _find_header(
 
 
 def _best_header(named: Sequence[Record], width: int, value_columns: frozenset[int]) -> Record:
-    def merit(record: Record) -> tuple[bool, bool, bool, int]:
-        names = {
-            cell.strip()
-            for place, cell in enumerate(record.cells)
-            if place in value_columns and not is_number_gap(cell) and not is_value(cell)
-        }
-        is_remark = record.cells[0].startswith("# ") or record.cells[0].rstrip().endswith(":")
-        return (
-            not is_remark,
-            2 * len(names) > len(value_columns),
-            len(record.cells) >= width - (width > 3),
-            -record.line,
+    def merit(record: Record) -> tuple[bool, bool, int, int]:
+        names = sum(
+            place in value_columns
+            and not is_number_gap(cell)
+            and not is_value(cell)
+            and not is_unit(cell)
+            for place, cell in enumerate(record.cells[1:], start=1)
         )
+        is_remark = record.cells[0].startswith("# ") or record.cells[0].rstrip().endswith(":")
+        return not is_remark, len(record.cells) >= width - (width > 3), names, -record.line
 
     return max(named, key=merit)
 
@@ -186,18 +187,32 @@ def _has_numbers_for_names(rows: Sequence[Record], value_columns: frozenset[int]
     return are_years and not any(re.fullmatch(r"(?:19|20)\d\d", cell) for cell in below)
 
 
-def _has_row_names(header: Sequence[str], rows: Sequence[Record]) -> bool:
+def _continues_header(row: Record, rows: Sequence[Record], value_columns: frozenset[int]) -> bool:
+    """A row of units or of survey questions: words over the numbers, and none that rows repeat."""
+    cells = [cell.strip() for place, cell in enumerate(row.cells) if place in value_columns]
+    words = {cell for cell in cells if not is_number_gap(cell)}
+    if not words or any(map(is_value, words)):
+        return False
+    is_wordy = any(is_unit(word) or word.endswith(("?", "}")) for word in words)
+    later = (pair for other in rows[3:] for pair in zip(row.cells, other.cells, strict=False))
+    repeats = any(own == other and not is_number_gap(own) for own, other in later)
+    return (is_wordy or (len(words) > 1 and len(rows) > 10)) and not repeats
+
+
+def _has_row_names(header: Sequence[str], rows: Sequence[Record], by_commas: bool) -> bool:
     """R writes a name before each row, and no header cell above those names."""
     rows = [row for row in rows if row.filled]
     if len(rows) < 2 or any(len(row.cells) != len(header) + 1 for row in rows):
         return False
     labels = [row.cells[0] for row in rows]
-    is_counted = labels == [str(number + 1) for number in range(len(rows))]
-    are_names = len(set(labels)) == len(labels) and not any(map(is_value, labels))
+    are_labels = len(set(labels)) == len(labels) and (
+        all(map(str.isdigit, labels)) or not any(map(is_value, labels))
+    )
     # An unquoted decimal comma also makes one cell too many, but leaves no decimal points.
     has_points = any("." in cell and is_value(cell) for row in rows for cell in row.cells)
-    ends_filled = any(row.cells[-1].strip() for row in rows)
-    return ends_filled and has_points and (is_counted or are_names)
+    return (
+        are_labels and any(row.cells[-1].strip() for row in rows) and (has_points or not by_commas)
+    )
 
 
 def unique_names(written: Sequence[str], notes: list[str]) -> list[str]:
@@ -220,57 +235,7 @@ def unique_names(written: Sequence[str], notes: list[str]) -> list[str]:
     return names
 
 
-def split_footer(tail: Sequence[Record], layout: Layout) -> tuple[Sequence[Record], list[str]]:
-    """Separate a file's last records into rows, and a note on what stands below the table."""
-    end = len(tail)
-    after_blank = [False] * len(tail)
-    for place in range(1, len(tail)):
-        previous = tail[place - 1]
-        after_blank[place] = not previous.filled or (
-            after_blank[place - 1] and _is_remark(previous, layout, apart=True)
-        )
-    while end:
-        record = tail[end - 1]
-        if len(layout.names) == 1 and record.cells == [""]:
-            break
-        is_total = end > 2 and _is_total(record, tail[: end - 1])
-        if record.filled and not is_total and not _is_remark(record, layout, after_blank[end - 1]):
-            break
-        end -= 1
-    below = [record for record in tail[end:] if record.filled]
-    return tail[:end], [f"Skipped {_quoted_lines(below)} below the table."] if below else []
-
-
-def _is_total(record: Record, above: Sequence[Record]) -> bool:
-    if not record.filled or not _TOTAL.fullmatch(record.filled[0]):
-        return False
-    recurs = any(other.filled[:1] == record.filled[:1] for other in above)
-    return not recurs and all(is_value(cell) or is_number_gap(cell) for cell in record.filled[1:])
-
-
-def _is_remark(record: Record, layout: Layout, apart: bool) -> bool:
-    first = record.filled[0]
-    if is_value(first) or is_number_gap(first):
-        return False
-    among_values = (
-        next(p for p, cell in enumerate(record.cells) if cell.strip()) in layout.value_columns
-    )
-    is_prose = bool(_REMARK.match(first))
-    is_ragged = not layout.least_cells <= len(record.cells) <= len(layout.names)
-    if len(layout.names) == 1:
-        return among_values and (apart or is_prose)
-    if len(record.filled) == 1:
-        return apart or is_prose or among_values or is_ragged
-    # A row whose name holds an unquoted separator is ragged too, but it stands among the others.
-    if apart and (is_ragged or first.endswith(":")):
-        return True
-    has_values = any(map(is_value, record.filled[1:]))
-    return (
-        is_prose and (is_ragged or among_values) and bool(layout.value_columns) and not has_values
-    )
-
-
-def _quoted_lines(records: Sequence[Record]) -> str:
+def quoted_lines(records: Sequence[Record]) -> str:
     first, last = records[0].line, records[-1].line
     lines = f"line {first:,}" if first == last else f"lines {first:,} to {last:,}"
     return f"{lines} ({listed((' '.join(record.filled) for record in records), 3)})"

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import compress
 from typing import BinaryIO
 
 import numpy as np
@@ -13,12 +12,14 @@ from pycore.errors import SettingsError, TableError, listed, suggestion
 from pycore.settings import KINDS, Reading
 from pycore.table.categories import WordCollector
 from pycore.table.cells import read_number
-from pycore.table.columns import NO_LEVEL, Column, Note, Table
+from pycore.table.columns import Column, Note, Table
 from pycore.table.delimited import DelimitedGrid
+from pycore.table.footer import is_sum_row
 from pycore.table.frames import FrameGrid, ParquetGrid
+from pycore.table.gaps import blank_numbers, hidden_gaps, missing_values
 from pycore.table.grid import Block, Cells, Grid
-from pycore.table.kinds import are_codes, hidden_gaps, kind_of
-from pycore.table.numbers import NumberParser, proven_marks
+from pycore.table.kinds import are_codes, kind_of
+from pycore.table.numbers import Hints, NumberParser, proven_marks
 from pycore.table.source import Source
 from pycore.table.workbook import WorkbookGrid
 
@@ -29,6 +30,8 @@ class Expected:
 
     levels: Collection[str] | None
     missing: Sequence[str] = ()
+    unit: str = ""
+    usual: tuple[float, float] | None = None
 
 
 def open_grid(
@@ -44,34 +47,6 @@ def open_grid(
     return ParquetGrid(source)
 
 
-def missing_values(reading: Reading, name: str) -> list[str]:
-    """The extra missing values that apply to one column."""
-    pairs = (entry.rpartition("=") for entry in reading.missing)
-    return [value.strip() for column, _, value in pairs if column.strip() in ("", name)]
-
-
-def _blank_numbers(values: Array, missing: Sequence[str]) -> Array:
-    for number in filter(None, map(read_number, missing)):
-        code = number.value
-        # SAS transport files hold zero as a tiny float.
-        values = np.where(values == code if code else np.abs(values) < 1e-50, np.nan, values)
-    return values
-
-
-def with_gaps(column: Column, missing: Sequence[str]) -> Column:
-    """A column that is already typed, as it would have been read with these missing values."""
-    if not missing:
-        return column
-    if column.levels is None:
-        return replace(column, values=_blank_numbers(column.values, missing))
-    marks = {mark.casefold() for mark in missing}
-    kept = np.array([level.casefold() not in marks for level in column.levels], dtype=bool)
-    recode = np.append(np.where(kept, np.cumsum(kept) - 1, NO_LEVEL), NO_LEVEL).astype(np.int32)
-    return replace(
-        column, values=recode[column.values], levels=tuple(compress(column.levels, kept))
-    )
-
-
 class Reader:
     """Types the columns of a grid. Given `expected`, it reads those as a model recorded them."""
 
@@ -84,12 +59,15 @@ class Reader:
         self._expected = expected or {}
         self._kinds = self._asked_kinds()
         sample = grid.sample()
-        self._marks = [proven_marks(cells[:50]) or proven_marks(cells) for cells in sample]
+        self._marks = {
+            name: proven_marks(cells[:20]) or proven_marks(cells)
+            for name, cells in zip(self.names, sample, strict=True)
+        }
         self._codes = {n for n, cells in zip(self.names, sample, strict=True) if are_codes(cells)}
         self._file_marks: set[str] = set()
         numeric = [self._starts_numeric(*pair) for pair in zip(self.names, sample, strict=True)]
         self._file_marks.update(
-            *(m for m, is_number in zip(self._marks, numeric, strict=True) if is_number)
+            *(m for m, is_number in zip(self._marks.values(), numeric, strict=True) if is_number)
         )
         self._parsers = [self._parser(*pair) for pair in zip(self.names, numeric, strict=True)]
 
@@ -118,7 +96,11 @@ class Reader:
             return False
         # Only whether cells are numbers matters here, so either reading of 1.234 will do.
         trial = NumberParser(
-            name, decimal=self._decimal, marks={"."}, file_marks=set(), separator=None
+            name,
+            Hints(
+                self._decimal if self.grid.decided.separator else None,
+                self._marks[name] & {","} or {"."},
+            ),
         )
         return trial.holds_numbers(trial.parse(self._without_missing(name, sample)))
 
@@ -129,13 +111,12 @@ class Reader:
     def _parser(self, name: str, numeric: bool) -> NumberParser | WordCollector:
         if not numeric:
             return WordCollector(name)
-        marks = self._marks[self.names.index(name)]
+        recorded, separator = self._expected.get(name, Expected(None)), self.grid.decided.separator
+        # A workbook's own numbers have points, whatever is set for those typed in as text.
+        marks = self._marks[name] if separator or not self._decimal else {self._decimal}
+        decimal = self._decimal if separator else None
         return NumberParser(
-            name,
-            decimal=self._decimal,
-            marks=marks,
-            file_marks=self._file_marks,
-            separator=self.grid.decided.separator,
+            name, Hints(decimal, marks, self._file_marks, separator, recorded.unit, recorded.usual)
         )
 
     def _missing(self, name: str) -> list[str]:
@@ -166,7 +147,7 @@ class Reader:
             if isinstance(cells, np.ndarray)
             else parser.parse(self._without_missing(name, cells))
         )
-        return _blank_numbers(values, self._missing(name))
+        return blank_numbers(values, self._missing(name))
 
     def read(self, name: str, *, is_sample: bool = False) -> Work[Table]:
         values = yield from self._gather()
@@ -181,8 +162,12 @@ class Reader:
             header = self.grid.layout.header
             if column.missing < len(column.values) or "".join(header[place : place + 1]).strip():
                 columns.append(column)
-                notes += remarks + hidden_gaps(column)
+                notes += remarks
             yield Progress("Checking the columns", (place + 1) / len(values))
+        if columns and is_sum_row(columns):
+            columns = [column.take(slice(-1)) for column in columns]
+            notes.insert(0, Note("Skipped the last row, which holds the sums of the rows above."))
+        notes += [note for column in columns for note in hidden_gaps(column)]
         if not columns:
             raise TableError("The file holds no values. Choose a file with rows of data.")
         commas = any(isinstance(p, NumberParser) and p.decimal == "," for p in self._parsers)
@@ -234,20 +219,28 @@ class Reader:
         name, parser = self.names[place], self._parsers[place]
         expected = self._expected.get(name)
         if isinstance(parser, NumberParser):
-            column, notes = Column(name, "number", values), parser.notes()
+            column, notes = Column(name, "number", values, unit=parser.unit), parser.notes()
         else:
             column, notes = parser.column(
                 values, self._missing(name), expected.levels if expected else None
             )
         if expected:
             return column, notes
-        kind = self._kinds.get(name) or kind_of(column)
+        kind = self._kinds.get(name) or kind_of(column, is_first=place == 0 and len(self.names) > 2)
         if name in self._codes and name not in self._kinds:
             text = (
                 f"'{name}' has leading zeros or very long digits, so it was read as labels, not "
                 "amounts."
             )
             notes.append(Note(text, name))
+        elif kind != "date" and name not in self._kinds and len(levels := column.levels or ()) > 20:
+            sample = levels[:: len(levels) // 20]
+            if 2 * sum(read_number(level) is not None for level in sample) > len(sample):
+                text = (
+                    f"'{name}' mixes numbers with words, so it was not read as amounts. If it "
+                    "should be, make it a number (--kinds)."
+                )
+                notes.append(Note(text, name, warning=True))
         return column.as_category() if kind == "category" else replace(column, kind=kind), notes
 
     def table_of(self, block: Block) -> Table:

@@ -9,9 +9,10 @@ from pycore import limits
 from pycore.core import row_spans
 from pycore.errors import TableError, listed, suggestion
 from pycore.settings import Reading
-from pycore.table.columns import number_text
+from pycore.table.cells import exact_text
+from pycore.table.footer import split_footer
 from pycore.table.grid import HEAD_RECORDS, TAIL_RECORDS, Block, Grid
-from pycore.table.layout import Record, find_layout, split_footer
+from pycore.table.layout import Record, find_layout
 from pycore.table.source import Source
 
 _UNREADABLE = (
@@ -21,15 +22,11 @@ _UNREADABLE = (
 
 
 def _text(cell: object) -> str:
-    if isinstance(cell, float):
-        text = number_text(cell)
-        # A fourth decimal keeps a true 1.234 from being taken for 1234 beside decimal commas.
-        return text + "0" if text[-4:-3] == "." and "e" not in text else text
     if isinstance(cell, timedelta):
         return (
             str(cell) if cell.days == 0 else f"{cell.total_seconds() // 3600:.0f}:{str(cell)[-5:]}"
         )
-    return str(cell)
+    return exact_text(cell)
 
 
 class WorkbookGrid(Grid):

@@ -23,7 +23,7 @@ def _no_inference(model: Model) -> str:
         if model.training.l2
         else "is weighted"
         if model.settings.class_weights != "none"
-        else "has too few rows or did not converge"
+        else "has too few rows or groups, or did not converge"
     )
     return f"There are no standard errors or p-values, because this fit {reason}."
 
@@ -48,9 +48,7 @@ def _references(model: Model) -> str:
     if model.inference is None:
         parts.append(_no_inference(model))
     elif model.settings.group:
-        parts.append(
-            "Standard errors treat rows as independent, which rows of one group may not be."
-        )
+        parts.append(f"Standard errors allow for related rows within each {model.settings.group}.")
     return " ".join(parts)
 
 

@@ -176,6 +176,8 @@ def _about_checks(model: Model) -> list[str]:
             "Coefficient intervals and p-values are from "
             f"{'Wald' if model.outcome.classes else 't'} statistics."
         )
+    if model.inference and settings.group:
+        sentences.append(f"Standard errors are cluster-robust by {settings.group}.")
     if settings.positive is not None:
         chosen = ", chosen by Youden's index without the test rows" * settings.tune_threshold
         sentences.append(

@@ -85,7 +85,7 @@ def verdict(model: Model, metrics: Json, baseline: Json, part: str, rows: int) -
     )
     if outcome.positive is not None and sum(actual := metrics["confusion"][outcome.positive]):
         words += (
-            f" It finds {actual[outcome.positive]:,} of the {sum(actual):,} rows with "
+            f" It finds {actual[outcome.positive]:,} of the {counted(sum(actual), 'row')} with "
             f"{outcome.name} = '{outcome.classes[outcome.positive]}'."
         )
     return words

@@ -7,7 +7,10 @@ from tests.benchmark.native_peers import native
 from tests.benchmark.responsiveness import responsiveness
 from tests.benchmark.wide import features, files, scale
 
-PARTS = {part.__name__: part for part in (training, reading, starting, responsiveness, features, files, scale, native)}
+PARTS = {
+    part.__name__: part
+    for part in (training, reading, starting, responsiveness, features, files, scale, native)
+}
 
 if unknown := set(sys.argv[1:]) - PARTS.keys():
     sys.exit(f"There is no benchmark {unknown.pop()}. Choose from {', '.join(PARTS)}.")

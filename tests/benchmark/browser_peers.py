@@ -1,6 +1,5 @@
 """The page beside TensorFlow.js, Papa Parse and stock Pyodide."""
 
-
 import json
 import shutil
 from contextlib import contextmanager
@@ -10,14 +9,22 @@ import numpy as np
 from playwright.sync_api import sync_playwright
 
 from tests.benchmark import tables
-from tests.benchmark.measure import AGAINST, against, heading, in_page, row, side_by_side
-from tests.browser.driver import DIST, Host, Lab, chromium
+from tests.benchmark.measure import AGAINST, against, heading, in_page, side_by_side
+from tests.browser.driver import Host, Lab, chromium
 from tooling import runtime, wheels
 from tooling.environment import installed_browser, node_packages
 from tooling.shell import ROOT
 
 HERE = ROOT / "tests" / "benchmark"
-CUBIC = {"table": "cubic", "optimizer": "sgd", "learning_rate": 0.5, "batch_size": 0, "scale": "none", "test_size": 0, "validation_size": 0}
+CUBIC = {
+    "table": "cubic",
+    "optimizer": "sgd",
+    "learning_rate": 0.5,
+    "batch_size": 0,
+    "scale": "none",
+    "test_size": 0,
+    "validation_size": 0,
+}
 
 
 @contextmanager
@@ -36,7 +43,9 @@ def _fastest(pages, function, job):
     """A short trial warms each backend, and picks the best."""
 
     def run(name, epochs):
-        return pages[name].evaluate(f"job => {function}(job)", job | {"backend": name.split()[0], "epochs": epochs})
+        return pages[name].evaluate(
+            f"job => {function}(job)", job | {"backend": name.split()[0], "epochs": epochs}
+        )
 
     short = max(1, job["epochs"] // 15)
     best = min(pages, key=lambda name: min(run(name, short), run(name, short)))
@@ -49,18 +58,41 @@ def _training(lab):
 
 def training():
     heading(*AGAINST)
-    cases = [(tables.SMALL._replace(hidden=()), 300, 10), (tables.SMALL, 300, 10), (tables.MEDIUM, 20, 4), (tables.LARGE, 8, 1.2)]
+    cases = [
+        (tables.SMALL._replace(hidden=()), 300, 10),
+        (tables.SMALL, 300, 10),
+        (tables.MEDIUM, 20, 4),
+        (tables.LARGE, 8, 1.2),
+    ]
     with Host() as host, chromium() as browser, _peers(browser) as pages:
         lab = Lab(browser, host.url)
         for size, epochs, target in cases:
             lab.visit(**size.settings(epochs)).open(size.path)
             address = "../../" + size.path.relative_to(ROOT).as_posix()
-            job = {"address": address, "hidden": size.hidden, "classes": size.classes, "batchSize": size.batch, "epochs": epochs}
+            job = {
+                "address": address,
+                "hidden": size.hidden,
+                "classes": size.classes,
+                "batchSize": size.batch,
+                "epochs": epochs,
+            }
             backend, peer = _fastest(pages, "fit", job)
-            against(f"{size}, {epochs} epochs", f"TF.js `fit`, {backend}", side_by_side(_training(lab), peer, 5 if epochs > 99 else 3), target)
+            against(
+                f"{size}, {epochs} epochs",
+                f"TF.js `fit`, {backend}",
+                side_by_side(_training(lab), peer, 5 if epochs > 99 else 3),
+                target,
+            )
         lab.visit(**CUBIC, epochs=5000)
-        backend, peer = _fastest(pages, "minimize", {"address": "../../data/cubic.csv", "epochs": 5000})
-        against("The cubic by SGD, 5,000 steps", f"TF.js `minimize`, {backend}", side_by_side(_training(lab), peer, 5), 2)
+        backend, peer = _fastest(
+            pages, "minimize", {"address": "../../data/cubic.csv", "epochs": 5000}
+        )
+        against(
+            "The cubic by SGD, 5,000 steps",
+            f"TF.js `minimize`, {backend}",
+            side_by_side(_training(lab), peer, 5),
+            2,
+        )
 
 
 def reading():
@@ -71,7 +103,9 @@ def reading():
 
         def ours():
             lab = Lab(browser, host.url).visit()
-            seconds = in_page(lab, lambda: lab.page.get_by_label("Open a table").set_input_files(path))
+            seconds = in_page(
+                lab, lambda: lab.page.get_by_label("Open a table").set_input_files(path)
+            )
             assert lab.rows == "1000000"
             lab.context.close()
             return seconds
@@ -82,7 +116,12 @@ def reading():
                 page.locator("input").set_input_files(path)
                 return page.locator("input").evaluate("input => parse(input.files[0])")
 
-        against(f"A clean CSV of 1,000,000 × 20, {path.stat().st_size / 1e6:.0f} MB", "Papa Parse", side_by_side(ours, papa), 2)
+        against(
+            f"A clean CSV of 1,000,000 × 20, {path.stat().st_size / 1e6:.0f} MB",
+            "Papa Parse",
+            side_by_side(ours, papa),
+            2,
+        )
 
 
 def _stock_site():
@@ -90,7 +129,9 @@ def _stock_site():
     folder = tables.FOLDER / "stock"
     shutil.copytree(runtime.PYODIDE, folder, dirs_exist_ok=True)
     numpy = shutil.copy(wheels.fetch(wheels.NUMPY), folder)
-    (folder / "pyodide-lock.json").write_text(json.dumps(runtime.lock_file({wheels.NUMPY: folder / numpy})))
+    (folder / "pyodide-lock.json").write_text(
+        json.dumps(runtime.lock_file({wheels.NUMPY: folder / numpy}))
+    )
     (folder / "worker.mjs").write_text(
         'import { loadPyodide } from "./pyodide.mjs";'
         '(await loadPyodide({ packages: ["numpy"] })).runPython("import numpy"); postMessage(0);'
@@ -109,12 +150,18 @@ _READY = """window.ready = new Promise((resolve) => new MutationObserver(() => {
 
 def starting():
     heading(*AGAINST)
-    with Host(cache_seconds=600) as ours, Host(_stock_site(), cache_seconds=600) as stock, sync_playwright() as playwright:
+    with (
+        Host(cache_seconds=600) as ours,
+        Host(_stock_site(), cache_seconds=600) as stock,
+        sync_playwright() as playwright,
+    ):
 
         def visits(host):
             """A new profile on disk, since only that keeps compiled wasm between visits."""
             with TemporaryDirectory() as profile:
-                context = playwright.chromium.launch_persistent_context(profile, executable_path=installed_browser())
+                context = playwright.chromium.launch_persistent_context(
+                    profile, executable_path=installed_browser()
+                )
                 context.add_init_script(_READY)
                 context.pages[0].wait_for_timeout(1500)
                 times = []

@@ -10,7 +10,8 @@ REPEATS = 3
 
 # Waits for one of the page's own events, and then until every chart is drawn and painted.
 _STOPWATCH = """() => {
-    const busy = "[data-state=training], .status, [aria-busy=true], .waiting, .chart:not(.js-plotly-plot)";
+    const busy = "[data-state=training], .status, [aria-busy=true], .waiting, "
+        + ".chart:not(.js-plotly-plot)";
     window.measured = new Promise((resolve) => {
         const start = ({ timeStamp }) => {
             for (const type of ["click", "change"]) removeEventListener(type, start, true);
@@ -24,7 +25,7 @@ _STOPWATCH = """() => {
                 if (calm === 1) calmSince = performance.now();
                 if (calm < 4) return requestAnimationFrame(look);
                 watcher.disconnect();
-                resolve({ drawn: (calmSince - timeStamp) / 1000, answered: (answered - timeStamp) / 1000 });
+                resolve({ drawn: calmSince - timeStamp, answered: answered - timeStamp });
             };
             requestAnimationFrame(look);
         };
@@ -34,10 +35,10 @@ _STOPWATCH = """() => {
 
 
 def in_page(lab, act, until="drawn"):
-    """Seconds from a click until all is drawn or, for `answered`, until a run's scores are shown."""
+    """Seconds from a click until all is drawn or, for `answered`, until the scores show."""
     lab.page.evaluate(_STOPWATCH)
     act()
-    seconds = lab.page.evaluate("window.measured")[until]
+    seconds = lab.page.evaluate("window.measured")[until] / 1000
     assert lab.state != "error", lab.text
     return seconds
 
@@ -50,7 +51,9 @@ def timed(work):
 
 def side_by_side(ours, peer, repeats=REPEATS):
     """Medians, taken turn about so that both meet the same conditions."""
-    return [median(times) for times in zip(*((ours(), peer()) for _ in range(repeats)), strict=True)]
+    return [
+        median(times) for times in zip(*((ours(), peer()) for _ in range(repeats)), strict=True)
+    ]
 
 
 def command(*arguments):

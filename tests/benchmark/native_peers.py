@@ -16,14 +16,18 @@ CASES = [(tables.SMALL, 100), (tables.MEDIUM, 20), (tables.LARGE, 20)]
 def _keras(x, y, size, epochs, compiled):
     keras = import_tensorflow()[1]
     hidden = [keras.layers.Dense(units, "relu") for units in size.hidden]
-    model = keras.Sequential([keras.Input((size.features,)), *hidden, keras.layers.Dense(size.classes)])
+    model = keras.Sequential(
+        [keras.Input((size.features,)), *hidden, keras.layers.Dense(size.classes)]
+    )
     loss = keras.losses.SparseCategoricalCrossentropy(from_logits=True)
     model.compile("adam", loss, steps_per_execution=32, jit_compile=compiled)
     return timed(lambda: model.fit(x.astype("float32"), y, size.batch, epochs, verbose=0))
 
 
 def _scikit_learn(x, y, size, epochs):
-    model = MLPClassifier(size.hidden, alpha=0, batch_size=size.batch, max_iter=epochs, n_iter_no_change=epochs)
+    model = MLPClassifier(
+        size.hidden, alpha=0, batch_size=size.batch, max_iter=epochs, n_iter_no_change=epochs
+    )
     with warnings.catch_warnings(action="ignore"):
         return timed(lambda: model.fit(x, y))
 
@@ -33,13 +37,18 @@ def _compare(backend, size, epochs, target):
     x, y = frame.drop(columns="y").to_numpy().copy("C"), frame.y.to_numpy()
     peers = {"scikit-learn's MLP": lambda: _scikit_learn(x, y, size, epochs)}
     if backend == "tensorflow":
-        peers = {f"Keras `fit`{' with XLA' * jit}": lambda jit=jit: _keras(x, y, size, epochs, jit) for jit in (False, True)}
+        peers = {
+            f"Keras `fit`{' with XLA' * jit}": lambda jit=jit: _keras(x, y, size, epochs, jit)
+            for jit in (False, True)
+        }
     best = min(peers, key=lambda name: peers[name]())
 
     def ours():
         return timed(lambda: pycore.train(table, backend=backend, **size.settings(epochs)))
 
-    against(f"{backend} backend: {size}, {epochs} epochs", best, side_by_side(ours, peers[best]), target)
+    against(
+        f"{backend} backend: {size}, {epochs} epochs", best, side_by_side(ours, peers[best]), target
+    )
 
 
 def native():

@@ -21,13 +21,24 @@ window.fit = async ({ backend, address, hidden, classes, batchSize, epochs }) =>
   await useBackend(backend);
   const rows = await rowsOf(address);
   const x = tf.tensor2d(rows.map((row) => row.slice(0, -1)));
-  const y = tf.oneHot(rows.map((row) => row.at(-1)), classes).toFloat();
+  const y = tf
+    .oneHot(
+      rows.map((row) => row.at(-1)),
+      classes,
+    )
+    .toFloat();
   const layers = [...hidden, classes].map((units, depth) =>
-    tf.layers.dense({ units, activation: depth < hidden.length ? "relu" : "softmax", ...(depth ? {} : { inputShape: [x.shape[1]] }) }),
+    tf.layers.dense({
+      units,
+      activation: depth < hidden.length ? "relu" : "softmax",
+      ...(depth ? {} : { inputShape: [x.shape[1]] }),
+    }),
   );
   const model = tf.sequential({ layers });
   model.compile({ optimizer: tf.train.adam(0.001), loss: "categoricalCrossentropy" });
-  const seconds = await timed(() => model.fit(x, y, { batchSize, epochs, verbose: 0, yieldEvery: "never" }));
+  const seconds = await timed(() =>
+    model.fit(x, y, { batchSize, epochs, verbose: 0, yieldEvery: "never" }),
+  );
   tf.dispose([x, y]);
   return seconds;
 };

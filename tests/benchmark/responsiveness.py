@@ -9,7 +9,7 @@ from tests.browser.driver import DIST, SUB_PATH, Host, Lab, chromium
 
 _LONG_TASKS = """window.longest = 0;
 new PerformanceObserver((list) => {
-    for (const { duration } of list.getEntries()) window.longest = Math.max(window.longest, duration);
+    window.longest = Math.max(window.longest, ...list.getEntries().map((task) => task.duration));
 }).observe({ type: "longtask" })"""
 # Asks the engine for no live frames.
 _WITHOUT_FRAMES = """const post = Worker.prototype.postMessage;
@@ -68,18 +68,40 @@ def responsiveness():
         lab = Lab(browser, host.url)
         lab.page.add_init_script(_WITHOUT_FRAMES)
         lab.visit(table="spirals")
-        painted = lab.page.evaluate("performance.getEntriesByName('first-contentful-paint')[0].startTime")
+        painted = lab.page.evaluate(
+            "performance.getEntriesByName('first-contentful-paint')[0].startTime"
+        )
         row("First screen drawn", f"{painted:.0f} ms", "before Python")
         lab.page.wait_for_timeout(1000)
         lab.page.evaluate(_LONG_TASKS)
         lab.train()
         files = {DIST / (path.removeprefix(SUB_PATH) or "index.html") for path in host.requests}
-        row("Downloaded before the first model, gzipped", f"{sum(len(gzip.compress(f.read_bytes(), 6)) for f in files) / 1e6:.2f} MB", "9.5 MB")
-        row("Stop, until the model's scores are shown", f"{1000 * median(_stop_delay(lab) for _ in range(3)):.0f} ms", "200 ms")
+        row(
+            "Downloaded before the first model, gzipped",
+            f"{sum(len(gzip.compress(f.read_bytes(), 6)) for f in files) / 1e6:.2f} MB",
+            "9.5 MB",
+        )
+        row(
+            "Stop, until the model's scores are shown",
+            f"{1000 * median(_stop_delay(lab) for _ in range(3)):.0f} ms",
+            "200 ms",
+        )
         longest = lab.page.evaluate("window.longest")
-        row("Longest main-thread task in those runs", f"{longest:.0f} ms" if longest else "under 50 ms", "100 ms")
+        row(
+            "Longest main-thread task in those runs",
+            f"{longest:.0f} ms" if longest else "under 50 ms",
+            "100 ms",
+        )
         row("Cost of live charts", f"{_chart_cost(lab):.0%}", "10%")
         page, python = _growth(Lab(browser, host.url))
-        row("Growth over 200 runs, all of them kept", f"page {page:.1f} MB, Python {python:.1f} MB", "flat")
+        row(
+            "Growth over 200 runs, all of them kept",
+            f"page {page:.1f} MB, Python {python:.1f} MB",
+            "flat",
+        )
     for line in (["--help"], ["inspect", "diabetes"]):
-        row(f"`pycore {' '.join(line)}`", f"{median(command(*line)[0] for _ in range(7)):.2f} s", "0.4 s")
+        row(
+            f"`pycore {' '.join(line)}`",
+            f"{median(command(*line)[0] for _ in range(7)):.2f} s",
+            "0.4 s",
+        )

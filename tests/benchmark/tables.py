@@ -18,12 +18,22 @@ class Size(NamedTuple):
     batch: int
 
     def __str__(self):
-        return f"{self.rows:,} × {self.features}, {'-'.join(map(str, self.hidden)) or 'no hidden'} units, batch {self.batch}"
+        return (
+            f"{self.rows:,} × {self.features}, {'-'.join(map(str, self.hidden)) or 'no hidden'} "
+            f"units, batch {self.batch}"
+        )
 
     def settings(self, epochs):
         """Every row trains, for every epoch, as in the peers."""
-        shape = {"hidden": ",".join(map(str, self.hidden))} if self.hidden else {"model": "logistic"}
-        steps = {"optimizer": "adam", "learning_rate": 0.001, "batch_size": self.batch, "epochs": epochs}
+        shape = (
+            {"hidden": ",".join(map(str, self.hidden))} if self.hidden else {"model": "logistic"}
+        )
+        steps = {
+            "optimizer": "adam",
+            "learning_rate": 0.001,
+            "batch_size": self.batch,
+            "epochs": epochs,
+        }
         return {"target": "y", **shape, **steps, "test_size": 0, "validation_size": 0}
 
     @property
@@ -60,7 +70,9 @@ def clean(rows, features, classes=2):
 
         with path.open("wb") as file:
             for start in range(0, rows, 1_000_000):
-                part = Table.from_pandas(frame(min(1_000_000, rows - start), features, classes, start))
+                part = Table.from_pandas(
+                    frame(min(1_000_000, rows - start), features, classes, start)
+                )
                 csv.write_csv(part, file, csv.WriteOptions(include_header=not start))
 
     return _cached(f"clean-{rows}-{features}-{classes}.csv", write)
@@ -71,7 +83,11 @@ def _mixed(rows):
     made.iloc[:, :8] = made.iloc[:, :8].mask(random.random((rows, 8)) < 0.1)
     made.insert(3, "site", random.choice(["North; upper", 'South "B"', "Öst", None], rows))
     made.insert(9, "smoker", random.choice(["Yes", "no", "yes", "NO"], rows))
-    made.insert(0, "visit", random.choice(pd.date_range("2020-01-01", periods=900).strftime("%d.%m.%Y"), rows))
+    made.insert(
+        0,
+        "visit",
+        random.choice(pd.date_range("2020-01-01", periods=900).strftime("%d.%m.%Y"), rows),
+    )
     return made
 
 
@@ -80,7 +96,14 @@ def gappy(rows):
 
 
 def messy(rows):
-    options = {"index": False, "sep": ";", "decimal": ",", "na_rep": "NA", "encoding": "cp1252", "lineterminator": "\r\n"}
+    options = {
+        "index": False,
+        "sep": ";",
+        "decimal": ",",
+        "na_rep": "NA",
+        "encoding": "cp1252",
+        "lineterminator": "\r\n",
+    }
     return _cached(f"messy-{rows}.csv", lambda path: _mixed(rows).to_csv(path, **options))
 
 
@@ -91,5 +114,10 @@ def workbook(rows):
 def categories(rows):
     """Five columns of 200 levels each."""
     random = np.random.default_rng(2)
-    coded = {f"code{n}": np.char.add("c", random.integers(0, 200, rows).astype(str)) for n in range(5)}
-    return _cached(f"categories-{rows}.csv", lambda path: frame(rows, 5).assign(**coded).to_csv(path, index=False))
+    coded = {
+        f"code{n}": np.char.add("c", random.integers(0, 200, rows).astype(str)) for n in range(5)
+    }
+    return _cached(
+        f"categories-{rows}.csv",
+        lambda path: frame(rows, 5).assign(**coded).to_csv(path, index=False),
+    )

@@ -2,7 +2,6 @@
 
 import re
 from pathlib import Path
-from statistics import median
 
 import psutil
 
@@ -27,8 +26,18 @@ def _choose(lab, label, path):
 
 def _tab_peak_megabytes():
     """The most that any of the browser's renderers has held."""
-    renderers = (p for p in psutil.Process().children(recursive=True) if "--type=renderer" in " ".join(p.cmdline()))
-    return max(int(re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{p.pid}/status").read_text())[1]) for p in renderers) / 1000
+    renderers = (
+        p
+        for p in psutil.Process().children(recursive=True)
+        if "--type=renderer" in " ".join(p.cmdline())
+    )
+    return (
+        max(
+            int(re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{p.pid}/status").read_text())[1])
+            for p in renderers
+        )
+        / 1000
+    )
 
 
 def _seconds(times):
@@ -51,8 +60,17 @@ def files():
             lab = _lab(browser, host)
             times = _choose(lab, "Open a table", path), in_page(lab, lab.button("Train").click)
             peak = _tab_peak_megabytes()
-        (inspected, _), (trained, native_peak) = command("inspect", path), command("train", path, "--target", "y")
-        row(name, *_seconds(times), f"{peak:,.0f} MB", *_seconds((inspected, trained)), f"{native_peak:,.0f} MB")
+        (inspected, _), (trained, native_peak) = (
+            command("inspect", path),
+            command("train", path, "--target", "y"),
+        )
+        row(
+            name,
+            *_seconds(times),
+            f"{peak:,.0f} MB",
+            *_seconds((inspected, trained)),
+            f"{native_peak:,.0f} MB",
+        )
 
 
 def _through_the_page(path):
@@ -65,7 +83,11 @@ def _through_the_page(path):
         def go(step):
             return in_page(lab, lab.page.get_by_role("link", name=step).click)
 
-        times = {"Open": _choose(lab, "Open a table", path), "Explore": go("Explore"), "Box plots": click("Box plots")}
+        times = {
+            "Open": _choose(lab, "Open a table", path),
+            "Explore": go("Explore"),
+            "Box plots": click("Box plots"),
+        }
         times |= {"Exact fit with intervals": click("Train"), "Summary": go("Evaluate")}
         times |= {tab: click(tab) for tab in EVALUATE[:-1]}
         click("Take it away")
@@ -92,7 +114,10 @@ def _natively(path):
         "What matters": (("evaluate", MODEL, path, "--details"), lambda: model.importance(table)),
         "Report": (("report", MODEL, path, "--out", report), lambda: model.report(table, report)),
         "Predict the file": (("predict", MODEL, path), lambda: model.predict(path)),
-        "10-fold cross-validation": ((*train, "--folds", 10), lambda: pycore.train(table, "y", folds=10)),
+        "10-fold cross-validation": (
+            (*train, "--folds", 10),
+            lambda: pycore.train(table, "y", folds=10),
+        ),
         "Find a good model": ((*train, "--search"), lambda: pycore.find_model(table, "y")),
     }
     return {name: (line and command(*line)[0], timed(call)) for name, (line, call) in work.items()}
@@ -104,7 +129,10 @@ def features():
     page, native = list(map(_through_the_page, paths)), list(map(_natively, paths))
     heading("5,000 rows / 50,000 rows", "page", "command", "Python")
     for name in page[0]:
-        pairs = [[times[name] for times in page], *zip(*(times.get(name, (None, None)) for times in native), strict=True)]
+        pairs = [
+            [times[name] for times in page],
+            *zip(*(times.get(name, (None, None)) for times in native), strict=True),
+        ]
         row(name, *("" if pair[0] is None else "{:.2f} / {:.2f} s".format(*pair) for pair in pairs))
 
 
@@ -113,7 +141,16 @@ def scale():
     huge, million = tables.clean(10_000_000, 19), tables.clean(1_000_000, 19)
     for name, line in {
         "`train`, 10,000,000 × 20": ("train", huge, "--target", "y", "--out", MODEL),
-        "The same, a network on TensorFlow for 2 epochs": ("train", huge, "--target", "y", "--model", "mlp", "--epochs", 2),
+        "The same, a network on TensorFlow for 2 epochs": (
+            "train",
+            huge,
+            "--target",
+            "y",
+            "--model",
+            "mlp",
+            "--epochs",
+            2,
+        ),
         "`predict`, 100,000 rows": ("predict", MODEL, tables.clean(100_000, 19)),
         "`predict`, 1,000,000 rows": ("predict", MODEL, million),
     }.items():

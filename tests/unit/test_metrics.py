@@ -146,3 +146,14 @@ def test_intervals_cover_at_about_their_stated_rate(draw):
             [low <= truth[name] <= high for low, high in (s[f"{name}_ci"] for s in samples)]
         )
         assert 0.925 <= covered <= 0.98, name
+
+
+@pytest.mark.parametrize("events", [1, 2, 5, 10])
+def test_the_aucs_interval_covers_with_a_handful_of_events(events):
+    random, truth = np.random.default_rng(6), (np.arange(80) < events).astype(int)
+    outcome, covered = Outcome("y", ("a", "b"), 1, (0.5, 0.5)), []
+    for _ in range(400):
+        logits = np.array([np.zeros(80), random.normal(truth)])
+        low, high = Scored(outcome, truth, logits).metrics()["auc_ci"]
+        covered.append(low <= stats.norm.cdf(2**-0.5) <= high)
+    assert np.mean(covered) >= 0.92

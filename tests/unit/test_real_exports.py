@@ -1,0 +1,147 @@
+"""Files as particular programs and habits leave them."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import pycore
+from pycore.prepare.outcome import usual_positive
+from tests.helpers import FEATURES, cells, clinic, notes, read
+
+FRAME = clinic(60, gaps=False)[["age", "site", "dose"]]
+HEADER, *ROWS = FRAME.to_csv(index=False).splitlines()
+CLEAN = cells(read(FRAME.to_csv(index=False)))
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        [HEADER, "(years),,mg", *ROWS],
+        [
+            HEADER,
+            "How old are you?,Where?,Your dose",
+            '{"ImportId":"1"},{"ImportId":"2"},{"ImportId":"3"}',
+            *ROWS,
+        ],
+        ["Patient,Patient,", HEADER, *ROWS],
+        [HEADER, *ROWS, f"{FRAME.age.sum():.1f},,{FRAME.dose.sum():.2f}"],
+        [HEADER, *ROWS, "Total (n=60),,4000"],
+        [HEADER, *ROWS, "", "Mean,,80", "SD,,40"],
+    ],
+    ids=["units", "Qualtrics", "band", "AutoSum", "total", "statistics"],
+)
+def test_lines_around_the_rows_are_skipped_and_said(lines):
+    table = read("\n".join(lines))
+    assert cells(table) == CLEAN
+    assert "Skipped" in notes(table)
+
+
+def test_a_first_or_last_row_that_is_merely_odd_is_kept():
+    assert read("\n".join([HEADER, "old,east,lots", *ROWS])).rows == 61
+    assert read("name,score\nAda,1\nBo,2\nCy,4\nMax,3\n").rows == 4
+
+
+def test_rs_row_names():
+    assert cells(read('"a" "b"\n"1" 5 6\n"3" 7 8\n"5" 9 1\n')) == {
+        "Unnamed": [1, 3, 5],
+        "a": [5, 7, 9],
+        "b": [6, 8, 1],
+    }
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "kind"),
+    [
+        ("", np.arange(120)[np.arange(120) % 4 < 2], "id"),
+        ("X", np.arange(1, 61), "id"),
+        ("studyno", np.arange(60) ** 2 % 97 * 100 + np.arange(60), "id"),
+        ("uric_acid", np.arange(60) * 37 % 401, "number"),
+        ("copy_number", np.arange(60) * 37 % 401, "number"),
+        ("visit_date", 45_000 + np.arange(60) * 37 % 401, "date"),
+        ("seen", ["19JAN2020:00:00:00", "03FEB2021:10:30:00"] * 30, "date"),
+        ("years", ["07"] + [str(20 + n % 31) for n in range(59)], "number"),
+        ("grade", ["1", "2", "3a", "3b", "4", "1"] * 10, "category"),
+        ("pills", ["None", "10", "20"] * 20, "category"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_the_first_columns_kind(name, values, kind):
+    frame = FRAME.copy()
+    frame.insert(0, name, values)
+    assert read(frame.to_csv(index=False)).columns[0].kind == kind
+
+
+def test_units_flags_and_wide_digits():
+    assert cells(read("a,b,c\n28 kg,65 H,５６．５\n30.5kg,12,2\n31 kg,3 L,3\n")) == {
+        "a": [28, 30.5, 31],
+        "b": [65, 12, 3],
+        "c": [56.5, 2, 3],
+    }
+    mixed = read("w,b\n" + "".join(f"{60 + n} kg,1\n" for n in range(30)) + "150 lb,1\n")
+    assert (mixed["w"].missing, "'150 lb' (1)" in notes(mixed)) == (1, True)
+
+
+@pytest.mark.parametrize("codes", [(998, 999), (-99, -88), (777, 999), (999.9,)])
+def test_several_codes_for_missing_do_not_hide_each_other(codes):
+    table = pycore.read_table(pd.DataFrame({"age": [*range(20, 80), *codes * 3]}))
+    assert {note.offer_missing for note in table.notes} == {f"age={code}" for code in codes}
+
+
+def test_yes_and_no_in_any_spelling():
+    assert read("a,b\nY,1\nyes,2\nN,3\nno,4\nyes,5\nno,6\n")["a"].levels == ("no", "yes")
+    frame = clinic().assign(old=lambda f: f.age > 55)
+    model = pycore.train(frame, "ill", features=["old"])
+    pd.testing.assert_frame_equal(model.predict(frame.astype({"old": int})), model.predict(frame))
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [
+        ("2", "1"),
+        ("1", "0"),
+        ("Checked", "Unchecked"),
+        ("cancer", "noncancer"),
+        ("event", "none"),
+        ("+", "-"),
+        ("Case", "Control"),
+    ],
+)
+def test_the_event_is_the_usual_one(pair):
+    assert usual_positive(sorted(pair)) == pair[0]
+
+
+def test_numbers_mean_at_prediction_what_they_meant_in_training():
+    frame = pd.DataFrame(
+        {
+            "kg": [3.255, 2.915, 3.105, 4.005] * 10,
+            "bmi": ["25,5", "22,1", "30,2", "20,4", "27,7"] * 8,
+            "y": np.arange(40) % 7 / 2,
+        }
+    )
+    model = pycore.train(frame, "y")
+    expected = model.predict(pycore.read_table(frame)).prediction[0]
+    for source in (
+        frame,
+        {"kg": 3.255, "bmi": "25,5"},
+        b'kg,bmi\n"3,255",25.5\n',
+        b"kg;bmi\n3.255;25,5\n",
+    ):
+        assert list(model.predict(source).iloc[0]) == [pytest.approx(expected), ""]
+
+
+def test_a_fraction_or_another_unit_is_noted():
+    frame = clinic(gaps=False).assign(
+        share=[f"{n % 30 + 1}%" for n in range(400)], mass=lambda f: f.dose.astype(str) + " kg"
+    )
+    model = pycore.train(frame, "ill", features=["share", "mass"])
+    found = model.predict([{"share": 0.28, "mass": "80 lb"}, {"share": "1%", "mass": 80}]).note
+    assert list(
+        found.str.contains("not as a fraction") & found.str.contains("'80 lb' is unreadable")
+    ) == [True, False]
+    assert found[1] == ""
+
+
+def test_sorting_the_training_table_does_not_make_it_new():
+    frame = clinic(gaps=False)
+    with pytest.warns(UserWarning, match="the model learned from"):
+        pycore.train(frame, "ill", features=FEATURES).evaluate(frame.sort_values("age"))
