@@ -3,6 +3,7 @@
 import csv
 import io
 import math
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any, Literal, Self
@@ -45,7 +46,7 @@ class Option:
 
     def _number(self, value: object) -> float:
         try:
-            number = float(str(value))
+            number = float(re.sub("^0,", "0.", str(value)))
         except ValueError:
             number = math.nan
         whole = self.kind != "number"

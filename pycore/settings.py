@@ -102,7 +102,7 @@ class Settings(Options):
         0.0, "number", "Momentum", "The share of SGD's last step that carries into the next.",
         high=0.999, applies=lambda s: s.optimizer == "sgd")
     l2: float = option(
-        0.0, "number", "L2 penalty", "Adds l2 / 2 times the sum of squared weights to the loss.",
+        0.0, "number", "L2 penalty", ("Keeps weights small: adds half this, times their sum of squares."),
         high=1e6)
     batch_size: int | None = option(
         None, "whole", "Batch size", "Rows for each step; 0 uses them all.",

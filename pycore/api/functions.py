@@ -85,7 +85,9 @@ def find_model(
         ParallelPool(jobs, dask),
     )
     entries = finish(search(data, asked, pool))
-    model = Model(finish(Run(data, winning_settings(entries, asked), pool).work()))
+    model = Model(
+        finish(Run(data, winning_settings(entries, asked), pool, chosen_from=len(entries)).work())
+    )
     return model, DataFrame(map(blocks.flattened, leaderboard_records(entries))).set_index("model")
 
 

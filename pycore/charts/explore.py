@@ -273,7 +273,8 @@ def ranking(scores: dict[str, float], *, classes: bool, rows: str) -> Json:
     best, measure = next(iter(top)), "AUC" if classes else "R²"
     scale = "0.5 is chance, 1 is perfect" if classes else "0 is no help, 1 is perfect"
     caption = (
-        f"{best} does best alone, with {measure} {top[best]:.2f} ({scale}). Measured on {rows}."
+        f"{best} does best alone, with {measure} {top[best]:.2f} ({scale}). The better of a "
+        f"straight and a stepped fit, on {rows}."
     )
-    x = axis(f"{measure} alone", range=[0.45 if classes else 0, 1])
+    x = axis(f"{measure} alone", range=[0.5 if classes else 0, 1])
     return ranked_bars("Each feature alone", caption, top, x)

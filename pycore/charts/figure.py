@@ -22,7 +22,7 @@ _CLASS_COLOURS = (
 # Anything that is not a class uses these, so that it is never taken for one.
 ACCENT, NEUTRAL = "#7B61D9", "#8A94A6"
 CLEAR = "rgba(0,0,0,0)"
-SEQUENTIAL = [[0, "rgba(123,97,217,0.06)"], [1, "rgba(123,97,217,0.75)"]]
+SEQUENTIAL = [[0, "#F1EEFB"], [1, "#6A4FD0"]]  # opaque, so that Plotly picks readable text on it
 NEGATIVE = "#2A9D8F"
 
 # plotly.js offers to upload a chart's data unless it is told not to.
@@ -85,6 +85,11 @@ def axis(title: str, **more: Any) -> Json:
     } | more
 
 
+def log_axis(title: str, *, decades: bool = False) -> Json:
+    ticks = {"dtick": 1, "exponentformat": "power"} if decades else {"minorloglabels": "complete"}
+    return axis(title, type="log", **ticks)
+
+
 def named_axis(names: Sequence[str], title: str = "", **more: Any) -> Json:
     """Names at 0, 1, 2..., so that those that look like numbers or dates are left alone."""
     ticks = {"tickvals": list(range(len(names))), "ticktext": [label(name, 28) for name in names]}
@@ -101,7 +106,7 @@ def figure(
         "height": 280,
         "margin": {"l": 52, "r": 12, "t": 28 if named > 1 else 10, "b": 42},
         "showlegend": named > 1,
-        "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"},
+        "legend": {"orientation": "h", "x": 0, "y": 1.03, "yanchor": "bottom"},
         "hovermode": "closest",
     }
     return {

@@ -18,6 +18,7 @@ from pycore.charts.figure import (
     figure,
     label,
     line,
+    log_axis,
     values,
 )
 from pycore.charts.numbers import number, percent
@@ -53,10 +54,10 @@ def _loss_axis(title: str, curves: Sequence[Sequence[float]]) -> Json:
         for loss in (max(curve, default=0), min(curve, default=0))
         if loss > 0
     ]
-    is_wide = bool(seen) and max(seen) > 30 * min(seen)
-    return axis(
-        title, **({"type": "log", "dtick": 1, "exponentformat": "power"} if is_wide else {})
-    )
+    ratio = max(seen) / min(seen) if seen else 1
+    if ratio > 8:
+        return log_axis(title, decades=ratio > 300)
+    return axis(title, rangemode="nonnegative")
 
 
 def _pair(train: Sequence[float], validation: Sequence[float]) -> list[Json]:
@@ -68,9 +69,9 @@ def loss_curve(
     history: History, outcome: Outcome, optimum: float | None, best_epoch: int | None
 ) -> Json:
     traces, epochs = _pair(history.loss, history.validation_loss), len(history.loss)
-    caption = f"After epoch {epochs:,}: {number(history.loss[-1])} on training rows"
+    caption = f"{number(history.loss[-1])} on training rows during epoch {epochs:,}"
     caption += (
-        f", {number(history.validation_loss[-1])} on validation rows."
+        f", and {number(history.validation_loss[-1])} on validation rows after it."
         if history.validation_loss
         else "."
     )
@@ -100,14 +101,18 @@ def score_curve(history: History, outcome: Outcome) -> Json:
         )
         last = (history.validation_accuracy or history.accuracy)[-1]
         caption = (
-            f"Now {percent(last)}; always giving the commonest class gets "
+            f"{percent(last)} in the last epoch; always giving the commonest class gets "
             f"{percent(max(outcome.baseline))}."
         )
         return figure("Accuracy", caption, traces, x, axis("Accuracy", tickformat=".0%"))
     train, validation = (
         (np.sqrt(c) * outcome.scale).tolist() for c in (history.loss, history.validation_loss)
     )
-    caption = f"The typical error in {outcome.name} is now {number((validation or train)[-1])}."
+    when = "after" if validation else "during"
+    caption = (
+        f"The typical error in {outcome.name} was {number((validation or train)[-1])} {when} the "
+        "last epoch."
+    )
     return figure("Error", caption, _pair(train, validation), x, _loss_axis("RMSE", [train]))
 
 

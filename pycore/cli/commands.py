@@ -73,7 +73,12 @@ def train(
     _check_output(out, table)
     data, pool = read(table, flags), ParallelPool(flags["jobs"], flags["dask"])
     entries, interrupted = _search(data, settings, pool) if search else ([], False)
-    run = running.Run(data, winning_settings(entries, settings) if entries else settings, pool)
+    run = running.Run(
+        data,
+        winning_settings(entries, settings) if entries else settings,
+        pool,
+        chosen_from=len(entries),
+    )
     for name, reason in run.selection.left_out.items():
         tell(f"Note: left out '{name}', which is {reason}.")
     with interruptible(run.stop) as heard:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from pycore.core import Array, Progress, Work
+from pycore.evaluation.metrics import auc_with_influence
 from pycore.prepare.selection import Selection
 from pycore.randomness import Random
 from pycore.table.columns import Column
@@ -39,6 +40,8 @@ def rank_features(selection: Selection, rows: Array) -> Work[dict[str, float]]:
         size = int(bins.max()) + 1
         if classes:
             scores[name] = sum(_binned_auc(pair, size, classes) for pair in pairs) / 2
+            if classes == 2 and column.levels is None:
+                scores[name] = max(scores[name], _straight_auc(column, truth))
         else:
             scores[name] = max(_binned_r2(halves, size), _straight_r2(column, truth))
         yield Progress("Checking the features", len(scores) / len(selection.settings.features))
@@ -85,6 +88,15 @@ def _binned_r2(halves: list[tuple[Array, Array]], size: int) -> float:
         error += float(((judged - means[judged_bins]) ** 2).sum())
         total += float((judged**2).sum())
     return max(0.0, 1 - error / total) if total else 0.0
+
+
+def _straight_auc(column: Column, truth: Array) -> float:
+    """Bins waste a small table's rows where higher simply means likelier."""
+    if column.is_constant or truth.min() == truth.max():
+        return 0.5
+    filled = np.where(column.gaps, np.median(column.present), column.values)
+    auc = auc_with_influence(filled, truth == 1)[0]
+    return max(auc, 1 - auc)
 
 
 def _straight_r2(column: Column, truth: Array) -> float:

@@ -121,7 +121,7 @@ def fold_tasks(selection: Selection, settings: Settings) -> list[Json]:
     ]
 
 
-def standard_error(values: Sequence[float], folds: int) -> float:
+def _standard_error(values: Sequence[float], folds: int) -> float:
     """Of a mean over folds, widened for their shared rows (Nadeau and Bengio, 2003)."""
     return math.sqrt((1 / len(values) + 1 / (folds - 1)) * np.var(values, ddof=1))
 
@@ -143,7 +143,7 @@ def summarise_folds(settings: Settings, results: Sequence[Json]) -> Json:
         values = [value for result in results if (value := result["held"][name]) is not None]
         summary[name] = mean = float(np.mean(values)) if values else None
         if mean is not None and len(values) > 1:
-            margin = critical_95(len(values) - 1) * standard_error(values, settings.folds)
+            margin = critical_95(len(values) - 1) * _standard_error(values, settings.folds)
             summary[f"{name}_ci"] = _within_bounds(name, [mean - margin, mean + margin])
     return summary
 

@@ -26,7 +26,10 @@ _ENOUGH_EVENTS = 25
 
 
 class Run:
-    def __init__(self, table: Table, settings: Settings, pool: Pool | None = None) -> None:
+    def __init__(
+        self, table: Table, settings: Settings, pool: Pool | None = None, *, chosen_from: int = 0
+    ) -> None:
+        self._chosen_from = chosen_from
         self.selection = select(table, settings)
         self._asked, self._settings = settings, resolve(self.selection)
         self.fit = Fit(self.selection, self._settings, self.selection.split)
@@ -46,6 +49,7 @@ class Run:
         selection = self.selection
         model = yield from self.fit.run()
         self._is_fitted = True
+        model = replace(model, training=replace(model.training, chosen_from=self._chosen_from))
         model = yield from self._scored(model)
         notes = [
             *(yield from warnings.about_table(selection)),

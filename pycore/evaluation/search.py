@@ -7,7 +7,7 @@ import numpy as np
 
 from pycore.core import Json, Work
 from pycore.errors import PycoreError
-from pycore.evaluation.resampling import Pool, fold_tasks, standard_error, summarise_folds
+from pycore.evaluation.resampling import Pool, fold_tasks, summarise_folds
 from pycore.model.model import model_title
 from pycore.prepare.preparation import count_products
 from pycore.prepare.selection import Selection, select
@@ -87,10 +87,11 @@ def search(table: Table, settings: Settings, pool: Pool) -> Work[list[Entry]]:
     ranked = sorted(losses, key=lambda choice: losses[choice].mean())
     best = losses[ranked[0]]
 
+    # The one-standard-error rule (Breiman and others, 1984).
+    noise = best.std(ddof=1) / len(best) ** 0.5 + 1e-9 * best.mean()
+
     def is_near(choice: Settings) -> bool:
-        # The folds are shared, so their differences show the noise better than either's spread.
-        gaps = losses[choice] - best
-        return bool(gaps.mean() <= standard_error(gaps.tolist(), choice.folds) + 1e-9 * best.mean())
+        return bool(losses[choice].mean() <= best.mean() + noise)
 
     winner = next(filter(is_near, finished))
     return [Entry(c, summarise_folds(c, finished[c]), is_near(c), c is winner) for c in ranked]

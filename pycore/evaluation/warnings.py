@@ -43,7 +43,8 @@ def about_table(selection: Selection) -> Work[list[str]]:
         if column.kind == "id" and len(np.unique(column.present)) < 0.9 * len(column.present):
             warnings.append(
                 f"'{column.name}' repeats, so one person's rows may fall on both sides of the "
-                "split and flatter the scores. To keep them together, make it the group (--group)."
+                "split and flatter the scores. To keep them together, set it as the Group among "
+                "the checks (--group)."
             )
     return warnings
 

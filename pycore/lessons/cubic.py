@@ -83,7 +83,7 @@ def _best(scene: Scene) -> Array:
 def _against_true(scene: Scene, columns: dict[str, Array]) -> Json:
     columns = {"True": scene.inputs.true, **columns, "Best for these points": _best(scene)}
     rows = [
-        [name, *(f"{found[k]:.3f}" for found in columns.values())] for k, name in enumerate(_NAMES)
+        [name, *(f"{found[k]:z.3f}" for found in columns.values())] for k, name in enumerate(_NAMES)
     ]
     rows.append(
         ["Mean squared error", *(number(_error(scene, found)) for found in columns.values())]

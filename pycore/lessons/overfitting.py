@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from pycore.charts import learning
-from pycore.charts.figure import ACCENT, NEUTRAL, axis, dots, figure, line, named_axis
+from pycore.charts.figure import ACCENT, NEUTRAL, dots, figure, line, log_axis, named_axis
 from pycore.charts.numbers import number
 from pycore.core import Json
 from pycore.evaluation.run import selection_of
@@ -51,6 +51,8 @@ def _curve(scene: Scene, place: int = -1) -> Json:
     chart["data"].append(
         dots("Validation", held["x"].values, held["y"].values, ACCENT, symbol="circle-open", size=8)
     )
+    low, high = float(scene.table["y"].values.min()), float(scene.table["y"].values.max())
+    chart["layout"]["yaxis"]["range"] = [low - (high - low) / 3, high + (high - low) / 3]
     return chart | {"title": model.title}
 
 
@@ -71,7 +73,7 @@ def _error_chart(scene: Scene, title: str, steps: list[str]) -> Json:
         caption,
         traces,
         named_axis(steps, title.capitalize()),
-        axis("RMSE", type="log"),
+        log_axis("RMSE"),
     )
 
 
@@ -105,6 +107,7 @@ def parting(scene: Scene) -> list[Json]:
 
 
 def penalty(scene: Scene) -> list[Json]:
+    scene = replace(scene, trials=scene.trials[:-1])  # the last only leaves a good model showing
     validation = _errors(scene, "validation")
     best = int(np.argmin(validation))
     return [
@@ -136,7 +139,7 @@ LESSON = Lesson(
             lambda _: [_recipe(3)],
         ),
         Step("The errors part", parting, lambda _: [_recipe(degree) for degree in DEGREES]),
-        Step("Add L2", penalty, lambda _: [_recipe(DEGREES[-1], l2) for l2 in PENALTIES]),
+        Step("Add L2", penalty, lambda _: [_recipe(DEGREES[-1], l2) for l2 in (*PENALTIES, 0.001)]),
     ],
     inputs=Inputs,
     make=_make,

@@ -46,6 +46,7 @@ class Training:
     best_epoch: int | None = None
     l2: float = 0.0  # as applied, which under separation is more than was asked for
     redundant_terms: tuple[int, ...] = ()
+    chosen_from: int = 0  # how many models a search compared
 
 
 @dataclass(frozen=True, eq=False)

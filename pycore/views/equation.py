@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from pycore.charts import quality
-from pycore.charts.figure import axis
+from pycore.charts.figure import axis, log_axis
 from pycore.charts.numbers import number, p_value
 from pycore.core import Json
 from pycore.model.coefficients import coefficients
@@ -52,6 +52,13 @@ def _references(model: Model) -> str:
     return " ".join(parts)
 
 
+def _ratio(value: float | None) -> str:
+    """With digits enough to show how it differs from 1."""
+    if value is None or not 1e-6 < value < 1e6:
+        return "over a million" if value is None or value > 1 else "near 0"
+    return number(value, 4 if abs(value - 1) > 0.01 else 6)
+
+
 def _ends(ends: Sequence[float | None]) -> str:
     return " to ".join(number(end, 4) for end in ends)
 
@@ -65,8 +72,12 @@ def coefficient_table(model: Model, rows: Sequence[Json]) -> Json:
         "Std. error": ("se", lambda value: number(value, 3), has_errors),
         "95% interval": ("ci", _ends, has_errors),
         "p": ("p", p_value, has_errors),
-        "Odds ratio": ("odds_ratio", lambda value: number(value, 4), bool(classes)),
-        "Its interval": ("odds_ratio_ci", _ends, bool(classes) and has_errors),
+        "Odds ratio": ("odds_ratio", _ratio, bool(classes)),
+        "Its interval": (
+            "odds_ratio_ci",
+            lambda ends: " to ".join(map(_ratio, ends)),
+            bool(classes) and has_errors,
+        ),
     }
     shown = {title: (key, write) for title, (key, write, is_shown) in columns.items() if is_shown}
     cells = [
@@ -100,7 +111,7 @@ def equations(model: Model, rows: Sequence[Json]) -> str:
     return "\n".join(written)
 
 
-def forest_plot(model: Model, rows: Sequence[Json]) -> Json:
+def _forest_plot(model: Model, rows: Sequence[Json]) -> Json:
     size, classes = len(model.preparation.terms) + 1, model.outcome.classes
     slopes = [row for place, row in enumerate(rows) if place % size and "redundant" not in row]
     names = [row["term"] + f" ({row.get('class')})" * (len(classes) > 2) for row in slopes]
@@ -119,7 +130,12 @@ def forest_plot(model: Model, rows: Sequence[Json]) -> Json:
         if row["odds_ratio"]
     ]
     caption = f"How one unit more multiplies the odds, the others held fixed; 1 is no effect.{bars}"
-    return quality.forest("Odds ratios", caption, drawn, axis("Odds ratio", type="log"), 1)
+    return quality.forest("Odds ratios", caption, drawn, log_axis("Odds ratio"), 1)
+
+
+def forest_plots(model: Model, rows: Sequence[Json]) -> list[Json]:
+    """None for a polynomial, where x cannot change while its powers are held fixed."""
+    return [] if model.preparation.degree > 1 else [_forest_plot(model, rows)]
 
 
 def coefficient_view(model: Model) -> list[Json]:
@@ -132,6 +148,6 @@ def coefficient_view(model: Model) -> list[Json]:
         ]
     return [
         coefficient_table(model, rows),
-        forest_plot(model, rows),
+        *forest_plots(model, rows),
         blocks.code(equations(model, rows), "Equation"),
     ]

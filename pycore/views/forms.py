@@ -148,7 +148,7 @@ def case_form(model: Model) -> list[Json]:
                     "name": feature.name,
                     "levels": None,
                     "value": value,
-                    "hint": f"{feature.low:.4g} to {feature.high:.4g}",
+                    "hint": f"{feature.low:.6g} to {feature.high:.6g}",
                 }
             )
     return found
@@ -159,11 +159,7 @@ def case_view(model: Model, case: Mapping[str, str]) -> list[Json]:
     has_interval = bool(model.inference and not outcome.classes)
     (block,) = predict_blocks(model, case, Reading(), lambda _: None, interval=has_interval)
     answer = {name: column[0] for name, column in block.added.items()}
-    notes = [
-        blocks.notice(note[0].upper() + note[1:] + ".")
-        for note in answer["note"].split("; ")
-        if note
-    ]
+    notes = [blocks.notice(f"{note}.") for note in answer["note"].split("; ") if note]
     if "too extreme" in answer["note"]:
         return notes
     if outcome.classes:

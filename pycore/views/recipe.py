@@ -21,6 +21,12 @@ def brief(settings: Settings) -> str:
     parts += ["unscaled"] * (settings.scale == "none") + [f"gaps as {settings.impute}"] * (
         settings.impute != "median"
     )
+    parts += [f"threshold {settings.threshold:g}"] * (settings.threshold != 0.5)
+    parts += [f"floor {settings.confidence:g}"] * bool(settings.confidence)
+    parts += [f"grouped by {settings.group}"] * bool(settings.group)
+    parts += [f"{settings.folds} folds"] * bool(settings.folds) + ["bootstrapped"] * bool(
+        settings.bootstrap
+    )
     parts += ["balanced weights"] * (settings.class_weights != "none")
     return ", ".join(parts + [f"seed {settings.seed}"] * (settings.seed != Settings().seed))
 
@@ -45,6 +51,10 @@ def command(model: Model) -> str:
     for key, value in (model.origin.reading.changed() | _arguments(model)).items():
         words += [f"--{flag_name(key)}"] + [as_text(value)] * (value is not True)
     return shlex.join(words + ["--refit"] * bool(model.evaluated) + ["--out", "model.json"])
+
+
+def report_command(table_name: str) -> str:
+    return shlex.join(["pycore", "report", "model.json", table_name, "--out", "report.html"])
 
 
 def verify_command(model: Model) -> str:
@@ -171,6 +181,12 @@ def _about_fit(model: Model) -> str:
 
 def _about_checks(model: Model) -> list[str]:
     settings, sentences = model.settings, []
+    if model.training.chosen_from:
+        sentences.append(
+            "It was the simplest within one standard error of the best of "
+            f"{counted(model.training.chosen_from, 'model')}, compared by cross-validation "
+            "without the test rows; p-values do not allow for that choice."
+        )
     if model.inference:
         sentences.append(
             "Coefficient intervals and p-values are from "

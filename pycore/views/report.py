@@ -99,7 +99,11 @@ def report_blocks(study: Study, table: Table, *, with_rows: bool) -> Work[list[J
     model, judged, aggregate = study.model, study.judged, not with_rows
     metrics = study.scored.metrics(intervals=False)
     history = judged.training.history
-    warnings = dict.fromkeys((*model.warnings, *study.warnings))
+    warnings = list(model.warnings)
+    if not study.selection:
+        warnings = [f"In {model.origin.name}: {text}" for text in warnings] + [
+            f"In {table.name}: {text}" for text in study.warnings
+        ]
     origin = [
         ["Model's table", f"{model.origin.name}, {model.origin.rows:,} rows"],
         ["Its SHA-256 hash (columns used)", model.origin.hash],
@@ -142,7 +146,7 @@ def report_blocks(study: Study, table: Table, *, with_rows: bool) -> Work[list[J
         found += depth.diagnostics(study, {"class": name}, aggregate=aggregate)
     found += [
         blocks.heading("Repeating this run"),
-        blocks.code(recipe.command(model)),
+        blocks.code(f"{recipe.command(model)}\n{recipe.report_command(table.name)}"),
         blocks.table("Record", ["Item", "Value"], origin),
     ]
     return [block for block in found if block["kind"] != "choice"]

@@ -67,12 +67,8 @@ def key_numbers(names: Sequence[str], metrics: Json, baseline: Json | None) -> J
     )
 
 
-def verdict(model: Model, metrics: Json, baseline: Json, part: str, rows: int) -> str:
+def verdict(model: Model, metrics: Json, baseline: Json, where: str) -> str:
     outcome = model.outcome
-    where = f"On {rows_phrase(part, rows)}" + {
-        "test": " that it never saw",
-        "all": " of this table",
-    }.get(part, "")
     if not outcome.classes:
         return (
             f"{where}, the model's {outcome.name} is off by {number(metrics['mae'])} on average. "
@@ -91,9 +87,13 @@ def verdict(model: Model, metrics: Json, baseline: Json, part: str, rows: int) -
     return words
 
 
-def _lead(model: Model, metrics: Json, baseline: Json, part: str, rows: int) -> list[Json]:
+def _where(part: str, rows: int) -> str:
+    return rows_phrase(part, rows) + " that it never saw" * (part == "test")
+
+
+def _lead(model: Model, metrics: Json, baseline: Json, where: str) -> list[Json]:
     return [
-        blocks.text(verdict(model, metrics, baseline, part, rows), "lead"),
+        blocks.text(verdict(model, metrics, baseline, where), "lead"),
         key_numbers(headlines(model), metrics, baseline),
     ]
 
@@ -104,11 +104,15 @@ def stored_summary(model: Model) -> list[Json]:
     part = held_out_part(judged)
     if not judged.scores:
         return [blocks.text("This model carries no scores. Open a table to evaluate it.", "quiet")]
-    found = _lead(judged, judged.scores[part], judged.scores["baseline"], part, judged.rows[part])
+    where = (
+        f"{'Before the refit, on' if model.evaluated else 'On'} {_where(part, judged.rows[part])}"
+    )
+    found = _lead(judged, judged.scores[part], judged.scores["baseline"], where)
     if model.evaluated:
         refitted = (
-            f"This model was refitted on all {model.rows['train']:,} rows. Its scores are those "
-            "of the same recipe before the refit, when it still had unseen rows."
+            f"This model was refitted on all {model.rows['train']:,} rows. Its coefficients and "
+            "predictions are new. Its scores, curves and importance are those of the same recipe "
+            "before the refit, when it still had unseen rows."
         )
         found.append(blocks.notice(refitted, "info"))
     return found
@@ -120,9 +124,8 @@ def summary(study: Study) -> list[Json]:
 
 def scored_summary(study: Study) -> list[Json]:
     scored = study.scored
-    return _lead(
-        study.model, scored.metrics(), scored.baseline().metrics(), study.part, len(scored)
-    )
+    where = _where(study.part, len(scored)) + f" of {study.table.name}" * (study.part == "all")
+    return _lead(study.model, scored.metrics(), scored.baseline().metrics(), f"On {where}")
 
 
 def main_chart(study: Study, *, aggregate: bool = False) -> Json:
@@ -183,7 +186,7 @@ def scores_table(model: Model, *, resampled_only: bool = False) -> list[Json]:
     if not entries:
         return []
     entries += [("Baseline", judged.scores["baseline"])] * (not resampled_only)
-    caption = "95% intervals are in brackets."
+    caption = f"All from {model.origin.name}. 95% intervals are in brackets."
     if judged.scores.keys() & _RESAMPLED:
         caption += (
             " Resampling leaves the test rows out, and fits the preparation afresh each time."

@@ -38,7 +38,7 @@ def learning_figures(
     elif len(trial.trail) > 1:
         figures.append(learning.coefficient_paths(model, trial.trail))
     elif model.training.ending == "exact" and model.scores:
-        figures.append(equation.forest_plot(model, coefficients(model)))
+        figures += equation.forest_plots(model, coefficients(model))
     return figures
 
 

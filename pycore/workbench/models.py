@@ -77,6 +77,7 @@ def about(state: State, request: Request) -> Json:
         "linear": not model.settings.hidden,
         "exact": model.training.ending == "exact",
         "own": is_own,
+        "other": state.open_table.name if state.open_table and not is_own else None,
         "refittable": is_own
         and not model.evaluated
         and sum(model.rows.values()) > model.rows["train"],
@@ -154,7 +155,11 @@ def evaluate(state: State, request: Request) -> Work[list[Json]]:
 
 
 def _with_model(state: State, request: Request, model: Model) -> Json:
-    return remember(state, request.body["run"], replace(state.trial(request), model=model))
+    return remember(
+        state,
+        request.body["run"],
+        replace(state.trial(request), model=model, settings=(model.evaluated or model).settings),
+    )
 
 
 def decide(state: State, request: Request) -> Work[Json]:

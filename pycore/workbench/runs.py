@@ -10,9 +10,10 @@ from pycore.evaluation.run import Run
 from pycore.evaluation.search import search, winning_settings
 from pycore.evaluation.trial import Trial
 from pycore.model import storage
+from pycore.model.model import model_title
 from pycore.prepare.selection import Selection, select
 from pycore.settings import Settings
-from pycore.views import results, training
+from pycore.views import blocks, results, training
 from pycore.workbench.state import Controls, Event, Job, Request, State, Wait
 
 FRAME_SECONDS, SLOW_FRAME_SECONDS = 0.12, 0.05
@@ -47,10 +48,12 @@ def _frame(run: Run) -> Event:
     figures = training.learning_figures(
         trial, fit.current(), (run.selection.table, fit.split.train)
     )
-    return Event(
-        "frame",
-        {"epoch": len(trial.history.loss), "epochs": fit.settings.epochs, "blocks": figures},
+    label = (
+        f"{model_title(fit.settings)} for {fit.settings.target} (table: "
+        f"{run.selection.source.name})"
     )
+    epochs = {"epoch": len(trial.history.loss), "epochs": fit.settings.epochs}
+    return Event("frame", epochs | {"label": label, "blocks": figures})
 
 
 def _watched(run: Run, controls: Controls) -> Job[Trial | None]:
@@ -101,7 +104,9 @@ def _begin(state: State, request: Request) -> Controls:
 
 def train(state: State, request: Request) -> Job[Json | None]:
     controls = _begin(state, request)
-    run = Run(state.table, request.settings, state.pool)
+    run = Run(
+        state.table, request.settings, state.pool, chosen_from=request.body.get("chosen_from", 0)
+    )
     run.fit.wants_optimum = True
     trial = yield from _watched(run, controls)
     return remember(state, request.body["run"], trial) if trial else None
@@ -125,7 +130,14 @@ def find_model(state: State, request: Request) -> Work[Json]:
         search(state.table, request.settings, state.pool), state, controls
     )
     flags = winning_settings(entries, request.settings).to_flags()
-    return {"blocks": results.leaderboard(entries), "settings": flags, "stopped": controls.stop}
+    stopped = [
+        blocks.notice("The search was stopped, so it compared only the simpler models.")
+    ] * controls.stop
+    return {
+        "blocks": stopped + results.leaderboard(entries),
+        "settings": flags,
+        "count": len(entries),
+    }
 
 
 def control(state: State, request: Request) -> None:

@@ -93,7 +93,13 @@ class State:
         return value
 
     def table_for(self, request: Request) -> Table:
-        return (request.body.get("second") and self.second_table) or self.table
+        table = self.second_table if request.body.get("second") else self.open_table
+        if table is None:
+            raise PycoreError(
+                f"Open the model's table ({self.trial(request).table_name}), or another with the "
+                "same columns."
+            )
+        return table
 
     def study(self, request: Request) -> Work[Study]:
         model, table = self.model(request), self.table_for(request)

@@ -1,6 +1,7 @@
 """Requests about the table."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from pycore.backends import default_backend
 from pycore.charts.figure import CONFIG
@@ -68,7 +69,18 @@ def _load(request: Request) -> Work[Table]:
 
 def open_table(state: State, request: Request) -> Work[Json]:
     table = yield from _load(request)
-    settings, notice = forms.suited_to(table, request.body.get("settings", {}))
+    flags, trial = request.body.get("settings", {}), state.trials.get(request.body.get("run", 0))
+    if not flags and trial and trial.model and not table.is_sample:
+        # A saved model's table, opened after it, takes up where that run left off.
+        used = replace(trial.settings, backend=None).to_flags()
+        flags = (
+            used
+            if trial.model.came_from(table)
+            else {"target": used["target"]}
+            if used["target"] in table
+            else {}
+        )
+    settings, notice = forms.suited_to(table, flags)
     state.open(table)
     return {
         "name": table.name,

@@ -178,6 +178,9 @@ def test_a_researchers_visit(lab, tmp_path):
     lab.settle()
     assert int(lab.chart("Confusion matrix")[0]["text"][1][1]) > int(before[1][1])
     lab.press("Save in the model")
+    lab.press("Cross-validation")
+    lab.button("Correct for optimism (200 resamples)").click()
+    expect(lab.page.get_by_text("Optimism-corrected")).to_be_visible()
     lab.press("Take it away")
     lab.press("Refit on all rows")
     model = pycore.load(lab.download("Download model", tmp_path))
@@ -186,7 +189,7 @@ def test_a_researchers_visit(lab, tmp_path):
     lab.choose_file("Score on another file", tmp_path / "second.csv")
     with pytest.warns(UserWarning, match="had a gap"):
         assert f"{model.evaluate(tmp_path / 'second.csv').value['auc']:.3f}" in lab.text
-    assert "On 400 rows of this table" in lab.text
+    assert "On 400 rows of second.csv" in lab.text
 
 
 def test_a_new_table_during_a_run_never_shows_the_old_results(lab):

@@ -91,7 +91,7 @@ def test_the_script_and_the_command_repeat_the_run(tmp_path):
     model.export(tmp_path / "script.py", to="python")
     model.report(data, tmp_path / "report.html")
     line = html.unescape(
-        re.search("<pre>(pycore train .*?)</pre>", (tmp_path / "report.html").read_text())[1]
+        re.search("<pre>(pycore train .*)", (tmp_path / "report.html").read_text())[1]
     )
     for words in (["script.py"], ["-m", *shlex.split(line)]):
         subprocess.run([sys.executable, *words], cwd=tmp_path, check=True, capture_output=True)

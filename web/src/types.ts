@@ -72,6 +72,7 @@ export interface Run {
   sample: boolean;
   table: string;
   saved?: boolean;
+  opened?: boolean;
 }
 
 export interface Outcome {
@@ -89,6 +90,7 @@ export interface About {
   linear: boolean;
   exact: boolean;
   own: boolean;
+  other: string | null;
   refittable: boolean;
   case: { name: string; levels: string[] | null; value: string; hint: string }[];
   verify: string;

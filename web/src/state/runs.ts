@@ -29,7 +29,7 @@ const HELP_AFTER_MS = 400;
 const HELP_IF_LEFT_MS = 2500;
 let underway: Promise<unknown> = Promise.resolve();
 
-const nextId = () => Math.max(0, ...runs.value.map((run) => run.id), activity.value?.run ?? 0) + 1;
+const nextId = () => Math.max(0, ...runs.value.map((run) => run.id)) + 1;
 
 function update(changes: Partial<Activity>): void {
   if (activity.value) activity.value = { ...activity.value, ...changes };
@@ -122,11 +122,16 @@ export function train(
 export function findModel(): Promise<Run | null> {
   leaderboard.value = [];
   return alone(async () => {
-    await perform<{ blocks: Block[]; settings: Flags }>("search", {}, async (found) => {
-      leaderboard.value = found.blocks;
-      if (!isAbandoned) settings.value = found.settings;
-    });
-    return leaderboard.value.length && !isAbandoned ? trainOnce({ pace: "fast" }) : null;
+    let count = 0;
+    await perform<{ blocks: Block[]; settings: Flags; count: number }>(
+      "search",
+      {},
+      async (found) => {
+        if (!isAbandoned)
+          [leaderboard.value, settings.value, count] = [found.blocks, found.settings, found.count];
+      },
+    );
+    return count ? trainOnce({ pace: "fast", chosen_from: count }) : null;
   });
 }
 
@@ -154,8 +159,10 @@ export async function abandon(): Promise<void> {
 
 export async function restore(run: Run): Promise<void> {
   await abandon();
-  message.value = null;
-  if (run.table === table.value?.name) settings.value = run.settings;
+  const text = `Run ${run.id} was made from ${run.table}. Open that table to go on from its settings.`;
+  const isHere = run.table === table.value?.name;
+  [message.value, leaderboard.value] = [isHere ? null : { text, isError: false }, []];
+  if (isHere) settings.value = run.settings;
   await show(run.id).catch(fail);
 }
 
@@ -175,7 +182,7 @@ async function adopt(making: Promise<Run>, changes: Partial<Run> = {}): Promise<
 export async function openModel(file: File): Promise<void> {
   await abandon();
   const loading = callBusy<Run>("Opening the model", "load", { run: nextId() }, { file });
-  if (await adopt(loading, { saved: true })) view.value = "evaluate";
+  if (await adopt(loading, { saved: true, opened: true })) view.value = "evaluate";
 }
 
 export const decide = (threshold: number, confidence: number) =>

@@ -48,7 +48,12 @@ export const settings = signal<Flags>({});
 
 export const activity = signal<Activity | null>(null);
 export const pace = signal("fast");
-export const frame = signal<{ epoch: number; epochs: number; blocks: Block[] } | null>(null);
+export const frame = signal<{
+  epoch: number;
+  epochs: number;
+  label: string;
+  blocks: Block[];
+} | null>(null);
 export const runs = signal<Run[]>([]);
 export const currentId = signal(0);
 /** The current run's results, unless another table has been opened since. */

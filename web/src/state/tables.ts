@@ -5,6 +5,7 @@ import type { Flags, OpenTable } from "../types";
 import { call, callBusy, opening } from "./engine";
 import { abandon } from "./runs";
 import {
+  current,
   fail,
   frame,
   leaderboard,
@@ -24,9 +25,14 @@ import {
 export async function openSource(what: Source, flags: Flags): Promise<boolean> {
   try {
     await abandon();
-    const opened = await callBusy<OpenTable>("Opening the table", "open", opening(what, flags), {
-      file: what.file,
-    });
+    const opened = await callBusy<OpenTable>(
+      "Opening the table",
+      "open",
+      { ...opening(what, flags), run: current.value?.opened ? current.value.id : 0 },
+      {
+        file: what.file,
+      },
+    );
     batch(() => {
       source.value = what;
       table.value = opened;

@@ -140,6 +140,7 @@ function Judged({ run }: { run: Run }) {
     ([name]) => (name !== "decision" || about.classes) && (name !== "coefficients" || about.linear),
   );
   const view = offered.some(([name]) => name === tab.value) ? tab.value : "summary";
+  const scoredOn = other?.name ?? about.other;
   const body = { run: run.id, view, second: Boolean(other) };
   return (
     <section class="stack">
@@ -149,7 +150,7 @@ function Judged({ run }: { run: Run }) {
         </h2>
         <p class="quiet">
           {run.subject}
-          {other && `, scored on ${other.name}`}
+          {scoredOn && !["scores", "coefficients"].includes(view) && `, scored on ${scoredOn}`}
         </p>
         <div class="row">
           {other && (

@@ -1,7 +1,7 @@
 import { Blocks } from "../parts/Blocks";
 import { Button, Input } from "../parts/controls";
 import { goToStep } from "../state/lessons";
-import { lesson, lessonText, withFlag } from "../state/store";
+import { lesson, lessonText, table, withFlag } from "../state/store";
 
 export function Lesson() {
   const now = lesson.value;
@@ -18,6 +18,7 @@ export function Lesson() {
         <h2>{about.steps[step]}</h2>
         <p class="quiet">
           {about.title}: step {step + 1} of {about.steps.length}
+          {table.value && `, on the table ${table.value.name}`}
         </p>
         <div class="row">
           <Button class="minor" onClick={leave}>

@@ -43,7 +43,7 @@ function Controls() {
     <div class="stack">
       <div class="title">
         <h2>{heading()}</h2>
-        {!now && outcome.value && <p class="quiet">{current.value?.subject}</p>}
+        <p class="quiet">{now ? frame.value?.label : outcome.value && current.value?.subject}</p>
         <div class="row">
           <Select
             class="inline"
@@ -122,8 +122,8 @@ export function Train() {
           <div class="stack results">
             <Controls />
             <Hint />
-            <Results />
             <Blocks blocks={leaderboard.value} />
+            <Results />
             <Runs />
           </div>
           <Settings />
