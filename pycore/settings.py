@@ -102,7 +102,7 @@ class Settings(Options):
         0.0, "number", "Momentum", "The share of SGD's last step that carries into the next.",
         high=0.999, applies=lambda s: s.optimizer == "sgd")
     l2: float = option(
-        0.0, "number", "L2 penalty", ("Keeps weights small: adds half this, times their sum of squares."),
+        0.0, "number", "L2 penalty", ("Keeps the weights small, against overfitting."),
         high=1e6)
     batch_size: int | None = option(
         None, "whole", "Batch size", "Rows for each step; 0 uses them all.",

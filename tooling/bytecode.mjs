@@ -4,10 +4,11 @@
 import { loadPyodide } from "pyodide";
 
 const [folder, library] = process.argv.slice(2);
-const pyodide = await loadPyodide();
+const pyodide = await loadPyodide({ env: { PYTHONNODEBUGRANGES: "1" } }); // smaller bytecode
 pyodide.mountNodeFS("/work", folder);
 pyodide.runPython(`
 import pathlib, py_compile, sys
+sys.dont_write_bytecode = True
 for source in list(pathlib.Path("/work").rglob("*.py")):
     py_compile.compile(
         source, source.with_suffix(".pyc"), str(source.relative_to("/work")), doraise=True, optimize=2,

@@ -4,6 +4,7 @@ Compiling ahead is most of what makes the page start faster than stock Pyodide.
 """
 
 import gzip
+import hashlib
 import json
 import shutil
 import zipfile
@@ -65,6 +66,8 @@ _UNUSED_STANDARD = [
     "zipapp",
     "zoneinfo",
 ]
+# Only micropip may need these, so they arrive with it.
+_LATER_STANDARD = ("argparse", "configparser", "email", "http", "tarfile", "_ast_unparse")
 _UNUSED_NUMPY = [
     "*/tests/*",
     "*_tests.*",
@@ -129,7 +132,11 @@ def _library() -> tuple[Path, bytes]:
     pack = folder.with_suffix(".pack")
     if not pack.exists():
         shutil.rmtree(folder, ignore_errors=True)
-        unused = [pattern for name in _UNUSED_STANDARD for pattern in (f"{name}.py", f"{name}/*")]
+        unused = [
+            pattern
+            for name in (*_UNUSED_STANDARD, *_LATER_STANDARD)
+            for pattern in (f"{name}.py", f"{name}/*")
+        ]
         _extract(PYODIDE / "python_stdlib.zip", folder, unused)
         _extract(wheels.fetch(wheels.NUMPY), folder / "site-packages", _UNUSED_NUMPY)
         _extract(
@@ -149,27 +156,42 @@ def build(work: Path) -> tuple[dict[str, bytes], Any]:
     shutil.copytree(
         ROOT / "data", package / "data", ignore=shutil.ignore_patterns("*.py", "*.md", "__*")
     )
+    # Start-up makes many objects and little garbage. The workbench turns collection on again.
+    (package.parent / "sitecustomize.py").write_text("import gc\ngc.disable()\n")
     run("node", "tooling/bytecode.mjs", folder, library, quiet=True)
     catalogue = json.loads((folder / "catalogue.json").read_text())
     (folder / "catalogue.json").unlink()
     return {"library": library_pack, "pycore": _pack(folder)}, catalogue
 
 
-def lock_file(packages: dict[wheels.Wheel, Path]) -> dict[str, Any]:
-    """The site's own list of installable wheels. Pyodide's names files that the site lacks."""
-    entries = {
-        wheel.name.replace("_", "-"): {
-            "name": wheel.name.replace("_", "-"),
-            "version": wheel.version,
+def later_standard_library(work: Path) -> Path:
+    path = work / "standard-library-rest.zip"
+    with (
+        zipfile.ZipFile(PYODIDE / "python_stdlib.zip") as whole,
+        zipfile.ZipFile(path, "w") as rest,
+    ):
+        for entry in whole.infolist():
+            if entry.filename.partition("/")[0].removesuffix(".py") in _LATER_STANDARD:
+                rest.writestr(entry, whole.read(entry.filename))
+    return path
+
+
+def lock_file(paths: list[Path]) -> dict[str, Any]:
+    """The site's own list of installable packages. Pyodide's names files that the site lacks."""
+    entries = {}
+    for path in paths:
+        module, version, *_ = path.stem.split("-") if path.suffix == ".whl" else (path.stem, "1")
+        name = module.replace("_", "-")
+        entries[name] = {
+            "name": name,
+            "version": version,
             "file_name": path.name,
-            "sha256": wheel.sha256,
-            "imports": [wheel.name],
-            "depends": [],
+            "sha256": hashlib.sha256(path.read_bytes()).hexdigest(),
+            "imports": [module],
+            "depends": ["standard-library-rest"] * (name == "micropip"),
             "install_dir": "site",
             "package_type": "package",
         }
-        for wheel, path in packages.items()
-    }
     return {
         "info": json.loads((PYODIDE / "pyodide-lock.json").read_text())["info"],
         "packages": entries,

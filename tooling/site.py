@@ -69,20 +69,24 @@ class _Site:
     def write(self, version: str) -> None:
         packs, catalogue = runtime.build(self._work)
         pyodide = [MODULES / "pyodide" / name for name in ("pyodide.asm.mjs", "pyodide.asm.wasm")]
-        later = {wheel: wheels.fetch(wheel) for wheel in (wheels.MICROPIP, wheels.CALAMINE)}
+        later = [
+            *map(wheels.fetch, (wheels.MICROPIP, wheels.CALAMINE)),
+            runtime.later_standard_library(self._work),
+        ]
         python = {
             "pyodide": self._folder("pyodide", pyodide),
-            "packs": [self._asset(f"{name}.pack", content) for name, content in packs.items()],
-            "wheels": self._folder("wheels", list(later.values())),
-            "lock": runtime.lock_file(later),
-            "bytes": pyodide[1].stat().st_size + sum(map(len, packs.values())),
+            "wheels": self._folder("wheels", later),
         }
+        worker = self._bundle(
+            "src/engine/worker.ts", {"PYTHON": python | {"lock": runtime.lock_file(later)}}
+        )
         plotly = MODULES / "plotly.js-cartesian-dist-min" / "plotly-cartesian.min.js"
         addresses = {
-            "worker": self._asset(
-                "worker.js", self._bundle("src/engine/worker.ts", {"RUNTIME": python})
-            ),
+            "worker": self._asset("worker.js", worker),
             "plotly": self._asset("plotly.js", plotly.read_bytes()),
+            "wasm": python["pyodide"] + pyodide[1].name,
+            "packs": [self._asset(f"{name}.pack", content) for name, content in packs.items()],
+            "bytes": pyodide[1].stat().st_size + sum(map(len, packs.values())),
         }
         parts = {
             "SCRIPT": self._asset(

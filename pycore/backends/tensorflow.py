@@ -10,6 +10,9 @@ from pycore.core import Array
 
 tf, keras = import_tensorflow()
 
+# XLA takes half a second to compile, which epochs of this many multiplications repay.
+XLA_WORK = 200_000_000
+
 
 class TensorFlowBackend:
     def __init__(self, problem: Problem, weights: Array) -> None:
@@ -23,7 +26,8 @@ class TensorFlowBackend:
             else:
                 self._optimizer = keras.optimizers.SGD(rate, momentum=np.float64(problem.momentum))
             self._optimizer.build([self._weights])
-        self._compiled: dict[str, Any] = {}
+        self._graphs: dict[object, Any] = {}
+        self._most_steps = 0
 
     def _outputs(self, weights: Any, inputs: Any) -> tuple[Any, Any]:
         """The network's outputs, and its weights without the biases."""
@@ -45,10 +49,11 @@ class TensorFlowBackend:
             losses *= tf.gather(tf.constant(self._problem.class_weights), targets)
         return losses
 
-    def _descend(self, inputs: Any, targets: Any) -> tuple[Any, Any]:
+    def _descend(self, inputs: Any, targets: Any, shares: Any) -> tuple[Any, Any]:
+        """`shares` is each row's part in the batch's mean: 0 for one that only pads it."""
         with tf.GradientTape() as tape:
             outputs, kernels = self._outputs(self._weights, inputs)
-            objective = tf.reduce_mean(self._losses(outputs, targets))
+            objective = tf.reduce_sum(shares * self._losses(outputs, targets))
             if self._problem.l2:
                 objective += np.float64(self._problem.l2) * tf.add_n([*map(tf.nn.l2_loss, kernels)])
         return outputs, tape.gradient(objective, self._weights)
@@ -57,47 +62,64 @@ class TensorFlowBackend:
         hits = tf.equal(tf.argmax(outputs, axis=1), tf.cast(targets, tf.int64))
         return self._losses(outputs, targets), hits & self._problem.network.classifies
 
-    def _train(self, inputs: Any, targets: Any, batch_size: Any) -> tuple[Any, Any]:
+    def _train(self, inputs: Any, targets: Any, shares: Any, steps: Any) -> tuple[Any, Any]:
+        """Each argument has one entry for each batch, of which the first `steps` are used."""
+
         def step(index: Any, seen: Any) -> tuple[Any, Any]:
-            batch = slice(index * batch_size, (index + 1) * batch_size)
-            outputs, gradient = self._descend(inputs[batch], targets[batch])
+            outputs, gradient = self._descend(
+                *(tf.gather(part, index) for part in (inputs, targets, shares))
+            )
             self._optimizer.apply([gradient], [self._weights])
             return index + 1, seen.write(index, outputs)
 
-        steps = (tf.shape(targets)[0] + batch_size - 1) // batch_size
-        shape = (None, self._problem.network.sizes[-1])
-        seen = tf.TensorArray(tf.float64, steps, element_shape=shape, infer_shape=False)
+        batches, size = targets.shape
+        seen = tf.TensorArray(
+            tf.float64, batches, element_shape=(size, self._problem.network.sizes[-1])
+        )
         _, seen = tf.while_loop(
             lambda index, _: index < steps, step, (0, seen), parallel_iterations=1
         )
-        return self._scores(seen.concat(), targets)
+        return self._scores(
+            tf.reshape(seen.stack(), (batches * size, -1)), tf.reshape(targets, (-1,))
+        )
 
     def _score(self, inputs: Any, targets: Any) -> tuple[Any, Any]:
         return self._scores(self._outputs(self._weights, inputs)[0], targets)
 
-    def _call(self, function: Any, rows: Array, *counts: int) -> Scores:
-        """Run a method as a graph, traced once for any number of rows."""
-        arguments = self._gather(rows)
-        if function.__name__ not in self._compiled:
-            specs = [tf.TensorSpec((None, *array.shape[1:]), array.dtype) for array in arguments]
-            specs += [tf.TensorSpec((), tf.int32)] * len(counts)
+    def _graph(self, function: Any, specs: list[Any], *, xla: bool = False) -> Any:
+        key = (function.__name__, *specs)
+        if key not in self._graphs:
             with float64_keras():
-                graph = tf.function(function, autograph=False).get_concrete_function(*specs)
-            self._compiled[function.__name__] = graph
-        losses, hits = self._compiled[function.__name__](*map(tf.constant, (*arguments, *counts)))
-        return Scores(losses.numpy(), hits.numpy())
+                traced = tf.function(function, autograph=False, jit_compile=xla)
+                self._graphs[key] = traced.get_concrete_function(*specs)
+        return self._graphs[key]
 
-    def _gather(self, rows: Array) -> tuple[Array, Array]:
-        return self._problem.inputs.take(rows, axis=0), self._problem.targets[rows]
+    def _gather(self, rows: Array) -> list[Any]:
+        return [
+            tf.constant(part.take(rows, axis=0))
+            for part in (self._problem.inputs, self._problem.targets)
+        ]
 
     def train(self, rows: Array, batch_size: int) -> Scores:
-        return self._call(self._train, rows, batch_size)
+        # Padding gives every span the same shape, so that it is compiled only once.
+        steps = -(-len(rows) // batch_size)
+        self._most_steps = max(self._most_steps, steps)
+        shape = (self._most_steps, batch_size)
+        is_real = np.arange(self._most_steps * batch_size).reshape(shape) < len(rows)
+        shares = is_real / np.maximum(is_real.sum(axis=1, keepdims=True), 1)
+        arguments = [*self._gather(np.resize(rows, shape)), tf.constant(shares), tf.constant(steps)]
+        xla = self._problem.network.parameters * len(self._problem.targets) > XLA_WORK
+        graph = self._graph(self._train, list(map(tf.TensorSpec.from_tensor, arguments)), xla=xla)
+        return Scores(*(result.numpy()[: len(rows)] for result in graph(*arguments)))
 
     def score(self, rows: Array) -> Scores:
-        return self._call(self._score, rows)
+        arguments = self._gather(rows)
+        specs = [tf.TensorSpec((None, *part.shape[1:]), part.dtype) for part in arguments]
+        return Scores(*(result.numpy() for result in self._graph(self._score, specs)(*arguments)))
 
     def gradient(self, rows: Array) -> Array:
-        return np.array(self._descend(*map(tf.constant, self._gather(rows)))[1])
+        inputs, targets = self._gather(rows)
+        return np.array(self._descend(inputs, targets, np.float64(1 / len(rows)))[1])
 
     def weights(self) -> Array:
         return np.array(self._weights.numpy())

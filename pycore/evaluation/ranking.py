@@ -8,7 +8,7 @@ from pycore.prepare.selection import Selection
 from pycore.randomness import Random
 from pycore.table.columns import Column
 
-MOST_ROWS = 20_000
+MOST_ROWS = 10_000
 
 
 def some_rows(rows: Array, most: int) -> Array:
@@ -20,13 +20,15 @@ def some_rows(rows: Array, most: int) -> Array:
     return rows[random.permutation(len(rows))[:most]]
 
 
-def rank_features(selection: Selection, rows: Array) -> Work[dict[str, float]]:
+def rank_features(
+    selection: Selection, rows: Array, most_rows: int = MOST_ROWS
+) -> Work[dict[str, float]]:
     """AUC for classes and R² for numbers, best first.
 
     Each half of the rows is predicted by the other half's averages within bins of the feature, so
     a curved relation counts, and a category gains nothing from having many levels.
     """
-    rows = some_rows(rows, MOST_ROWS)
+    rows = some_rows(rows, most_rows)
     truth = selection.target.values[rows]
     classes = len(selection.target.levels or ())
     if not classes:

@@ -25,7 +25,9 @@ def about_table(selection: Selection) -> Work[list[str]]:
     if selection.dropped_rows:
         warnings.append(f"Dropped {counted(selection.dropped_rows, 'row')} without an outcome.")
     if len(selection.split.train) >= 20:
-        ranked = yield from rank_features(selection, selection.split.train)
+        ranked = yield from rank_features(
+            selection, selection.split.train, _rows_to_see_a_leak(selection)
+        )
         # With one feature and a number to predict, a close fit is the purpose, not a leak.
         is_curve = settings.task == "numbers" and len(ranked) == 1
         if not is_curve and (leaks := [name for name, score in ranked.items() if score >= 0.99]):
@@ -49,8 +51,16 @@ def about_table(selection: Selection) -> Work[list[str]]:
     return warnings
 
 
+def _rows_to_see_a_leak(selection: Selection) -> int:
+    """A leak is plain in few rows, so long as some hundred of them are of the rarest class."""
+    rarest = np.bincount(selection.strata).min() / selection.table.rows
+    return int(np.clip(100 / rarest, 1_000, 20_000))
+
+
 def _twins_across_split(selection: Selection) -> int:
     train, validation, test = selection.split
+    if not len(validation) + len(test):
+        return 0
     source, target = selection.source, selection.source[selection.target.name]
     columns, chance = [c for c in source.columns if c.kind != "id"], float(len(train))
     for column in columns[:50]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from pycore.backends.numpy.activations import ACTIVATIONS
 from pycore.backends.numpy.losses import softmax
-from pycore.backends.numpy.network import Passes
+from pycore.backends.numpy.network import outputs_of
 from pycore.backends.seam import Network
 from pycore.core import Array, Json, Progress, Work, row_spans
 from pycore.errors import TableError, listed
@@ -89,8 +89,7 @@ class Model:
         outputs = np.empty((self.outcome.outputs, inputs.shape[1]))
         with np.errstate(all="ignore"):
             for span in row_spans(inputs.shape[1], sum(self.network.sizes)):
-                passes = Passes(self.network, self.weights, span.stop - span.start)
-                outputs[:, span] = passes.forward(inputs[:, span])
+                outputs[:, span] = outputs_of(self.network, self.weights, inputs[:, span])
             return outputs * self.outcome.scale + self.outcome.center
 
     def forward_from(self, sums: Array) -> Array:
@@ -100,9 +99,7 @@ class Model:
             rest = Network(self.network.sizes[1:], self.network.activation)
             with np.errstate(all="ignore"):
                 ACTIVATIONS[rest.activation].apply(sums)
-                outputs = Passes(rest, self.weights[-rest.parameters :], sums.shape[1]).forward(
-                    sums
-                )
+                outputs = outputs_of(rest, self.weights[-rest.parameters :], sums)
         return outputs * self.outcome.scale + self.outcome.center
 
     def outputs(self, table: Table, rows: Array | None = None) -> Work[Array]:

@@ -48,7 +48,7 @@ class Column:
 
     @property
     def present(self) -> Array:
-        present: Array = self.values[~self.gaps]
+        present: Array = self.values[~self.gaps] if self.missing else self.values
         return present
 
     @cached_property
@@ -58,7 +58,7 @@ class Column:
     @cached_property
     def is_constant(self) -> bool:
         present = self.present
-        return not len(present) or bool(present.min() == present.max())
+        return not np.any(present[:100] != present[:1]) and not np.any(present != present[:1])
 
     @cached_property
     def few_values(self) -> Array | None:

@@ -56,7 +56,7 @@ class DelimitedGrid(Grid):
                 f"'{reading.encoding}' is not an encoding. Try utf-8, cp1252 or utf-16."
             ) from None
         lines: list[str] = []
-        for piece in self._line_blocks():
+        for piece in self._line_blocks(BLOCK_CHARACTERS):
             lines += piece
             if len(lines) >= HEAD_RECORDS + (reading.header or 0):
                 break
@@ -81,13 +81,13 @@ class DelimitedGrid(Grid):
     def sample(self) -> list[Sequence[str]]:
         return self.sample_of(self._head)
 
-    def _line_blocks(self) -> Iterator[list[str]]:
+    def _line_blocks(self, characters: int) -> Iterator[list[str]]:
         encoding = "utf-8-sig" if self._encoding == "utf-8" else self._encoding
         text = io.TextIOWrapper(self._source.rewound(), encoding, newline="")
         # In a browser each read is a trip to another process, so reads must be large.
-        text._CHUNK_SIZE = BLOCK_CHARACTERS  # type: ignore[attr-defined]
+        text._CHUNK_SIZE = 4 * BLOCK_CHARACTERS  # type: ignore[attr-defined]
         try:
-            while lines := text.readlines(BLOCK_CHARACTERS):
+            while lines := text.readlines(characters):
                 yield lines
         except UnicodeError:
             raise TableError(
@@ -102,7 +102,10 @@ class DelimitedGrid(Grid):
         plain = set(plain)
         lines: list[str] = []
         number = 1  # of lines[0] in the file
-        for piece in self._line_blocks():
+        # A wide table needs longer blocks, or the work for each column would outweigh its cells.
+        for piece in self._line_blocks(
+            BLOCK_CHARACTERS * (1 + min(len(self.layout.names) // 100, 8))
+        ):
             lines += respace(piece, self._separator)
             skipped = min(max(self.layout.first_line - number, 0), len(lines))
             lines, number = lines[skipped:], number + skipped

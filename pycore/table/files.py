@@ -1,4 +1,4 @@
-"""Open a table from wherever it is: a path, a sample's name, an open file or a DataFrame."""
+"""Open a table from wherever it is: a path, a sample's name, a named open file or a DataFrame."""
 
 import io
 import os
@@ -19,11 +19,6 @@ from pycore.table.frames import FrameGrid
 from pycore.table.grid import Grid, TypedGrid
 from pycore.table.reader import Expected, Reader, open_grid
 from pycore.table.samples import SAMPLES, open_sample
-
-
-class NamedFile(NamedTuple):
-    name: str
-    file: BinaryIO
 
 
 class SampleName(NamedTuple):
@@ -59,11 +54,11 @@ def opened(
             yield Opened(name, open_grid(file, reading, expected, limited=limited))
 
 
-def _named_file(source: Any, stack: ExitStack) -> NamedFile:
-    if isinstance(source, NamedFile):
+def _named_file(source: Any, stack: ExitStack) -> tuple[str, BinaryIO]:
+    if isinstance(source, tuple) and len(source) == 2 and hasattr(source[1], "read"):
         return source
     if isinstance(source, bytes):
-        return NamedFile("table", io.BytesIO(source))
+        return ("table", io.BytesIO(source))
     if not isinstance(source, str | os.PathLike):
         raise TableError(
             f"A table is a path, a sample's name or a DataFrame, not a {type(source).__name__}."
@@ -80,7 +75,7 @@ def _named_file(source: Any, stack: ExitStack) -> NamedFile:
         copy = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
         shutil.copyfileobj(file, copy)
         file = copy
-    return NamedFile(Path(source).name, file)
+    return (Path(source).name, file)
 
 
 def load_table(

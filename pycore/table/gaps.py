@@ -52,12 +52,12 @@ def hidden_gaps(column: Column) -> list[Note]:
     if column.kind != "number" or len(present) < 10:
         return []
     notes = []
-    for end in (np.min, np.max):
+    for end in (np.argmin, np.argmax):
         # Surveys use several codes, as 998 and 999, which would hide each other one at a time.
         others = present
         piles: dict[float, int] = {}
         while len(piles) < _MOST_AT_AN_END and len(others) > 5:
-            value = float(end(others))
+            value = float(others[end(others)])
             is_zero = abs(value) < 1e-50 < others.max()
             if not is_zero and not _SENTINEL.fullmatch(number_text(value)):
                 break

@@ -67,14 +67,17 @@ def find_layout(
     width = max(
         Counter(len(record.cells) for record in records[-60:]).items(), key=lambda e: e[::-1]
     )[0]
+    used = min(width, max(len(record.filled) for record in records[-10:]))
     value_columns = _value_columns(body, width)
     if header_line is None:
-        header = _named_header(records, expected) or _find_header(records, width, value_columns)
+        header = _named_header(records, expected) or _find_header(
+            records, width, used, value_columns
+        )
     else:
         header = next((record for record in records if record.line == header_line), None)
         if header is None and header_line:
             raise TableError(f"Line {header_line} holds no column names. Set another header line.")
-    start = header or next(r for r in records if _is_full(r, records, width) or r is records[-1])
+    start = header or next(r for r in records if _is_full(r, used) or r is records[-1])
     if header_line == 0:
         start = records[0]
     notes = []
@@ -104,29 +107,29 @@ def find_layout(
 def _value_columns(body: Sequence[Record], width: int) -> frozenset[int]:
     def holds_values(place: int) -> bool:
         cells = [r.cells[place] for r in body if len(r.cells) >= width > place]
-        cells = [cell for cell in cells if not is_number_gap(cell)][-12:]
+        cells = [cell for cell in cells if not is_number_gap(cell)][-7:]
         return 2 * sum(map(is_value, cells)) > len(cells)
 
     return frozenset(filter(holds_values, range(width)))
 
 
 def _named_header(records: Sequence[Record], expected: Collection[str]) -> Record | None:
-    names = set(expected)
+    if not (names := set(expected)):
+        return None
     best = max(records[:50], key=lambda record: len(names.intersection(map(tidy, record.cells))))
     return best if names.intersection(map(tidy, best.cells)) else None
 
 
-def _is_full(record: Record, records: Sequence[Record], width: int) -> bool:
-    """Whether a record spans the table, as a title does not."""
-    used = max(len(other.filled) for other in records[-10:])
-    corner_is_blank = not record.cells[0].strip() and len(record.filled) == used - 1
-    return 2 * len(record.filled) > min(used, width) or corner_is_blank
+def _is_full(record: Record, used: int) -> bool:
+    """Whether a record spans the columns in use, as a title does not."""
+    filled = len(record.filled)
+    return 2 * filled > used or (not record.cells[0].strip() and filled == used - 1)
 
 
 def _find_header(
-    records: Sequence[Record], width: int, value_columns: frozenset[int]
+    records: Sequence[Record], width: int, used: int, value_columns: frozenset[int]
 ) -> Record | None:
-    full = [record for record in records[:120] if _is_full(record, records, width)] or [records[0]]
+    full = [record for record in records[:120] if _is_full(record, used)] or [records[0]]
     if not value_columns:
         first = next((record for record in full if len(record.cells) >= width), full[0])
         rest = [record.cells for record in full if record.line > first.line]

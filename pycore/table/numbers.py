@@ -172,10 +172,10 @@ class NumberParser:
     def holds_numbers(self, values: Array) -> bool:
         """Whether a column with these readable values, and the cells left over, is numeric."""
         words = {cell: n for cell, n in self.unreadable.items() if not is_censored(cell)}
-        readable = values[~np.isnan(values)]
         answers = sum(words.values()) + self.gap_marks["None"] + self.gap_marks["none"]
         if not answers and not self.unreadable:
             return True
+        readable = values[~np.isnan(values)]
         total = len(readable) + self.unreadable.total()
         # Beside a few codes, "3a" or "None" is one more answer, and must not become a gap.
         is_coded = len(np.unique(readable[:5000])) <= 10 and bool(np.all(readable % 1 == 0))

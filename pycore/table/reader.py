@@ -60,7 +60,7 @@ class Reader:
         self._kinds = self._asked_kinds()
         sample = grid.sample()
         self._marks = {
-            name: proven_marks(cells[:20]) or proven_marks(cells)
+            name: proven_marks(cells[:8]) or proven_marks(cells)
             for name, cells in zip(self.names, sample, strict=True)
         }
         self._codes = {n for n, cells in zip(self.names, sample, strict=True) if are_codes(cells)}

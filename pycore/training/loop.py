@@ -14,7 +14,7 @@ from pycore.settings import Settings
 
 # A span is what a backend does between two chances to stop: some milliseconds of multiplications.
 # Its length comes from the problem and never from a clock, so timing cannot change a result.
-SPAN_WORK = {"numpy": 10_000_000, "tensorflow": 100_000_000}
+SPAN_WORK = {"numpy": 10_000_000, "tensorflow": 200_000_000}
 STEP_OVERHEAD = 50_000
 # Smaller gains are rounding, on which two backends might disagree.
 LEAST_GAIN = 1e-6

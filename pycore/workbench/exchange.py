@@ -1,22 +1,40 @@
 """Runs requests in short slices, so that the transport can deliver the next one at any moment."""
 
+import gc
 import json
 import time
 import traceback
 from collections.abc import Callable, Generator
 from dataclasses import dataclass
-from typing import BinaryIO
+from importlib import import_module
+from typing import TYPE_CHECKING, BinaryIO, cast
 
 from pycore.core import IN_BROWSER, Json, Progress, to_json
 from pycore.errors import PycoreError
-from pycore.evaluation.resampling import Pool
-from pycore.workbench import lessons, models, runs, tables
 from pycore.workbench.state import Event, Job, Request, State, Wait
 
+if TYPE_CHECKING:
+    from pycore.evaluation.resampling import Pool
+
 SLICE_SECONDS = 0.03
-OPERATIONS: dict[str, Callable[[State, Request], object]] = (
-    tables.OPERATIONS | runs.OPERATIONS | models.OPERATIONS | lessons.OPERATIONS
-)
+# Each module is imported when it is first needed, so that Python is ready sooner.
+_MODULES = ("tables", "runs", "models", "lessons")
+
+
+def _operation(name: str) -> Callable[[State, Request], object]:
+    for module in _MODULES:
+        if found := import_module(f"pycore.workbench.{module}").OPERATIONS.get(name):
+            return cast(Callable[[State, Request], object], found)
+    raise PycoreError("The page and the engine do not match. Reload the page.")
+
+
+def _warm_up() -> Job[None]:
+    """Import the rest while the person is still reading the page."""
+    for module in (*(f"pycore.workbench.{name}" for name in _MODULES), "numpy.random", "numpy.ma"):
+        yield Wait(0)
+        import_module(module)
+    gc.freeze()
+    gc.enable()  # the page's start-up runs without it
 
 
 @dataclass
@@ -26,9 +44,9 @@ class _Running:
 
 
 class Workbench:
-    def __init__(self, make_pool: Callable[[], Pool] = Pool) -> None:
+    def __init__(self, make_pool: "Callable[[], Pool] | None" = None) -> None:
         self._state = State(make_pool)
-        self._running: dict[int, _Running] = {}
+        self._running = {0: _Running(_warm_up())} if IN_BROWSER else {}
 
     def exchange(self, text: str = "", file: BinaryIO | None = None) -> str:
         """Take a request, if there is one, and work for one slice.
@@ -63,9 +81,7 @@ class Workbench:
 
     def _perform(self, request: Request) -> Job[object]:
         try:
-            if request.body["op"] not in OPERATIONS:
-                raise PycoreError("The page and the engine do not match. Reload the page.")
-            result = OPERATIONS[request.body["op"]](self._state, request)
+            result = _operation(request.body["op"])(self._state, request)
             return (yield from result) if isinstance(result, Generator) else result
         finally:
             if request.file:

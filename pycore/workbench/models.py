@@ -35,11 +35,18 @@ def load(state: State, request: Request) -> Json:
     return remember(state, request.body["run"], Trial.of_model(model))
 
 
+def _study(state: State, request: Request) -> Work[Study]:
+    model, table = state.model(request), state.table_for(request)
+    # The weights identify the model, whatever its threshold has become since.
+    key = (request.body["run"], id(model.weights), table)
+    return (yield from state.kept("study", key, lambda: Study.of(model, table))).with_model(model)
+
+
 def _own_study(state: State, request: Request) -> Work[Study | None]:
     """The study of a run on its own table, if that is the one that is open."""
     model = state.trial(request).model
     if model and state.open_table and model.came_from(state.open_table):
-        return (yield from state.study(request))
+        return (yield from _study(state, request))
     return None
 
 
@@ -90,7 +97,7 @@ def about(state: State, request: Request) -> Json:
 def _summary(state: State, request: Request) -> Work[list[Json]]:
     model = state.model(request)
     try:
-        study = yield from state.study(request)
+        study = yield from _study(state, request)
     except PycoreError as error:
         why = (
             f"These are the scores saved with the model, from {model.origin.name}. For its "
@@ -136,7 +143,7 @@ def evaluate(state: State, request: Request) -> Work[list[Json]]:
             ]
         case "python":
             return [blocks.code(recipe.script(model))]
-    study = yield from state.study(request)
+    study = yield from _study(state, request)
     match view:
         case "curves":
             return depth.diagnostics(study, parameters)
@@ -208,7 +215,7 @@ def predict_file(state: State, request: Request) -> Job[list[Json]]:
         yield Event("chunk", "".join(pieces))
         pieces.clear()
     summary = (
-        f"Predicted {counted(rows, 'row')} of {request.named_file.name}. {noted:,} of them have a "
+        f"Predicted {counted(rows, 'row')} of {request.named_file[0]}. {noted:,} of them have a "
         "note."
     )
     return [
@@ -228,7 +235,7 @@ def take_away(state: State, request: Request) -> Work[str]:
     model = state.model(request)
     if request.body["what"] == "calculator":
         return calculator_html(model)
-    plotly = request.named_file.file.read().decode()
+    plotly = request.named_file[1].read().decode()
     return (
         yield from report_html(
             model, state.table_for(request), plotly, with_rows=bool(request.body.get("rows"))

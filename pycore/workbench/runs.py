@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from pycore.core import Json, Progress, T, Work
-from pycore.evaluation.resampling import run_task
+from pycore.evaluation.resampling import Pool, run_task
 from pycore.evaluation.run import Run
 from pycore.evaluation.search import search, winning_settings
 from pycore.evaluation.trial import Trial
@@ -92,28 +92,25 @@ def _watched(run: Run, controls: Controls) -> Job[Trial | None]:
             yield Wait(60)
 
 
-def _begin(state: State, request: Request) -> Controls:
+def _begin(state: State, request: Request) -> tuple[Controls, Pool]:
     state.controls.stop = True
     state.controls = Controls(
         request.body.get("pace", "fast"), 1 if request.body.get("paused") else float("inf")
     )
     state.controls.frames = request.body.get("frames", True)
-    state.pool = state.make_pool()
-    return state.controls
+    state.pool = (state.make_pool or Pool)()
+    return state.controls, state.pool
 
 
 def train(state: State, request: Request) -> Job[Json | None]:
-    controls = _begin(state, request)
-    run = Run(
-        state.table, request.settings, state.pool, chosen_from=request.body.get("chosen_from", 0)
-    )
+    controls, pool = _begin(state, request)
+    run = Run(state.table, request.settings, pool, chosen_from=request.body.get("chosen_from", 0))
     run.fit.wants_optimum = True
     trial = yield from _watched(run, controls)
     return remember(state, request.body["run"], trial) if trial else None
 
 
-def _until_stopped(work: Work[T], state: State, controls: Controls) -> Work[T]:
-    pool = state.pool
+def _until_stopped(work: Work[T], pool: Pool, controls: Controls) -> Work[T]:
     while True:
         pool.stopped = controls.stop
         try:
@@ -125,10 +122,8 @@ def _until_stopped(work: Work[T], state: State, controls: Controls) -> Work[T]:
 
 def find_model(state: State, request: Request) -> Work[Json]:
     """The leaderboard and the winner's settings, which the page then trains like any others."""
-    controls = _begin(state, request)
-    entries = yield from _until_stopped(
-        search(state.table, request.settings, state.pool), state, controls
-    )
+    controls, pool = _begin(state, request)
+    entries = yield from _until_stopped(search(state.table, request.settings, pool), pool, controls)
     flags = winning_settings(entries, request.settings).to_flags()
     stopped = [
         blocks.notice("The search was stopped, so it compared only the simpler models.")
@@ -154,17 +149,15 @@ def control(state: State, request: Request) -> None:
 
 def claim(state: State, _: Request) -> Json | None:
     """A resampling task for a helper worker."""
-    number = state.pool.claim()
-    return (
-        None
-        if number is None
-        else {"ticket": [state.pool.round, number], "task": state.pool.tasks[number]}
-    )
+    pool = state.pool
+    if pool is None or (number := pool.claim()) is None:
+        return None
+    return {"ticket": [pool.round, number], "task": pool.tasks[number]}
 
 
 def deliver(state: State, request: Request) -> None:
     round_, number = request.body["ticket"]
-    if round_ == state.pool.round and state.pool.tasks:
+    if state.pool and round_ == state.pool.round and state.pool.tasks:
         state.pool.results.setdefault(number, request.body["result"])
 
 

@@ -1,18 +1,20 @@
 """What one tab's engine remembers, and the shapes of its requests and jobs."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Generator, Hashable
 from dataclasses import dataclass, field
-from typing import Any, BinaryIO, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple, TypeAlias
 
 from pycore.core import Json, Progress, T, Work
 from pycore.errors import PycoreError
-from pycore.evaluation.resampling import Pool
-from pycore.evaluation.study import Study
-from pycore.evaluation.trial import Trial
-from pycore.model.model import Model
 from pycore.settings import Settings
-from pycore.table.columns import Table
-from pycore.table.files import NamedFile
+
+if TYPE_CHECKING:
+    from pycore.evaluation.resampling import Pool
+    from pycore.evaluation.trial import Trial
+    from pycore.model.model import Model
+    from pycore.table.columns import Table
 
 
 class Event(NamedTuple):
@@ -32,10 +34,10 @@ class Request(NamedTuple):
     file: BinaryIO | None
 
     @property
-    def named_file(self) -> NamedFile:
+    def named_file(self) -> tuple[str, BinaryIO]:
         if self.file is None:
             raise PycoreError("No file came with the request. Choose the file again.")
-        return NamedFile(str(self.body.get("name", "table")), self.file)
+        return str(self.body.get("name", "table")), self.file
 
     @property
     def settings(self) -> Settings:
@@ -55,12 +57,12 @@ class Controls:
 
 @dataclass
 class State:
-    make_pool: Callable[[], Pool]
+    make_pool: Callable[[], Pool] | None
     open_table: Table | None = None
     second_table: Table | None = None
     trials: dict[int, Trial] = field(default_factory=dict)
     controls: Controls = field(default_factory=Controls)
-    pool: Pool = field(default_factory=Pool)
+    pool: Pool | None = None
     _kept: dict[str, tuple[Hashable, Any]] = field(default_factory=dict)
 
     @property
@@ -100,10 +102,3 @@ class State:
                 "same columns."
             )
         return table
-
-    def study(self, request: Request) -> Work[Study]:
-        model, table = self.model(request), self.table_for(request)
-        # The weights identify the model, whatever its threshold has become since.
-        key = (request.body["run"], id(model.weights), table)
-        study = yield from self.kept("study", key, lambda: Study.of(model, table))
-        return study.with_model(model)

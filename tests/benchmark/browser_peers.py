@@ -129,9 +129,7 @@ def _stock_site():
     folder = tables.FOLDER / "stock"
     shutil.copytree(runtime.PYODIDE, folder, dirs_exist_ok=True)
     numpy = shutil.copy(wheels.fetch(wheels.NUMPY), folder)
-    (folder / "pyodide-lock.json").write_text(
-        json.dumps(runtime.lock_file({wheels.NUMPY: folder / numpy}))
-    )
+    (folder / "pyodide-lock.json").write_text(json.dumps(runtime.lock_file([folder / numpy])))
     (folder / "worker.mjs").write_text(
         'import { loadPyodide } from "./pyodide.mjs";'
         '(await loadPyodide({ packages: ["numpy"] })).runPython("import numpy"); postMessage(0);'

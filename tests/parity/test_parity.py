@@ -139,8 +139,8 @@ def test_the_check_can_fail(page, monkeypatch):
 
     right = backend.TensorFlowBackend._descend
 
-    def wrong_gradient(self, inputs, targets):
-        outputs, gradient = right(self, inputs, targets)
+    def wrong_gradient(*arguments):
+        outputs, gradient = right(*arguments)
         return outputs, gradient + 1e-6
 
     monkeypatch.setattr(backend.TensorFlowBackend, "_descend", wrong_gradient)

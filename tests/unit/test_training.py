@@ -172,3 +172,21 @@ def test_the_samples_are_what_their_script_makes():
         (0.93, 0.91), abs=0.015
     )
     assert scores["baseline"]["accuracy"] == pytest.approx(0.83, abs=0.005)
+
+
+@pytest.mark.parametrize("activation", ["relu", "tanh", "sigmoid"])
+def test_xla_which_large_runs_use_agrees_too(activation, monkeypatch):
+    from pycore.backends import tensorflow
+
+    monkeypatch.setattr(tensorflow, "XLA_WORK", 0)
+    monkeypatch.setitem(loop.SPAN_WORK, "tensorflow", 300_000)
+    model = fit(
+        clinic(),
+        "stage",
+        features=FEATURES,
+        hidden=(9, 5),
+        activation=activation,
+        l2=0.01,
+        epochs=20,
+    )
+    assert finish(Verification(model, pycore.read_table(clinic()), "tensorflow").work())["agrees"]

@@ -107,7 +107,7 @@ export interface Lesson {
 
 declare global {
   // The build defines these.
-  const ASSETS: { worker: string; plotly: string };
+  const ASSETS: { worker: string; plotly: string; wasm: string; packs: string[]; bytes: number };
   const CATALOGUE: {
     samples: { name: string; title: string; summary: string }[];
     lessons: Lesson[];

@@ -8,15 +8,18 @@ import numpy as np
 
 from pycore.core import Array
 
+_ZERO, _HALF = np.array(0.0), np.array(0.5)  # NumPy would convert a Python float at every use
+
 
 def relu(z: Array) -> None:
     # max(z, 0) = (z + |z|) / 2 exactly, with no branch for the processor to mispredict.
     z += np.abs(z)
-    z *= 0.5
+    z *= _HALF
 
 
 def relu_slope(a: Array) -> Array:
-    return a > 0.0
+    slope: Array = a > _ZERO
+    return slope
 
 
 def tanh(z: Array) -> None:

@@ -1,9 +1,12 @@
 """Training with NumPy: forward, the loss's slope, backward, step."""
 
+from collections.abc import Iterable, Sequence
+from itertools import chain
+
 import numpy as np
 
 from pycore.backends.numpy import losses
-from pycore.backends.numpy.network import Passes
+from pycore.backends.numpy.network import Passes, with_ones
 from pycore.backends.numpy.optimizers import SGD, Adam
 from pycore.backends.seam import Problem, Scores
 from pycore.core import Array
@@ -25,39 +28,39 @@ class NumpyBackend:
         )
 
     def train(self, rows: Array, batch_size: int) -> Scores:
-        inputs, targets, wanted = self._gather(rows)
-        outputs = np.empty(wanted.shape)
+        inputs, targets = self._gather(rows)
+        outputs, step = np.empty((len(self._one_hot), len(rows))), self._optimizer.step
         with np.errstate(all="ignore"):  # the training loop reports divergence
-            for start in range(0, len(rows), batch_size):
-                batch = slice(start, start + batch_size)
-                outputs[:, batch], gradient = self._descend(
-                    inputs[:, batch], targets[batch], wanted[:, batch]
-                )
-                self._optimizer.step(self._weights, gradient)
+            for batch in _batches(batch_size, inputs, outputs, *self._aims(targets)):
+                step(self._weights, self._gradient(*batch))
             return self._scores(outputs, targets)
 
-    def _descend(self, inputs: Array, targets: Array, wanted: Array) -> tuple[Array, Array]:
-        """One batch's outputs, and the objective's gradient."""
-        cases = len(targets)
+    def _gradient(
+        self, inputs: Array, outputs: Array, wanted: Array, importance: Array | None = None
+    ) -> Array:
+        """The objective's gradient on one batch, whose outputs it writes on the way."""
+        cases = inputs.shape[1]
         passes = self._passes.get(cases) or self._make_passes(cases)
-        outputs = passes.forward(inputs)
-        delta = self._slope(outputs, wanted)
-        delta /= cases  # the objective is the batch's mean
-        if self._problem.class_weights is not None:
-            delta *= self._problem.class_weights[targets]
-        gradient = passes.backward(delta)
+        delta = self._slope(passes.forward(inputs, outputs), wanted)
+        delta *= 1 / cases if importance is None else importance / cases  # the objective is a mean
+        gradient = passes.backward(inputs, delta)
         if self._problem.l2:
             gradient += self._decay * self._weights
-        return outputs, gradient
+        return gradient
 
     def gradient(self, rows: Array) -> Array:
-        return self._descend(*self._gather(rows))[1].copy()
+        inputs, targets = self._gather(rows)
+        return self._gradient(
+            inputs, np.empty((len(self._one_hot), len(rows))), *self._aims(targets)
+        ).copy()
 
     def score(self, rows: Array) -> Scores:
         passes = self._passes.get(len(rows)) or self._make_passes(len(rows))
+        inputs, targets = self._gather(rows)
         with np.errstate(all="ignore"):
-            outputs = passes.forward(self._problem.inputs.take(rows, axis=0).T)
-            return self._scores(outputs, self._problem.targets[rows])
+            return self._scores(
+                passes.forward(inputs, np.empty((len(self._one_hot), len(rows)))), targets
+            )
 
     def weights(self) -> Array:
         return self._weights.copy()
@@ -66,11 +69,14 @@ class NumpyBackend:
         self._passes[cases] = Passes(self._problem.network, self._weights, cases)
         return self._passes[cases]
 
-    def _gather(self, rows: Array) -> tuple[Array, Array, Array]:
-        """The rows' inputs, their targets, and the outputs wanted: one-hot labels, or numbers."""
-        targets = self._problem.targets[rows]
+    def _gather(self, rows: Array) -> tuple[Array, Array]:
+        return with_ones(self._problem.inputs.take(rows, axis=0).T), self._problem.targets[rows]
+
+    def _aims(self, targets: Array) -> list[Array]:
+        """The outputs wanted, as one-hot labels or numbers; then any class weight for each row."""
         wanted = self._one_hot.take(targets, axis=1) if self._classifies else targets[None]
-        return self._problem.inputs.take(rows, axis=0).T, targets, wanted
+        weights = self._problem.class_weights
+        return [wanted] if weights is None else [wanted, weights[targets][None]]
 
     def _scores(self, outputs: Array, targets: Array) -> Scores:
         if not self._classifies:
@@ -79,3 +85,14 @@ class NumpyBackend:
         if self._problem.class_weights is not None:
             row_losses *= self._problem.class_weights[targets]
         return Scores(row_losses, outputs.argmax(axis=0) == targets)
+
+
+def _batches(size: int, *arrays: Array) -> Iterable[Sequence[Array]]:
+    """Views of the arrays' columns, `size` at a time, and then of any that are left over."""
+    whole, rest = divmod(arrays[0].shape[1], size)
+    if whole + bool(rest) == 1:
+        return [arrays]
+    stacks = (a[:, : whole * size].reshape(len(a), whole, size).swapaxes(0, 1) for a in arrays)
+    # BLAS rounds a strided vector differently, so a last batch is laid out as it would be alone.
+    last = [arrays[0][:, -rest:].copy(), *(a[:, -rest:] for a in arrays[1:])] if rest else []
+    return chain(zip(*stacks, strict=True), [last] if rest else [])

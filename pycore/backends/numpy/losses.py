@@ -6,20 +6,20 @@ import numpy as np
 from pycore.core import Array
 
 
+def log_softmax(logits: Array) -> Array:
+    """log p = z - log(sum(exp(z))). `logaddexp` sums in logs, so nothing overflows."""
+    logs: Array = logits - np.logaddexp.reduce(logits)
+    return logs
+
+
 def softmax(logits: Array) -> Array:
-    """p = exp(z) / sum(exp(z)). Subtracting the largest z changes nothing but prevents overflow."""
-    powers: Array = np.exp(logits - np.maximum.reduce(logits))
-    powers /= np.add.reduce(powers)
-    return powers
+    """p = exp(z) / sum(exp(z))."""
+    return np.exp(log_softmax(logits))
 
 
 def cross_entropy(logits: Array, classes: Array) -> Array:
-    """-log p[true class] = log(sum(exp(z))) - z[true class], which never takes the log of 0."""
-    shifted = logits - np.maximum.reduce(logits)
-    losses: Array = (
-        np.log(np.add.reduce(np.exp(shifted))) - shifted[classes, np.arange(len(classes))]
-    )
-    return losses
+    """-log p[true class]. Working from the logits, it never takes the log of 0."""
+    return -log_softmax(logits)[classes, np.arange(len(classes))]
 
 
 def cross_entropy_slope(logits: Array, one_hot: Array) -> Array:

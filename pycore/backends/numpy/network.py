@@ -8,6 +8,8 @@ ends in a line of ones, so the biases are just the last line of its weights W:
                 the earlier δ = (W δ) * slope of the activation
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from pycore.backends.numpy.activations import ACTIVATIONS
@@ -16,35 +18,61 @@ from pycore.backends.seam import Network
 from pycore.core import Array
 
 
+def with_ones(inputs: Array) -> Array:
+    extended = np.empty((len(inputs) + 1, inputs.shape[1]))
+    extended[:-1], extended[-1] = inputs, 1
+    return extended
+
+
+class _Hidden(NamedTuple):
+    """The arrays around one hidden layer."""
+
+    weights_in: Array  # Wᵀ of the layer that feeds it
+    units: Array
+    units_and_ones: Array
+    weights_out: Array  # W of the next layer, without its biases
+    gradient_out: Array
+    delta: Array
+
+
 class Passes:
     """Both passes for batches of one size. Arrays are made once and written over at each step."""
 
     def __init__(self, network: Network, weights: Array, cases: int) -> None:
-        self._activation = ACTIVATIONS[network.activation]
+        self._activate, self._slope = ACTIVATIONS[network.activation]
         self._product = product_for(cases)
-        self.gradient = np.empty_like(weights)
-        self._weights = network.layers(weights)
-        self._gradients = network.layers(self.gradient)
-        self._inputs = [np.ones((units + 1, cases)) for units in network.sizes[:-1]]
-        self._units = [layer_input[:-1] for layer_input in self._inputs]  # without the ones
-        self._deltas = [np.empty((units, cases)) for units in network.sizes[1:-1]]
-        self._outputs = np.empty((network.sizes[-1], cases))
+        self._gradient = np.empty_like(weights)
+        layers, gradients = network.layers(weights), network.layers(self._gradient)
+        self._last_weights, self._first_gradient = layers[-1].T, gradients[0]
+        self._hidden = []
+        for before, after, gradient in zip(layers, layers[1:], gradients[1:], strict=False):
+            a = np.ones((len(after), cases))
+            self._hidden.append(
+                _Hidden(before.T, a[:-1], a, after[:-1], gradient, np.empty_like(a[:-1]))
+            )
 
-    def forward(self, batch: Array) -> Array:
-        """The outputs for a batch: logits, or the predicted number."""
-        product, weights, inputs, units = self._product, self._weights, self._inputs, self._units
-        units[0][:] = batch
-        for layer in range(len(weights) - 1):
-            self._activation.apply(product(weights[layer].T, inputs[layer], out=units[layer + 1]))
-        return product(weights[-1].T, inputs[-1], out=self._outputs)
+    def forward(self, batch: Array, outputs: Array) -> Array:
+        """Fill `outputs` with the logits or the number, for a batch that ends in ones."""
+        a = batch
+        for layer in self._hidden:
+            self._activate(self._product(layer.weights_in, a, layer.units))
+            a = layer.units_and_ones
+        return self._product(self._last_weights, a, outputs)
 
-    def backward(self, delta: Array) -> Array:
+    def backward(self, batch: Array, delta: Array) -> Array:
         """The gradient for the batch just seen, given d loss / d outputs: the chain rule, applied
         from the last layer to the first."""
-        product = self._product
-        for layer in reversed(range(len(self._weights))):
-            product(self._inputs[layer], delta.T, out=self._gradients[layer])
-            if layer:
-                delta = product(self._weights[layer][:-1], delta, out=self._deltas[layer - 1])
-                delta *= self._activation.slope(self._units[layer])
-        return self.gradient
+        for layer in reversed(self._hidden):
+            self._product(layer.units_and_ones, delta.T, layer.gradient_out)
+            delta = self._product(layer.weights_out, delta, layer.delta)
+            delta *= self._slope(layer.units)
+        self._product(batch, delta.T, self._first_gradient)
+        return self._gradient
+
+
+def outputs_of(network: Network, weights: Array, inputs: Array) -> Array:
+    """The forward pass alone."""
+    cases = inputs.shape[1]
+    return Passes(network, weights, cases).forward(
+        with_ones(inputs), np.empty((network.sizes[-1], cases))
+    )

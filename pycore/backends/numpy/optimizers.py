@@ -25,20 +25,33 @@ class SGD:
 
 
 class Adam:
-    """Step along the gradient's running mean, divided by its running size (Kingma and Ba, 2015).
+    """Step along the gradient's running mean, divided by its running size (Kingma and Ba, 2015):
 
-    Both averages start at zero, and `correction` makes up for that. As in Keras, epsilon is added
-    to the uncorrected root; the paper corrects the root first.
+        m = β₁ m + (1 - β₁) g        v = β₂ v + (1 - β₂) g²
+        new = old - rate * √(1 - β₂ᵗ) / (1 - β₁ᵗ) * m / (√v + ε)
+
+    The factors with t make up for m and v starting at zero. As in Keras, ε is added to the
+    uncorrected root; the paper corrects the root first. We keep m / (1 - β₁) and v / (1 - β₂),
+    plain decaying sums, and move those constants into the rate and ε: the same step, done faster.
     """
 
     def __init__(self, size: int, rate: float) -> None:
-        self._rate = rate
-        self._mean, self._mean_square = np.zeros(size), np.zeros(size)
+        self._rate = rate * (1 - BETA_1) / math.sqrt(1 - BETA_2)
+        # NumPy would convert a Python float at every use, which costs a small model dearly.
+        self._constants = [np.array(c) for c in (BETA_1, BETA_2, EPSILON / math.sqrt(1 - BETA_2))]
+        self._arrays = [np.zeros(size) for _ in range(3)]
         self._steps = 0
 
     def step(self, weights: Array, gradient: Array) -> None:
-        self._steps += 1
-        self._mean += (1 - BETA_1) * (gradient - self._mean)
-        self._mean_square += (1 - BETA_2) * (gradient * gradient - self._mean_square)
-        correction = math.sqrt(1 - BETA_2**self._steps) / (1 - BETA_1**self._steps)
-        weights -= self._rate * correction * self._mean / (np.sqrt(self._mean_square) + EPSILON)
+        beta_1, beta_2, epsilon = self._constants
+        m, v, change = self._arrays
+        t = self._steps = self._steps + 1
+        m *= beta_1
+        m += gradient
+        v *= beta_2
+        v += np.square(gradient, change)
+        np.sqrt(v, change)
+        change += epsilon
+        np.divide(m, change, change)
+        change *= self._rate * math.sqrt(1 - BETA_2**t) / (1 - BETA_1**t)
+        weights -= change

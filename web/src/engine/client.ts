@@ -1,6 +1,7 @@
 // The page's end of a worker: requests as promises.
 
 import { ENDINGS, type FromWorker, type Progress, type Start } from "./protocol";
+import { downloadRuntime } from "./runtime";
 
 export interface CallOptions {
   file?: Blob;
@@ -42,6 +43,11 @@ export class Engine {
     this.worker.onerror = (event) => this.die(event.message || "A download failed.");
     const start: Start = { base: document.baseURI, name: this.name, token };
     this.worker.postMessage(start);
+    if (token) return;
+    downloadRuntime(
+      (progress) => this.isReady || this.hear({ type: "booting", progress }),
+      (part) => this.worker.postMessage(part, part.packs ?? []),
+    ).catch((error) => this.die(error.message));
   }
 
   call<T>(op: string, body: object = {}, options: CallOptions = {}): Promise<T> {

@@ -29,6 +29,12 @@ export interface Start {
   token: string | null;
 }
 
+/** The page downloads these, and sends each to the worker as it arrives. */
+export interface Runtime {
+  wasm: WebAssembly.Module;
+  packs: ArrayBuffer[];
+}
+
 export type FromWorker =
   | { type: "booting"; progress: Progress }
   | { type: "ready"; description: string }

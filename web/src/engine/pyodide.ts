@@ -1,39 +1,30 @@
 // The transport to Python in this worker.
 
 import { type Lockfile, loadPyodide, type PyodideAPI } from "pyodide";
-import { ENDINGS, type Parcel, type Progress, type Reply, type Transport } from "./protocol";
+import {
+  ENDINGS,
+  type Parcel,
+  type Progress,
+  type Reply,
+  type Runtime,
+  type Transport,
+} from "./protocol";
 
-declare const RUNTIME: {
-  pyodide: string;
-  packs: string[];
-  wheels: string;
-  lock: Lockfile;
-  bytes: number;
-};
+declare const PYTHON: { pyodide: string; wheels: string; lock: Lockfile };
 
 const LIBRARY = "/lib/python3.14";
-const NO_ZIP = "no-standard-library.zip";
-const DOWNLOAD_SHARE = 0.85;
 
-async function download(address: string, count: (bytes: number) => void): Promise<Response> {
-  const failure = new Error("A download failed. Check your connection.");
-  const response = await fetch(address).catch(() => null);
-  const reader = response?.ok && response.clone().body?.getReader();
-  if (!response || !reader) throw failure;
-  (async () => {
-    for (let part = await reader.read(); !part.done; part = await reader.read()) {
-      count(part.value.length);
-    }
-  })().catch(() => {}); // whoever reads the response itself reports a break
-  return response;
-}
+const arrivals: { [Part in keyof Runtime]?: (value: Runtime[Part]) => void } = {};
+const wasm = new Promise<Runtime["wasm"]>((resolve) => {
+  arrivals.wasm = resolve;
+});
+const packs = new Promise<Runtime["packs"]>((resolve) => {
+  arrivals.packs = resolve;
+});
 
-async function inflate(response: Response): Promise<Uint8Array> {
-  const stream = response.body?.pipeThrough(new DecompressionStream("gzip"));
-  const buffer = await new Response(stream).arrayBuffer().catch(() => {
-    throw new Error("A download was cut short. Check your connection.");
-  });
-  return new Uint8Array(buffer);
+export function receive(part: Partial<Runtime>): void {
+  if (part.wasm) arrivals.wasm?.(part.wasm);
+  if (part.packs) arrivals.packs?.(part.packs);
 }
 
 /** tooling/runtime.py writes this format. */
@@ -48,52 +39,33 @@ function unpack(files: PyodideAPI["FS"], pack: Uint8Array): void {
   }
 }
 
-async function boot(base: string, report: (progress: Progress) => void): Promise<PyodideAPI> {
-  if (typeof WebAssembly === "undefined") throw new Error("This browser has no WebAssembly.");
-  let received = 0;
-  const get = (path: string) =>
-    download(new URL(path, base).href, (bytes) => {
-      received += bytes;
-      const stage = received < RUNTIME.bytes ? "Downloading Python" : "Starting Python";
-      report({ stage, done: (DOWNLOAD_SHARE * received) / RUNTIME.bytes });
-    });
-  const wasm = get(`${RUNTIME.pyodide}pyodide.asm.wasm`);
-  const packs = Promise.all(RUNTIME.packs.map((path) => get(path).then(inflate)));
-
-  // Pyodide fetches and instantiates by itself, and only logs a failure. Standing in for both
-  // calls gives us progress and errors, and suits hosts that know no type for wasm.
-  const realFetch = fetch;
-  const instantiate = WebAssembly.instantiateStreaming;
+async function boot(base: string): Promise<PyodideAPI> {
+  // Pyodide would fetch its wasm and its standard library itself, and only logs a failure to
+  // instantiate. Standing in for both calls gives it ours, and gives us the error.
+  const real = { fetch, instantiate: WebAssembly.instantiateStreaming };
   const failed = new Promise<never>((_, reject) => {
-    wasm.catch(reject);
-    packs.catch(reject);
     WebAssembly.instantiateStreaming = async (_source, imports) => {
-      const [response, headers] = [await wasm, { "Content-Type": "application/wasm" }];
-      const isTyped = response.headers.get("Content-Type") === headers["Content-Type"];
-      const made = instantiate(
-        isTyped ? response : new Response(response.body, { headers }),
-        imports,
-      );
-      made.catch(reject);
-      return made;
+      const module = await wasm;
+      const making = WebAssembly.instantiate(module, imports);
+      making.catch(reject);
+      return { module, instance: await making };
     };
   });
   globalThis.fetch = async () => new Response("");
   try {
     const loading = loadPyodide({
-      indexURL: new URL(RUNTIME.pyodide, base).href,
-      stdLibURL: new URL(NO_ZIP, base).href,
+      indexURL: new URL(PYTHON.pyodide, base).href,
       env: { PYTHONPATH: LIBRARY },
-      lockFileContents: RUNTIME.lock,
-      packageBaseUrl: new URL(RUNTIME.wheels, base).href,
+      lockFileContents: PYTHON.lock,
+      packageBaseUrl: new URL(PYTHON.wheels, base).href,
       fsInit: async (files) => {
-        for (const pack of await packs) unpack(files, pack);
+        for (const pack of await packs) unpack(files, new Uint8Array(pack));
       },
     });
     return await Promise.race([loading, failed]);
   } finally {
-    globalThis.fetch = realFetch;
-    WebAssembly.instantiateStreaming = instantiate;
+    globalThis.fetch = real.fetch;
+    WebAssembly.instantiateStreaming = real.instantiate;
   }
 }
 
@@ -107,7 +79,7 @@ export async function startPyodide(
   base: string,
   report: (progress: Progress) => void,
 ): Promise<Transport> {
-  const pyodide = await boot(base, report);
+  const pyodide = await boot(base);
   report({ stage: "Starting NumPy", done: 0.93 });
   const call = pyodide.pyimport("pycore.workbench.browser").exchange;
   const mounted = new Map<number, Parcel>();

@@ -1,8 +1,8 @@
 // Drives the workbench. It runs in a worker for either transport, where no timer is throttled.
 
 import { connect } from "./http";
-import type { FromWorker, Parcel, Start, Transport } from "./protocol";
-import { startPyodide } from "./pyodide";
+import type { FromWorker, Parcel, Runtime, Start, Transport } from "./protocol";
+import { receive, startPyodide } from "./pyodide";
 
 const waiting: Parcel[] = [];
 const ticks = new MessageChannel();
@@ -43,10 +43,12 @@ async function run({ base, name, token }: Start): Promise<void> {
 }
 
 ticks.port1.onmessage = () => wake();
-self.onmessage = ({ data }: MessageEvent<Start | Parcel>) => {
+self.onmessage = ({ data }: MessageEvent<Start | Parcel | Partial<Runtime>>) => {
   if ("request" in data) {
     waiting.push(data);
     wake();
+  } else if (!("base" in data)) {
+    receive(data);
   } else if (navigator.locks) {
     // The page waits on this lock: its release is the only sign of a worker that was killed.
     navigator.locks.request(data.name, () => run(data));
