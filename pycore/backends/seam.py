@@ -7,6 +7,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from pycore.backends.sparse import SparseRows
 from pycore.core import Array
 
 # Adam's constants, at Keras' defaults.
@@ -57,13 +58,19 @@ class Problem:
     """
 
     network: Network
-    inputs: Array  # rows by terms
+    inputs: Array | SparseRows  # rows by terms
     targets: Array  # a class index or a number for each row
     class_weights: Array | None = None
     l2: float = 0.0
     optimizer: str = "adam"
     learning_rate: float = 0.001
     momentum: float = 0.0
+
+    @property
+    def matrix(self) -> Array:
+        """The inputs as a plain array, which the exact solvers need."""
+        assert not isinstance(self.inputs, SparseRows)
+        return self.inputs
 
 
 class Scores(NamedTuple):

@@ -207,7 +207,7 @@ def _surface(model: Model, grids: Sequence[Array], outputs: Array) -> list[Json]
         "x": values(grids[0]),
         "y": values(grids[1]),
         "showscale": False,
-        "zsmooth": "best",
+        "zsmooth": "fast",
         "hoverinfo": "skip",
     }
     if not model.outcome.classes:

@@ -216,13 +216,13 @@ class Verification:
         )
         backend = create_backend(self._backend, replace(problem, optimizer="sgd"), model.weights)
         rows, gradient = np.arange(len(split.train)), np.zeros(len(model.weights))
-        for span in row_spans(len(rows), problem.inputs.shape[1]):
+        for span in row_spans(len(rows), problem.matrix.shape[1]):
             gradient += backend.gradient(rows[span]) * (span.stop - span.start) / len(rows)
             yield Progress("Checking the gradient", span.stop / len(rows))
         (layer,) = model.network.layers(gradient)
         layer[list(model.training.redundant_terms)] = 0
         if model.settings.scale == "none":
-            layer[:-1] /= np.maximum(np.abs(problem.inputs).mean(axis=0), 1)[:, None]
+            layer[:-1] /= np.maximum(np.abs(problem.matrix).mean(axis=0), 1)[:, None]
             layer /= max(1.0, float(np.abs(problem.targets).mean()))
         return float(np.abs(layer).max())
 

@@ -9,19 +9,23 @@ from pycore import limits
 from pycore.backends import default_backend
 from pycore.backends.numpy.backend import NumpyBackend
 from pycore.backends.seam import Problem
-from pycore.core import IN_BROWSER, VERSION, Work
-from pycore.errors import DivergedError
+from pycore.backends.sparse import SparseRows
+from pycore.core import IN_BROWSER, VERSION, Array, Progress, Work
+from pycore.errors import DivergedError, TableError
 from pycore.model.model import Inference, Model, Origin, Training, network_for
 from pycore.prepare.outcome import Outcome
 from pycore.prepare.preparation import Preparation
 from pycore.prepare.selection import Selection
 from pycore.prepare.split import Split
 from pycore.settings import Settings
+from pycore.table.columns import Table
 from pycore.training.exact import Solution, solve
 from pycore.training.grouped import allow_for_groups
 from pycore.training.loop import Descent
 
 OPTIMUM_WORK = 1e8
+# Skipping zeros pays once there are this many terms for each that is not zero.
+SPARSE_FROM = 12
 
 
 def divergence_advice(settings: Settings, epoch: int) -> str:
@@ -35,6 +39,30 @@ def divergence_advice(settings: Settings, epoch: int) -> str:
     )
 
 
+def _inputs(model: Model, table: Table, rows: Array) -> Work[Array | SparseRows]:
+    """One line for each row, as training draws them."""
+    preparation, terms = model.preparation, len(model.preparation.terms)
+    is_sparse = model.settings.optimizer != "exact" and terms > SPARSE_FROM * (
+        preparation.usual_entries + 1
+    )
+    limits.MATRIX_CELLS.check(
+        0 if is_sparse else len(rows) * terms, "Encoded, the table would have"
+    )
+    matrix, parts = np.empty((0 if is_sparse else len(rows), terms)), []
+    for span, inputs in preparation.pieces(table, rows):
+        if is_sparse:
+            parts.append(SparseRows.of(inputs))
+        else:
+            matrix[span] = inputs.T
+        if not np.isfinite(parts[-1].values if is_sparse else inputs).all():
+            raise TableError(
+                "Some feature values are too large to compute with. Standardise them "
+                "(--scale standard), lower the degree, or correct the extreme values."
+            )
+        yield Progress("Preparing the rows", span.stop / len(rows))
+    return SparseRows.joined(parts) if is_sparse else matrix
+
+
 def pose(model: Model, selection: Selection, split: Split) -> Work[Problem]:
     """The optimisation that a model's preparation and settings define on these rows."""
     settings, outcome = model.settings, model.outcome
@@ -45,7 +73,7 @@ def pose(model: Model, selection: Selection, split: Split) -> Work[Problem]:
         class_weights = 1 / (len(shares) * np.where(shares > 0, shares, 1))
     return Problem(
         model.network,
-        (yield from model.preparation.matrix(selection.table, rows)),
+        (yield from _inputs(model, selection.table, rows)),
         outcome.encode(selection.target.values[rows]),
         class_weights,
         model.training.l2,
@@ -137,7 +165,9 @@ class Fit:
 
 def _least_loss(problem: Problem, rows: int) -> Work[float | None]:
     """The training loss of the exact fit, where that exists and takes only a moment."""
-    if rows * (problem.network.parameters**2 + 500) > OPTIMUM_WORK:
+    if rows * (problem.network.parameters**2 + 500) > OPTIMUM_WORK or isinstance(
+        problem.inputs, SparseRows
+    ):
         return None
     solution = yield from solve(problem, rows)
     if solution.l2 != problem.l2 or not solution.converged:

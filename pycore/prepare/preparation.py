@@ -63,7 +63,9 @@ class Preparation:
         prepared = cls(tuple(features), settings.degree or 1)
         if not prepared.terms:
             raise TableError("No feature varies among the training rows. Add rows or features.")
-        limits.MATRIX_CELLS.check(table.rows * len(prepared.terms), "Encoded, the table would have")
+        limits.MATRIX_CELLS.check(
+            table.rows * prepared.usual_entries, "Encoded, the table would have"
+        )
         if prepared.degree == 1 or settings.scale == "none":
             return prepared
         sums = np.zeros((2, len(prepared.terms)))
@@ -173,15 +175,8 @@ class Preparation:
             chosen = span if rows is None else rows[span]
             yield span, self.encode([source[chosen] for source in sources])
 
-    def matrix(self, table: Table, rows: Array) -> Work[Array]:
-        """The inputs with one line for each row, as training draws them."""
-        matrix = np.empty((len(rows), len(self.terms)))
-        for span, inputs in self.pieces(table, rows):
-            if not np.isfinite(inputs).all():
-                raise TableError(
-                    "Some feature values are too large to compute with. Standardise them "
-                    "(--scale standard), lower the degree, or correct the extreme values."
-                )
-            matrix[span] = inputs.T
-            yield Progress("Preparing the rows", span.stop / len(rows))
-        return matrix
+    @property
+    def usual_entries(self) -> int:
+        """How many of a row's terms are not zero: one for each power, and one for each category."""
+        categories = sum(isinstance(feature, CategoryFeature) for feature in self.features)
+        return categories + sum(bool(term.powers) for term in self.terms)

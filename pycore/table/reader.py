@@ -15,7 +15,7 @@ from pycore.table.cells import read_number
 from pycore.table.columns import Column, Note, Table
 from pycore.table.delimited import DelimitedGrid
 from pycore.table.footer import is_sum_row
-from pycore.table.frames import FrameGrid, ParquetGrid
+from pycore.table.frames import ParquetGrid
 from pycore.table.gaps import blank_numbers, hidden_gaps, missing_values
 from pycore.table.grid import Block, Cells, Grid
 from pycore.table.kinds import are_codes, kind_of
@@ -129,7 +129,7 @@ class Reader:
 
     def _plain(self) -> list[int]:
         """Columns whose cells, if Python's `float` accepts them, mean what `float` says."""
-        if isinstance(self.grid, FrameGrid):
+        if self.grid.decided.separator is None:  # its numbers come typed
             return [p for p, parser in enumerate(self._parsers) if isinstance(parser, NumberParser)]
         return [
             place

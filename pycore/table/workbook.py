@@ -1,9 +1,12 @@
 """Cells from an XLSX, XLS or ODS workbook."""
 
 import io
+import math
 import zipfile
 from collections.abc import Collection, Iterator, Sequence
 from datetime import timedelta
+
+import numpy as np
 
 from pycore import limits
 from pycore.core import row_spans
@@ -11,7 +14,7 @@ from pycore.errors import TableError, listed, suggestion
 from pycore.settings import Reading
 from pycore.table.cells import exact_text
 from pycore.table.footer import split_footer
-from pycore.table.grid import HEAD_RECORDS, TAIL_RECORDS, Block, Grid
+from pycore.table.grid import HEAD_RECORDS, TAIL_RECORDS, Block, Cells, Grid
 from pycore.table.layout import Record, find_layout
 from pycore.table.source import Source
 
@@ -79,6 +82,20 @@ class WorkbookGrid(Grid):
         rows = enumerate(self._rows[span], start=span.start + 1)
         return [Record(line, list(map(_text, row))) for line, row in rows]
 
+    def _columns(self, span: slice, plain: Collection[int]) -> Sequence[Cells]:
+        """Where every line is an ordinary row, numbers need not go by way of text."""
+        rows, header = self._rows[span], self._rows[self.layout.header_line - 1]
+        if len(rows[0]) != len(self.layout.names) or header in rows or [""] * len(header) in rows:
+            return self.columns_of(self._records(span))
+        columns: list[Cells] = []
+        for place, cells in enumerate(zip(*rows, strict=True)):
+            numbers = (
+                [math.nan if cell == "" else cell for cell in cells] if place in plain else [""]
+            )
+            is_numeric = set(map(type, numbers)) <= {float, int}
+            columns.append(np.array(numbers, np.float64) if is_numeric else list(map(_text, cells)))
+        return columns
+
     def sample(self) -> list[Sequence[str]]:
         return self.sample_of(self._head)
 
@@ -87,8 +104,8 @@ class WorkbookGrid(Grid):
         first, total = self.layout.first_line - 1, len(self._rows)
         tail = max(first, total - TAIL_RECORDS)
         for span in row_spans(tail - first, 4 * len(self.layout.names)):
-            records = self._records(slice(first + span.start, first + span.stop))
-            yield Block(self.columns_of(records), span.stop / total)
+            rows_here = slice(first + span.start, first + span.stop)
+            yield Block(self._columns(rows_here, plain), span.stop / total)
         rows, notes = split_footer(self._records(slice(tail, total)), self.layout)
         self.notes += notes
         yield Block(self.columns_of(rows), 1.0)

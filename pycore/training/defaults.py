@@ -11,8 +11,10 @@ from pycore.settings import Settings
 from pycore.table.samples import SAMPLES
 
 USUAL_STEPS = 12_000
-# Past these, one Newton step takes the browser longer than a whole run of Adam.
-_EXACT_PARAMETERS, _EXACT_WORK = 1_200, 2e10
+# An exact fit costs rows × parameters², and Newton's method pays that about eight times. With few
+# parameters it beats Adam at any size; with many, it is the default only while it takes seconds.
+_FEW_PARAMETERS, _MOST_PARAMETERS = 120, 1_200
+_EXACT_WORK = {"classes": 1.5e9, "numbers": 1e10}
 
 
 def resolve(selection: Selection) -> Settings:
@@ -91,9 +93,8 @@ def _usual_optimizer(selection: Selection, settings: Settings, terms: int) -> st
 def fits_exactly(selection: Selection, settings: Settings, terms: int) -> bool:
     """Whether an exact fit exists, and is quick enough to be the default."""
     parameters = (terms + 1) * max(1, len(selection.target.levels or ()) - 1)
-    is_small = (
-        parameters <= _EXACT_PARAMETERS and selection.table.rows * parameters**2 <= _EXACT_WORK
-    )
+    is_quick = selection.table.rows * parameters**2 <= _EXACT_WORK[str(settings.task)]
+    is_small = parameters <= _FEW_PARAMETERS or (is_quick and parameters <= _MOST_PARAMETERS)
     return settings.model != "mlp" and is_small
 
 

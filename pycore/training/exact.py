@@ -41,7 +41,7 @@ def solve(problem: Problem, rows: int) -> Work[Solution]:
     """Minimise the problem's objective on its first `rows` rows."""
     terms, outputs = problem.network.sizes
     limits.EXACT_PARAMETERS.check((terms + 1) * max(1, outputs - 1), "An exact fit would have")
-    problem = replace(problem, inputs=problem.inputs[:rows], targets=problem.targets[:rows])
+    problem = replace(problem, inputs=problem.matrix[:rows], targets=problem.targets[:rows])
     if not problem.network.classifies:
         return (yield from _least_squares(problem))
     if problem.l2:
@@ -64,16 +64,16 @@ def _upper(matrix: Array) -> Array:
 
 def _designs(problem: Problem) -> Iterator[tuple[slice, Array]]:
     """Pieces of the design matrix, transposed: a line of ones, then a line for each term."""
-    rows, terms = problem.inputs.shape
+    rows, terms = problem.matrix.shape
     for span in spans(rows, max(min(2 * terms, 2_000), 256, 50_000 // (terms + 1))):
         design = np.ones((terms + 1, span.stop - span.start))
-        design[1:] = problem.inputs[span].T
+        design[1:] = problem.matrix[span].T
         yield span, design
 
 
 def _triangle(problem: Problem) -> Work[Array]:
     """R in the QR factorisation of [1, terms, target], folded together a piece at a time."""
-    size = problem.inputs.shape[1] + 2
+    size = problem.matrix.shape[1] + 2
     triangle = np.zeros((0, size))
     for span, design in _designs(problem):
         piece = np.vstack([design, problem.targets[span]]).T
@@ -123,7 +123,7 @@ def _spread(values: Array, kept: list[int], terms: int) -> Array:
 
 
 def _least_squares(problem: Problem) -> Work[Solution]:
-    rows, terms = problem.inputs.shape
+    rows, terms = problem.matrix.shape
     triangle = yield from _triangle(problem)
     if problem.l2:
         # Ridge regression is least squares with one made-up row for each weight.
@@ -161,7 +161,7 @@ class _Newton:
         self._penalty = problem.l2 * np.kron(centring, np.diag(np.sign(kept)))
 
     def _pieces(self) -> Iterator[tuple[Array, Array]]:
-        is_whole = len(self._kept) > self._problem.inputs.shape[1]
+        is_whole = len(self._kept) > self._problem.matrix.shape[1]
         for span, design in _designs(self._problem):
             yield design if is_whole else design[self._kept], self._problem.targets[span]
 
@@ -221,12 +221,12 @@ class _Newton:
         return not self._problem.l2 and any(move > 0.1 for move in moves)
 
     def _movers(self, step: Array) -> list[int]:
-        spreads = self._problem.inputs[:20_000].std(axis=0)
+        spreads = self._problem.matrix[:20_000].std(axis=0)
         moves = np.abs(_spread(step.T, self._kept, len(spreads))[:-1]).max(axis=1) * spreads
         return [int(term) for term in np.argsort(-moves) if moves[term] > moves.max() / 4]
 
     def _solution(self, contrasts: Array, hessian: Array | None) -> Solution:
-        problem, terms = self._problem, self._problem.inputs.shape[1]
+        problem, terms = self._problem, self._problem.matrix.shape[1]
         weights = _spread(np.vstack([np.zeros(len(self._kept)), contrasts]).T, self._kept, terms)
         solution = Solution(weights - weights.mean(axis=1, keepdims=True), problem.l2)
         if hessian is None or problem.l2 or problem.class_weights is not None:

@@ -18,12 +18,12 @@ def allow_for_groups(solution: Solution, problem: Problem, groups: Array) -> Sol
     count = int(group.max()) + 1
     if count < 2:
         return replace(solution, root=None)
-    outputs = (problem.inputs @ solution.weights[:-1] + solution.weights[-1]).T
+    outputs = (problem.matrix @ solution.weights[:-1] + solution.weights[-1]).T
     if problem.network.classifies:
         errors = (softmax(outputs) - (problem.targets == np.arange(len(outputs))[:, None]))[1:]
     else:
         errors = (outputs - problem.targets) / (solution.residual_deviation or 1.0) ** 2
-    design = (*problem.inputs.T, 1.0)
+    design = (*problem.matrix.T, 1.0)
     gradients = np.array([np.bincount(group, error * term) for error in errors for term in design])
     small_sample = count / (count - 1) * (rows - 1) / max(rows - solution.root.shape[1], 1)
     meat = np.asarray(np.linalg.qr(gradients.T @ solution.root, mode="r"))

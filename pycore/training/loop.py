@@ -15,6 +15,7 @@ from pycore.settings import Settings
 # A span is what a backend does between two chances to stop: some milliseconds of multiplications.
 # Its length comes from the problem and never from a clock, so timing cannot change a result.
 SPAN_WORK = {"numpy": 10_000_000, "tensorflow": 200_000_000}
+SPAN_CELLS = 1_000_000
 STEP_OVERHEAD = 50_000
 # Smaller gains are rounding, on which two backends might disagree.
 LEAST_GAIN = 1e-6
@@ -59,6 +60,7 @@ class Descent:
         self._backend = create_backend(str(settings.backend), problem, self._first_weights)
         work = SPAN_WORK[str(settings.backend)]
         steps = max(1, work // (network.parameters * self._batch_size + STEP_OVERHEAD))
+        steps = min(steps, max(1, SPAN_CELLS // (network.sizes[0] * self._batch_size)))
         self._span_rows = steps * self._batch_size
         self._scored_rows = max(16, min(work // network.parameters, 500_000 // sum(network.sizes)))
         self._best_weights: Array | None = None

@@ -51,6 +51,7 @@ class Explorer:
             self._rows = np.concatenate(selection.split[:2])
         except PycoreError:
             self._rows = np.arange(selection.table.rows)
+        self._ranking = rank_features(selection, self._rows)
 
     @property
     def views(self) -> dict[str, Callable[[Json], Work[list[Json]]]]:
@@ -58,8 +59,12 @@ class Explorer:
         return {method.__name__: method for method in methods}
 
     def _ranked(self) -> Work[list[Column]]:
-        if self._scores is None:
-            self._scores = yield from rank_features(self._selection, self._rows)
+        # Views that are asked for together take turns at one ranking, and do not each make it.
+        while self._scores is None:
+            try:
+                yield next(self._ranking)
+            except StopIteration as end:
+                self._scores = end.value or (yield from rank_features(self._selection, self._rows))
         return [self._selection.table[name] for name in self._scores]
 
     def overview(self, _: Json) -> Work[list[Json]]:

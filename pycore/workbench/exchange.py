@@ -41,12 +41,13 @@ def _warm_up() -> Job[None]:
 class _Running:
     job: Job[object]
     wakes: float = 0.0
+    turns: int = 0
 
 
 class Workbench:
     def __init__(self, make_pool: "Callable[[], Pool] | None" = None) -> None:
         self._state = State(make_pool)
-        self._running = {0: _Running(_warm_up())} if IN_BROWSER else {}
+        self._running = {0: _Running(_warm_up(), turns=4)} if IN_BROWSER else {}
 
     def exchange(self, text: str = "", file: BinaryIO | None = None) -> str:
         """Take a request, if there is one, and work for one slice.
@@ -58,12 +59,12 @@ class Workbench:
         if text:
             self._accept(Request(json.loads(text), file), replies)
         deadline = time.monotonic() + SLICE_SECONDS
-        # Newest first: a click is answered before a long run takes its turn.
-        for number, running in reversed(list(self._running.items())):
-            if running.wakes <= time.monotonic() and self._advance(
-                number, running, deadline, replies
-            ):
-                break
+        # A click is answered before a long run has another turn, and clicks keep their order.
+        for number, running in sorted(self._running.items(), key=lambda job: job[1].turns // 4):
+            if running.wakes <= time.monotonic() < deadline:
+                running.turns += 1
+                if self._advance(number, running, deadline, replies):
+                    break
         due = min((running.wakes for running in self._running.values()), default=None)
         return to_json(
             {"replies": replies, "wait": None if due is None else max(0, due - time.monotonic())}

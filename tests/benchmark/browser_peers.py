@@ -163,14 +163,15 @@ def starting():
                 context.add_init_script(_READY)
                 context.pages[0].wait_for_timeout(1500)
                 times = []
-                for _ in range(2):
+                for _ in range(4):
                     with context.new_page() as page:
+                        page.wait_for_timeout(500)
                         page.goto(host.url, wait_until="commit")
                         times.append(page.evaluate("window.ready"))
                         page.wait_for_timeout(1500)
                 context.close()
-                return times
+                return times[0], times[1], np.mean(times[2:])
 
         times = np.median([(visits(ours), visits(stock)) for _ in range(5)], axis=0)
-    for name, pair in zip(("first", "repeat"), times.T, strict=True):
-        against(f"Python ready, {name} visit", "Stock Pyodide and NumPy", pair, 2.5)
+    for name, pair in zip(("first visit", "second visit", "later visits"), times.T, strict=True):
+        against(f"Python ready, {name}", "Stock Pyodide and NumPy", pair, 2.5)

@@ -1,6 +1,6 @@
 """Clocks, and the table of results."""
 
-import os
+import re
 import subprocess
 import sys
 import time
@@ -8,10 +8,11 @@ from statistics import median
 
 REPEATS = 3
 
-# Waits for one of the page's own events, and then until every chart is drawn and painted.
+# Waits for one of the page's own events, and then until every chart in view is drawn.
 _STOPWATCH = """() => {
     const busy = "[data-state=training], .status, [aria-busy=true], .waiting, "
         + ".chart:not(.js-plotly-plot)";
+    const isInView = (part) => part.getBoundingClientRect().top < innerHeight;
     window.measured = new Promise((resolve) => {
         const start = ({ timeStamp }) => {
             for (const type of ["click", "change"]) removeEventListener(type, start, true);
@@ -21,7 +22,7 @@ _STOPWATCH = """() => {
             });
             watcher.observe(document.body, { attributes: true });
             const look = () => {
-                calm = document.querySelector(busy) ? 0 : calm + 1;
+                calm = [...document.querySelectorAll(busy)].some(isInView) ? 0 : calm + 1;
                 if (calm === 1) calmSince = performance.now();
                 if (calm < 4) return requestAnimationFrame(look);
                 watcher.disconnect();
@@ -39,6 +40,7 @@ def in_page(lab, act, until="drawn"):
     lab.page.evaluate(_STOPWATCH)
     act()
     seconds = lab.page.evaluate("window.measured")[until] / 1000
+    lab.settle()
     assert lab.state != "error", lab.text
     return seconds
 
@@ -56,15 +58,24 @@ def side_by_side(ours, peer, repeats=REPEATS):
     ]
 
 
+_REPORTING_PEAK = """import atexit, sys
+atexit.register(lambda: print(open("/proc/self/status").read(), file=sys.stderr))
+import pycore.__main__"""
+
+
 def command(*arguments):
     """Seconds and peak megabytes of one `pycore` command."""
     start = time.perf_counter()
-    line = [sys.executable, "-m", "pycore", *map(str, arguments)]
-    with subprocess.Popen(line, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
-        said = process.stderr.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0, said
-    return time.perf_counter() - start, usage.ru_maxrss / 1000
+    line = [sys.executable, "-c", _REPORTING_PEAK, *map(str, arguments)]
+    done = subprocess.run(
+        line, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, check=True
+    )
+    return time.perf_counter() - start, peak_megabytes(done.stderr)
+
+
+def peak_megabytes(status):
+    """From Linux's status file of a process."""
+    return int(re.search(r"VmHWM:\s+(\d+)", status)[1]) / 1000
 
 
 def row(*cells):

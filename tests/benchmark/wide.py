@@ -1,13 +1,12 @@
 """Every feature, through the page, the command line and Python, at two sizes."""
 
-import re
 from pathlib import Path
 
 import psutil
 
 import pycore
 from tests.benchmark import tables
-from tests.benchmark.measure import command, heading, in_page, row, timed
+from tests.benchmark.measure import command, heading, in_page, peak_megabytes, row, timed
 from tests.browser.driver import Host, Lab, chromium
 
 MODEL = tables.FOLDER / "model.json"
@@ -31,13 +30,7 @@ def _tab_peak_megabytes():
         for p in psutil.Process().children(recursive=True)
         if "--type=renderer" in " ".join(p.cmdline())
     )
-    return (
-        max(
-            int(re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{p.pid}/status").read_text())[1])
-            for p in renderers
-        )
-        / 1000
-    )
+    return max(peak_megabytes(Path(f"/proc/{p.pid}/status").read_text()) for p in renderers)
 
 
 def _seconds(times):

@@ -4,7 +4,6 @@ import pytest
 from sklearn.preprocessing import PolynomialFeatures
 
 import pycore
-from pycore.core import finish
 from pycore.model.coefficients import coefficients
 from pycore.prepare.selection import select
 from pycore.prepare.split import Units
@@ -79,7 +78,7 @@ def test_polynomial_terms_are_scikit_learns():
     names = [term.name.replace(" * ", " ") for term in preparation.terms]
     assert sorted(names) == sorted(expected)
     np.testing.assert_allclose(
-        finish(preparation.matrix(table, np.arange(200))), expected[names], rtol=1e-13
+        preparation.encode(preparation.sources(table)).T, expected[names], rtol=1e-13
     )
 
 

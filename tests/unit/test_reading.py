@@ -12,7 +12,7 @@ from pycore import limits
 from pycore.settings import Reading
 from pycore.table import delimited
 from pycore.table.reader import open_grid
-from tests.helpers import INPUTS, cells, notes, read, shared
+from tests.helpers import INPUTS, cells, clinic, notes, read, shared
 
 EXPECTED = json.loads((INPUTS / "expected.json").read_text(encoding="utf-8"))
 
@@ -293,3 +293,12 @@ def test_limits(monkeypatch):
     for content in (packed, packed + gzip.compress(b"1,2\n")):  # the second declares a small size
         with pytest.raises(pycore.LimitError, match="Unpacked"):
             read(content)
+
+
+def test_a_long_workbook_reads_as_its_csv_does(tmp_path):
+    frame = clinic(300).astype({"dose": object})
+    frame.loc[100, "dose"] = "<5"
+    frame.to_excel(tmp_path / "long.xlsx", index=False)
+    assert cells(pycore.read_table(tmp_path / "long.xlsx")) == cells(
+        read(frame.to_csv(index=False))
+    )

@@ -6,9 +6,11 @@ from sklearn.linear_model import LogisticRegression, Ridge
 import pycore
 from pycore.backends import create_backend
 from pycore.backends.seam import Network, Problem
+from pycore.backends.sparse import SparseRows
 from pycore.core import finish
 from pycore.evaluation.run import Run, Verification
 from pycore.model.coefficients import estimates
+from pycore.model.fit import pose
 from pycore.randomness import Random
 from pycore.settings import Settings
 from pycore.training import loop
@@ -190,3 +192,19 @@ def test_xla_which_large_runs_use_agrees_too(activation, monkeypatch):
         epochs=20,
     )
     assert finish(Verification(model, pycore.read_table(clinic()), "tensorflow").work())["agrees"]
+
+
+@pytest.mark.parametrize("shape", [{"model": "logistic"}, {"hidden": (5, 3)}])
+def test_skipping_the_zeros_of_many_levels_changes_nothing(shape):
+    frame = clinic(1_500).assign(code=[f"c{n % 90}" for n in range(1_500)])
+    frame.loc[:3, "code"] = None  # too rare for a level, so these rows get the average
+    run = Run(
+        pycore.read_table(frame),
+        Settings(target="stage", features=(*FEATURES, "code"), epochs=4, backend="numpy", **shape),
+    )
+    model = finish(run.work())
+    assert isinstance(finish(pose(model, run.selection, run.selection.split)).inputs, SparseRows)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("pycore.model.fit.SPARSE_FROM", 1_000)
+        assert finish(Verification(model, pycore.read_table(frame), "tensorflow").work())["agrees"]
+    assert finish(Verification(model, pycore.read_table(frame), "tensorflow").work())["agrees"]

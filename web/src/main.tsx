@@ -1,6 +1,6 @@
 import { effect } from "@preact/signals";
 import { render } from "preact";
-import { loadPlotly } from "./parts/plotly";
+import { warmUp } from "./parts/plotly";
 import { startEngine, token } from "./state/engine";
 import { keepAddress } from "./state/link";
 import { booting, phase, table, view } from "./state/store";
@@ -46,7 +46,7 @@ view.subscribe(() => scrollTo(0, 0));
 // These wait for Python, which needs the connection and the processor first.
 effect(() => {
   if (booting.value) return;
-  loadPlotly().catch(() => {}); // the first chart tries again, and reports a failure
+  warmUp().catch(() => {}); // the first chart tries again, and reports a failure
   if (!token) navigator.serviceWorker?.register("service-worker.js").catch(() => {});
 });
 

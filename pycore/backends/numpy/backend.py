@@ -1,15 +1,17 @@
 """Training with NumPy: forward, the loss's slope, backward, step."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from itertools import chain
+from typing import Any
 
 import numpy as np
 
 from pycore.backends.numpy import losses
-from pycore.backends.numpy.network import Passes, with_ones
+from pycore.backends.numpy.network import Batch, Passes, with_ones
 from pycore.backends.numpy.optimizers import SGD, Adam
 from pycore.backends.seam import Problem, Scores
-from pycore.core import Array
+from pycore.backends.sparse import SparseRows
+from pycore.core import Array, spans
 
 
 class NumpyBackend:
@@ -31,15 +33,20 @@ class NumpyBackend:
         inputs, targets = self._gather(rows)
         outputs, step = np.empty((len(self._one_hot), len(rows))), self._optimizer.step
         with np.errstate(all="ignore"):  # the training loop reports divergence
-            for batch in _batches(batch_size, inputs, outputs, *self._aims(targets)):
+            columns = (
+                _batches(batch_size, part) for part in (inputs, outputs, *self._aims(targets))
+            )
+            for batch in zip(*columns, strict=True):
                 step(self._weights, self._gradient(*batch))
             return self._scores(outputs, targets)
 
     def _gradient(
-        self, inputs: Array, outputs: Array, wanted: Array, importance: Array | None = None
+        self, inputs: Batch, outputs: Array, wanted: Array, importance: Array | None = None
     ) -> Array:
         """The objective's gradient on one batch, whose outputs it writes on the way."""
-        cases = inputs.shape[1]
+        cases = outputs.shape[1]
+        if cases == 1 and not isinstance(inputs, SparseRows):
+            inputs = inputs.copy()  # BLAS rounds a strided vector differently from one on its own
         passes = self._passes.get(cases) or self._make_passes(cases)
         delta = self._slope(passes.forward(inputs, outputs), wanted)
         delta *= 1 / cases if importance is None else importance / cases  # the objective is a mean
@@ -69,8 +76,11 @@ class NumpyBackend:
         self._passes[cases] = Passes(self._problem.network, self._weights, cases)
         return self._passes[cases]
 
-    def _gather(self, rows: Array) -> tuple[Array, Array]:
-        return with_ones(self._problem.inputs.take(rows, axis=0).T), self._problem.targets[rows]
+    def _gather(self, rows: Array) -> tuple[Batch, Array]:
+        inputs, targets = self._problem.inputs, self._problem.targets[rows]
+        if isinstance(inputs, SparseRows):
+            return inputs.select(rows), targets
+        return with_ones(inputs.take(rows, axis=0).T), targets
 
     def _aims(self, targets: Array) -> list[Array]:
         """The outputs wanted, as one-hot labels or numbers; then any class weight for each row."""
@@ -87,12 +97,12 @@ class NumpyBackend:
         return Scores(row_losses, outputs.argmax(axis=0) == targets)
 
 
-def _batches(size: int, *arrays: Array) -> Iterable[Sequence[Array]]:
-    """Views of the arrays' columns, `size` at a time, and then of any that are left over."""
-    whole, rest = divmod(arrays[0].shape[1], size)
-    if whole + bool(rest) == 1:
-        return [arrays]
-    stacks = (a[:, : whole * size].reshape(len(a), whole, size).swapaxes(0, 1) for a in arrays)
-    # BLAS rounds a strided vector differently, so a last batch is laid out as it would be alone.
-    last = [arrays[0][:, -rest:].copy(), *(a[:, -rest:] for a in arrays[1:])] if rest else []
-    return chain(zip(*stacks, strict=True), [last] if rest else [])
+def _batches(size: int, cases: Batch) -> Iterable[Any]:
+    """Views of the cases, `size` at a time, and then of any that are left over."""
+    if isinstance(cases, SparseRows):
+        return map(cases.span, spans(cases.shape[0], size))
+    if cases.shape[1] <= size:
+        return [cases]
+    whole, rest = divmod(cases.shape[1], size)
+    stack = cases[:, : whole * size].reshape(len(cases), whole, size).swapaxes(0, 1)
+    return chain(stack, [cases[:, -rest:]] if rest else [])

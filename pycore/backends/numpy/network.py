@@ -8,14 +8,17 @@ ends in a line of ones, so the biases are just the last line of its weights W:
                 the earlier δ = (W δ) * slope of the activation
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from pycore.backends.numpy.activations import ACTIVATIONS
 from pycore.backends.numpy.product import product_for
 from pycore.backends.seam import Network
+from pycore.backends.sparse import SparseRows
 from pycore.core import Array
+
+Batch: TypeAlias = Array | SparseRows
 
 
 def with_ones(inputs: Array) -> Array:
@@ -51,22 +54,28 @@ class Passes:
                 _Hidden(before.T, a[:-1], a, after[:-1], gradient, np.empty_like(a[:-1]))
             )
 
-    def forward(self, batch: Array, outputs: Array) -> Array:
+    def forward(self, batch: Batch, outputs: Array) -> Array:
         """Fill `outputs` with the logits or the number, for a batch that ends in ones."""
         a = batch
         for layer in self._hidden:
-            self._activate(self._product(layer.weights_in, a, layer.units))
+            self._activate(self._weigh(layer.weights_in, a, layer.units))
             a = layer.units_and_ones
-        return self._product(self._last_weights, a, outputs)
+        return self._weigh(self._last_weights, a, outputs)
 
-    def backward(self, batch: Array, delta: Array) -> Array:
+    def _weigh(self, weights: Array, a: Batch, z: Array) -> Array:
+        return a.forward(weights, z) if isinstance(a, SparseRows) else self._product(weights, a, z)
+
+    def backward(self, batch: Batch, delta: Array) -> Array:
         """The gradient for the batch just seen, given d loss / d outputs: the chain rule, applied
         from the last layer to the first."""
         for layer in reversed(self._hidden):
             self._product(layer.units_and_ones, delta.T, layer.gradient_out)
             delta = self._product(layer.weights_out, delta, layer.delta)
             delta *= self._slope(layer.units)
-        self._product(batch, delta.T, self._first_gradient)
+        if isinstance(batch, SparseRows):
+            batch.backward(delta, self._first_gradient)
+        else:
+            self._product(batch, delta.T, self._first_gradient)
         return self._gradient
 
 

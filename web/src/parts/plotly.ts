@@ -53,17 +53,23 @@ const nextTask = () =>
     port2.postMessage(null);
   });
 
-/** A chart that is asked for again before its turn is drawn once, in its latest state. */
+function isInView(element: HTMLElement): boolean {
+  const { top, bottom } = element.getBoundingClientRect();
+  return bottom > 0 && top < innerHeight;
+}
+
+/** Charts in view go first. One that is asked for again before its turn is drawn only once. */
 export async function draw(element: HTMLElement, figure: FigureBlock): Promise<void> {
   waiting.set(element, figure);
   const plotly = await loadPlotly();
   if (isDrawing) return;
   isDrawing = true;
   try {
-    for (const [target] of waiting) {
+    while (waiting.size) {
       await nextTask();
-      const latest = waiting.get(target);
-      if (!latest) continue;
+      const queue = [...waiting];
+      const [target, latest] = queue.find(([chart]) => isInView(chart)) ?? queue[0] ?? [];
+      if (!target || !latest) continue;
       waiting.delete(target);
       const layout = themed(latest, dark.matches, "rgba(0,0,0,0)", target.clientWidth);
       await plotly.react(target, latest.data, layout, { ...CATALOGUE.plotly, responsive: false });
@@ -90,4 +96,23 @@ export async function saveImage(figure: FigureBlock, format: string, filename: s
     config: CATALOGUE.plotly,
   };
   await (await loadPlotly()).downloadImage(shown, { format, filename, ...size });
+}
+
+/** Plotly's first chart is several times slower than the rest, so that cost is paid in advance,
+ * a little at a time, and not as one long freeze when training begins. */
+export async function warmUp(): Promise<void> {
+  const plotly = await loadPlotly();
+  const line = { type: "scatter", mode: "lines+markers", x: [0, 1], y: [0, 1] };
+  const heat = { type: "heatmap", z: [[0, 1]], zsmooth: "fast", showscale: false };
+  const element = document.createElement("div");
+  element.style.cssText =
+    "position: fixed; top: 0; width: 300px; height: 300px; visibility: hidden";
+  document.body.append(element);
+  const axis = { title: { text: "x" }, automargin: true };
+  for (const data of [[], [line], [line, line], [heat]]) {
+    await nextTask();
+    await plotly.react(element, data, data.length ? { xaxis: { ...axis } } : {}, CATALOGUE.plotly);
+  }
+  plotly.purge(element);
+  element.remove();
 }
