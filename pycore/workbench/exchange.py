@@ -76,8 +76,6 @@ class Workbench:
                 running.job.close()
                 replies.append({"id": request.body["request"], "event": "cancelled"})
             return
-        for running in self._running.values():
-            running.wakes = 0.0  # the request may be what it waits for
         self._running[request.body["id"]] = _Running(self._perform(request))
 
     def _perform(self, request: Request) -> Job[object]:
@@ -117,6 +115,8 @@ class Workbench:
                 replies.append({"id": number, "event": "progress", "value": progress._asdict()})
             return False
         del self._running[number]
+        for other in self._running.values():
+            other.wakes = 0.0  # this request may have done what it waits for
         replies.append({"id": number} | ending)
         return True
 

@@ -1,5 +1,6 @@
 """Requests that train: one run with its live views and controls, or a search."""
 
+import math
 import time
 from collections.abc import Callable
 from dataclasses import replace
@@ -95,7 +96,7 @@ def _watched(run: Run, controls: Controls) -> Job[Trial | None]:
 def _begin(state: State, request: Request) -> tuple[Controls, Pool]:
     state.controls.stop = True
     state.controls = Controls(
-        request.body.get("pace", "fast"), 1 if request.body.get("paused") else float("inf")
+        request.body.get("pace", "fast"), 1 if request.body.get("paused") else math.inf
     )
     state.controls.frames = request.body.get("frames", True)
     state.pool = (state.make_pool or Pool)()
@@ -139,10 +140,12 @@ def control(state: State, request: Request) -> None:
     controls, action = state.controls, request.body["action"]
     if action == "stop":
         controls.stop = True
+    elif action == "step" and math.isfinite(controls.pause_at):
+        controls.pause_at += 1  # a press counts even if the last one's epoch is still running
     elif action in ("pause", "step"):
         controls.pause_at = controls.epoch + 1
     elif action == "resume":
-        controls.pause_at = float("inf")
+        controls.pause_at = math.inf
     else:
         controls.pace = action
 

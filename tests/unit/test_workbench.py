@@ -24,7 +24,9 @@ class Bench:
         return self._note(self.workbench.exchange(request, file and io.BytesIO(file)))
 
     def _note(self, text):
-        self.events += json.loads(text, parse_constant=pytest.fail)["replies"]
+        answer = json.loads(text, parse_constant=pytest.fail)
+        self.events += answer["replies"]
+        self.is_asleep = answer["wait"] is None or answer["wait"] > 1
 
     def until(self, number, *names):
         while not (
@@ -32,6 +34,7 @@ class Bench:
                 e for e in self.events if e["id"] == number and e["event"] in (*names, "error")
             ]
         ):
+            assert not self.is_asleep
             self._note(self.workbench.exchange())
         self.events.remove(found[0])
         assert found[0]["event"] != "error", found[0]["value"]
@@ -144,6 +147,26 @@ def test_pausing_and_stepping_never_change_a_result():
     assert bench.until(training, "paused") == 2
     bench("control", action="resume")
     assert bench.until(training, "result")["model"] == straight
+
+
+def test_every_press_of_step_is_one_epoch_and_needs_no_waiting():
+    bench = Bench()
+    bench("open", sample="diabetes")
+    settings = {"target": "Diabetes", "model": "mlp", "batch-size": "1", "backend": "numpy"}
+    bench.send("train", settings=settings, run=1, paused=True)
+    training = bench.count
+    bench("control", action="step")  # during the first epoch
+    while bench.until(training, "paused") < 2:
+        pass
+    bench = Bench()  # a quick run, which is still first in the queue when it pauses
+    bench("open", sample="cubic")
+    bench.send(
+        "train", settings={"target": "y", "epochs": "9", "backend": "numpy"}, run=1, paused=True
+    )
+    training = bench.count
+    for epoch in range(1, 5):
+        assert bench.until(training, "paused") == epoch
+        bench("control", action="step")
 
 
 def test_correlations_are_pandas():

@@ -31,24 +31,31 @@ export function useAnswer<T>(op: string, body: object): Answer<T> & { stale: boo
   return { ...answer, stale: answer.key !== key };
 }
 
+/** What stands in for an answer that has not come. */
+export function Unanswered({ error }: { error?: string }) {
+  return error ? (
+    <p class="notice warning">
+      <Prose text={error} />
+    </p>
+  ) : (
+    <p class="quiet waiting">Working…</p>
+  );
+}
+
 export function Panel(props: { op: string; body: object; parameters?: object }) {
   const [chosen, setChosen] = useState<Flags>({});
   const body = { ...props.body, parameters: { ...chosen, ...props.parameters } };
   const { value, error, stale } = useAnswer<Block[]>(props.op, body);
   return (
     <div class="panel stack" aria-busy={stale}>
-      {error && (
-        <p class="notice warning">
-          <Prose text={error} />
-        </p>
-      )}
-      {value && (
+      {value ? (
         <Blocks
           blocks={value}
           onChoice={(name, choice) => setChosen({ ...chosen, [name]: choice })}
         />
+      ) : (
+        <Unanswered error={error} />
       )}
-      {!value && !error && <p class="quiet waiting">Working…</p>}
     </div>
   );
 }

@@ -1,7 +1,7 @@
 import { signal } from "@preact/signals";
 import { useId, useState } from "preact/hooks";
 import { Button, FileButton } from "../parts/controls";
-import { Panel, Tabs, useAnswer } from "../parts/Panel";
+import { Panel, Tabs, Unanswered, useAnswer } from "../parts/Panel";
 import { callBusy } from "../state/engine";
 import { decide, train } from "../state/runs";
 import { current, engineStarts, fail, revision, settings } from "../state/store";
@@ -120,12 +120,12 @@ async function openSecond(run: number, file: File, reading: Flags = {}): Promise
 }
 
 function Judged({ run }: { run: Run }) {
-  const about = useAnswer<About>("about", { run: run.id }).value;
+  const { value: about, error } = useAnswer<About>("about", { run: run.id });
   const other =
     second.value?.run === run.id && second.value.engine === engineStarts.value
       ? second.value
       : null;
-  if (!about) return null;
+  if (!about) return <Unanswered error={error} />;
   const tabs: [string, string][] = [
     ["summary", "Summary"],
     ["curves", about.classes ? "Curves" : "Residuals"],

@@ -1,7 +1,7 @@
 import { useState } from "preact/hooks";
 import { Blocks } from "../parts/Blocks";
 import { Button, FileButton, Input, Select } from "../parts/controls";
-import { Panel, useAnswer } from "../parts/Panel";
+import { Panel, Unanswered, useAnswer } from "../parts/Panel";
 import { isAscii, saveCsv } from "../parts/save";
 import { callBusy } from "../state/engine";
 import { current, fail } from "../state/store";
@@ -88,7 +88,7 @@ function ManyCases({ run }: { run: Run }) {
 }
 
 function Predictor({ run }: { run: Run }) {
-  const about = useAnswer<About>("about", { run: run.id }).value;
+  const { value: about, error } = useAnswer<About>("about", { run: run.id });
   return (
     <>
       <section class="stack">
@@ -100,7 +100,7 @@ function Predictor({ run }: { run: Run }) {
             {run.subject}. {about?.caution}
           </p>
         </div>
-        {about && <OneCase run={run} fields={about.case} />}
+        {about ? <OneCase run={run} fields={about.case} /> : <Unanswered error={error} />}
       </section>
       <ManyCases run={run} />
     </>

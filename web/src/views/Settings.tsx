@@ -1,6 +1,6 @@
 import { useState } from "preact/hooks";
 import { Button, Input, Prose } from "../parts/controls";
-import { useAnswer } from "../parts/Panel";
+import { Unanswered, useAnswer } from "../parts/Panel";
 import { call } from "../state/engine";
 import { shareableLink } from "../state/link";
 import { findModel } from "../state/runs";
@@ -89,7 +89,7 @@ async function copyLink(): Promise<void> {
 }
 
 export function Settings() {
-  const form = useAnswer<Form>("form", { settings: settings.value }).value;
+  const { value: form, error } = useAnswer<Form>("form", { settings: settings.value });
   const [basic, ...advanced] = form?.sections ?? [];
   const reset = () => {
     settings.value = { target: settings.value.target ?? "" };
@@ -97,7 +97,7 @@ export function Settings() {
   return (
     <section class="card settings stack" aria-label="Settings">
       <h2>Settings</h2>
-      {basic && <Fields fields={basic.fields} />}
+      {basic ? <Fields fields={basic.fields} /> : <Unanswered error={error} />}
       {form?.error && (
         <p class="notice warning">
           <Prose text={form.error} />
