@@ -75,6 +75,7 @@ def browser(python_path: Path) -> None:
             subprocess.run(
                 ["apt-get", "-qq", *step],
                 check=False,
+                stdout=subprocess.DEVNULL,
                 env=os.environ | {"DEBIAN_FRONTEND": "noninteractive"},
             )
         if installed_browser():

@@ -74,7 +74,7 @@ def _git_url(folder):
     identity = ("-c", "user.name=test", "-c", "user.email=test@example.invalid")
     for step in (["init"], ["add", "."], [*identity, "commit", "-m", "Copy"]):
         run("git", *step, cwd=folder)
-    return f"git+{folder.as_uri()}"
+    return f"git+file://localhost{folder}"  # the pip of Python 3.11 refuses a URL with no host
 
 
 @pytest.mark.parametrize("source", [_wheel, _git_url])

@@ -44,7 +44,8 @@ def test_gradients_match_finite_differences(backend, activation, sizes):
         {"optimizer": "exact"},
         {"optimizer": "sgd", "learning_rate": 0.3, "batch_size": 0, "epochs": 1500},
         {"optimizer": "sgd", "learning_rate": 0.1, "momentum": 0.9, "batch_size": 0, "epochs": 600},
-        {"optimizer": "adam", "learning_rate": 0.01, "batch_size": 0, "epochs": 900},
+        # Long after it has arrived, Adam's step outgrows the rounding error and it jumps away.
+        {"optimizer": "adam", "learning_rate": 0.03, "batch_size": 0, "epochs": 600},
     ],
 )
 @pytest.mark.parametrize("target", ["ill", "stage", "cost"])

@@ -152,7 +152,7 @@ def test_pausing_and_stepping_never_change_a_result():
 def test_every_press_of_step_is_one_epoch_and_needs_no_waiting():
     bench = Bench()
     bench("open", sample="diabetes")
-    settings = {"target": "Diabetes", "model": "mlp", "batch-size": "1", "backend": "numpy"}
+    settings = {"target": "Diabetes", "hidden": "99,99", "batch-size": "1", "backend": "numpy"}
     bench.send("train", settings=settings, run=1, paused=True)
     training = bench.count
     bench("control", action="step")  # during the first epoch
