@@ -15,6 +15,9 @@ DIST = ROOT / "dist"
 MODULES = ROOT / "node_modules"
 _SOURCES = ("pycore/**/*", "web/**/*", "data/*", "tooling/*", "package-lock.json", "LICENSE")
 
+# Chrome then compiles the script on another thread, and not function by function on the page's.
+_COMPILE_EAGERLY = b"//# allFunctionsCalledOnLoad\n"
+
 
 def _sources() -> list[Path]:
     paths = (path for pattern in _SOURCES for path in ROOT.glob(pattern))
@@ -83,7 +86,7 @@ class _Site:
         plotly = MODULES / "plotly.js-cartesian-dist-min" / "plotly-cartesian.min.js"
         addresses = {
             "worker": self._asset("worker.js", worker),
-            "plotly": self._asset("plotly.js", plotly.read_bytes()),
+            "plotly": self._asset("plotly.js", _COMPILE_EAGERLY + plotly.read_bytes()),
             "wasm": python["pyodide"] + pyodide[1].name,
             "packs": [self._asset(f"{name}.pack", content) for name, content in packs.items()],
             "bytes": pyodide[1].stat().st_size + sum(map(len, packs.values())),

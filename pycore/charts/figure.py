@@ -103,8 +103,9 @@ def figure(
     usual = {
         "xaxis": x,
         "yaxis": y,
-        "height": 280,
-        "margin": {"l": 52, "r": 12, "t": 28 if named > 1 else 10, "b": 42},
+        "height": 290,
+        # Room for the usual labels: Plotly draws a chart again for each margin that it must widen.
+        "margin": {"l": 66, "r": 18, "t": 50 if named > 1 else 10, "b": 54},
         "showlegend": named > 1,
         "legend": {"orientation": "h", "x": 0, "y": 1.03, "yanchor": "bottom"},
         "hovermode": "closest",

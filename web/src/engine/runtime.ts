@@ -3,6 +3,7 @@
 import type { Progress, Runtime } from "./protocol";
 
 const DOWNLOAD_SHARE = 0.85;
+const REPORT_MS = 100;
 const WASM_TYPE = { "Content-Type": "application/wasm" };
 
 async function download(address: string, count: (bytes: number) => void): Promise<Response> {
@@ -38,9 +39,13 @@ export async function downloadRuntime(
 ): Promise<void> {
   if (typeof WebAssembly === "undefined") throw new Error("This browser has no WebAssembly.");
   let received = 0;
+  let nextReport = 0;
   const get = (address: string) =>
     download(address, (bytes) => {
       received += bytes;
+      // Drawing the bar for every chunk would take time from Python's start.
+      if (received < ASSETS.bytes && performance.now() < nextReport) return;
+      nextReport = performance.now() + REPORT_MS;
       const stage = received < ASSETS.bytes ? "Downloading Python" : "Starting Python";
       report({ stage, done: (DOWNLOAD_SHARE * received) / ASSETS.bytes });
     });

@@ -12,6 +12,7 @@ export const dark = matchMedia("(prefers-color-scheme: dark)");
 const waiting = new Map<HTMLElement, FigureBlock>();
 let loading: Promise<Plotly> | undefined;
 let isDrawing = false;
+let hasDrawn = false;
 
 export function loadPlotly(): Promise<Plotly> {
   loading ??= new Promise((resolve, reject) => {
@@ -63,7 +64,7 @@ export async function draw(element: HTMLElement, figure: FigureBlock): Promise<v
   waiting.set(element, figure);
   const plotly = await loadPlotly();
   if (isDrawing) return;
-  isDrawing = true;
+  isDrawing = hasDrawn = true;
   try {
     while (waiting.size) {
       await nextTask();
@@ -102,17 +103,22 @@ export async function saveImage(figure: FigureBlock, format: string, filename: s
  * a little at a time, and not as one long freeze when training begins. */
 export async function warmUp(): Promise<void> {
   const plotly = await loadPlotly();
-  const line = { type: "scatter", mode: "lines+markers", x: [0, 1], y: [0, 1] };
-  const heat = { type: "heatmap", z: [[0, 1]], zsmooth: "fast", showscale: false };
+  const x = [0, 0.5, 1];
+  const line = { type: "scatter", mode: "lines", name: "Line", x, y: x };
+  const dots = { ...line, mode: "markers", marker: { size: 4, opacity: 0.75 } };
+  const heat = { type: "heatmap", z: [x, x], zsmooth: "fast", showscale: false };
+  const axis = { title: { text: "Axis", standoff: 8 }, automargin: true };
+  const layout = { xaxis: axis, yaxis: axis, height: 280, legend: { orientation: "h" } };
   const element = document.createElement("div");
-  element.style.cssText =
-    "position: fixed; top: 0; width: 300px; height: 300px; visibility: hidden";
+  element.style.cssText = "position: fixed; top: 0; width: 300px; opacity: 0; pointer-events: none";
+  element.inert = true;
   document.body.append(element);
-  const axis = { title: { text: "x" }, automargin: true };
-  for (const data of [[], [line], [line, line], [heat]]) {
+  for (const data of [[], [line], [line, dots], [heat, dots, dots], [line, line]]) {
     await nextTask();
-    await plotly.react(element, data, data.length ? { xaxis: { ...axis } } : {}, CATALOGUE.plotly);
+    if (hasDrawn) break;
+    const figure = { layout: data.length ? layout : { height: 280 } } as FigureBlock;
+    await plotly.react(element, data, themed(figure, false, "#fff"), CATALOGUE.plotly);
+    plotly.purge(element);
   }
-  plotly.purge(element);
   element.remove();
 }
