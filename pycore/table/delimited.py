@@ -60,8 +60,9 @@ class DelimitedGrid(Grid):
             lines += piece
             if len(lines) >= HEAD_RECORDS + (reading.header or 0):
                 break
-        if any("\0" in line for line in lines[:20]):
-            raise TableError(_NOT_TEXT)
+        for number, line in enumerate(lines[:20], 1):
+            if "\0" in line:
+                raise TableError(f"Line {number} holds a NUL byte. {_NOT_TEXT}")
         self._separator = reading.separator or find_separator(
             lines[max((reading.header or 0) - 1, 0) :]
         )
