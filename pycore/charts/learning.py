@@ -100,9 +100,10 @@ def score_curve(history: History, outcome: Outcome) -> Json:
             line("Baseline", [0, len(history.loss)], [max(outcome.baseline)] * 2, NEUTRAL, "dot")
         )
         last = (history.validation_accuracy or history.accuracy)[-1]
+        rows = "validation" if history.validation_accuracy else "training"
         caption = (
-            f"{percent(last)} in the last epoch; always giving the commonest class gets "
-            f"{percent(max(outcome.baseline))}."
+            f"{percent(last)} on {rows} rows in the last epoch; always giving the commonest class "
+            f"gets {percent(max(outcome.baseline))}."
         )
         return figure("Accuracy", caption, traces, x, axis("Accuracy", tickformat=".0%"))
     train, validation = (

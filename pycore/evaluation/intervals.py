@@ -65,6 +65,17 @@ class Intervals:
         mean = float(losses.mean())
         return self.of_positive(mean, (losses - mean) / len(losses))
 
+    def of_class_loss(self, losses: Array, least: float) -> Interval:
+        """A handful of mistakes cannot show what the unseen ones would add, so then the interval
+        allows for as many as there may be, each losing `least`, as a mistake must."""
+        interval, mistakes = self.of_mean(losses), losses >= least
+        if interval is None or np.count_nonzero(mistakes) >= _FEW_EVENTS:
+            return interval
+        share = self.of_share(mistakes, np.ones(len(losses), bool))
+        assert share
+        unseen = share[1] - float(mistakes.mean())
+        return [interval[0], max(interval[1], float(losses.mean()) + unseen * least)]
+
     def of_auc(self, auc: float, influence: Array, events: int, others: int) -> Interval:
         """DeLong's variance on the logit scale. A handful of events cannot show their own spread,
         so then the interval is at least as wide as a score interval, which does not ask them."""

@@ -1,5 +1,6 @@
 """Scores for classes and for numbers. One that is undefined, as with an empty class, is None."""
 
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -143,10 +144,11 @@ def _of_classes(scored: Scored, sure: Intervals | None) -> Json:
     # For two classes the convention counts one class's miss, not both.
     brier = (misses**2).sum(axis=0) / (2 if len(misses) == 2 else 1)
     metrics = shares(scored, sure) | _auc(scored, sure)
-    for name, losses in (("log_loss", scored.losses), ("brier", brier)):
+    # Each with its loss for giving the true class even odds.
+    for name, losses, least in (("log_loss", scored.losses, math.log(2)), ("brier", brier, 0.25)):
         metrics[name] = float(losses.mean())
         if sure:
-            metrics[f"{name}_ci"] = sure.of_mean(losses)
+            metrics[f"{name}_ci"] = sure.of_class_loss(losses, least)
     return metrics
 
 

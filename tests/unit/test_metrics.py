@@ -157,3 +157,19 @@ def test_the_aucs_interval_covers_with_a_handful_of_events(events):
         low, high = Scored(outcome, truth, logits).metrics()["auc_ci"]
         covered.append(low <= stats.norm.cdf(2**-0.5) <= high)
     assert np.mean(covered) >= 0.92
+
+
+@pytest.mark.parametrize("gap", [5, 6])
+def test_the_losses_intervals_cover_for_a_model_that_is_seldom_wrong(gap):
+    random, outcome = np.random.default_rng(7), Outcome("y", ("a", "b"), 1, (0.5, 0.5))
+
+    def draw(rows):
+        truth = random.integers(0, 2, rows)
+        logits = gap * random.normal(gap * (truth - 0.5))
+        return Scored(outcome, truth, np.array([np.zeros(rows), logits]))
+
+    truth = draw(500_000).metrics(intervals=False)
+    samples = [draw(120).metrics() for _ in range(400)]
+    for name in ("log_loss", "brier"):
+        covered = [low <= truth[name] <= high for low, high in (s[f"{name}_ci"] for s in samples)]
+        assert np.mean(covered) >= 0.925, name
