@@ -121,6 +121,10 @@ class Settings(Options):
         "The share of rows kept aside to watch progress and compare runs.", high=0.8)
     group: str | None = option(
         None, "name", "Group", "A column, such as a patient, whose rows stay together in a split.")
+    repeated_ids: str = option(
+        "group", "choice", "Repeated IDs", "With no group set, a repeating ID is the group.",
+        choices={"group": "Keep their rows together", "ignore": "Ignore"},
+        applies=lambda s: s.group is not None)
     scale: str = option(
         "standard", "choice", "Scaling", "Whether numbers are brought to mean 0 and spread 1.",
         choices={"standard": "Standardise", "none": "Leave as they are"})

@@ -135,9 +135,9 @@ def selection_of(model: Model, table: Table) -> Selection:
     numbers = [
         replace(table[n], kind="number") for n in model.origin.kinds if table[n].levels is None
     ]
-    return select(
-        table.with_columns(numbers), replace(model.settings, categorical=tuple(categories))
-    )
+    # The split must be the recorded one, even if this copy of the table has gained an ID column.
+    settings = replace(model.settings, categorical=tuple(categories), repeated_ids="ignore")
+    return select(table.with_columns(numbers), settings)
 
 
 def refit(model: Model, table: Table) -> Work[Model]:

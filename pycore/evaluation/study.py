@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from pycore.core import Array, Json, Work
-from pycore.errors import SettingsError, TableError, counted
+from pycore.errors import SettingsError, TableError, counted, listed
 from pycore.evaluation.metrics import Scored
 from pycore.evaluation.run import selection_of, with_scores
 from pycore.evaluation.warnings import about_run
@@ -48,11 +48,18 @@ class Study:
 
     @classmethod
     def of_all_rows(cls, model: Model, table: Table) -> Work[Self]:
-        given, name = model.conform(table), model.outcome.name
-        if name not in given or given[name].missing == given.rows:
+        added, name = model.rows_added_to(table), model.outcome.name
+        given = model.conform(table.take(added) if added else table)
+        if name not in given:
             raise TableError(
                 f"To score the model, the table needs the true outcome in a column '{name}'. "
                 "Without it, you can predict."
+            )
+        if given[name].missing == given.rows:
+            wanted = listed(model.outcome.classes) or "numbers"
+            raise TableError(
+                f"No {'new ' * bool(added)}row has an outcome that the model can be scored on: "
+                f"'{name}' should hold {wanted}. Without it, you can predict."
             )
         known = _with_outcome(given, name)
         rows, group = np.arange(known.rows), model.settings.group
@@ -68,6 +75,11 @@ class Study:
                 f"This is the table that the model learned from: {model.rows['train']:,} of these "
                 "rows were its training rows, so the scores flatter it. For an honest score, use "
                 "its test rows, on the table in its first order (--rows test), or another table."
+            )
+        if added:
+            warnings.append(
+                f"This table holds the {model.origin.rows:,} rows that the model was made from, so "
+                f"only the {counted(given.rows, 'new row')} were scored."
             )
         if known.rows < given.rows:
             warnings.append(

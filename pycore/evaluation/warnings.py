@@ -41,13 +41,11 @@ def about_table(selection: Selection) -> Work[list[str]]:
             "training row, which flatters the scores. Remove duplicates, or keep related rows "
             "together (--group)."
         )
-    for column in source.columns if settings.group is None else ():
-        if column.kind == "id" and len(np.unique(column.present)) < 0.9 * len(column.present):
-            warnings.append(
-                f"'{column.name}' repeats, so one person's rows may fall on both sides of the "
-                "split and flatter the scores. To keep them together, set it as the Group among "
-                "the checks (--group)."
-            )
+    if selection.group_was_found:
+        warnings.append(
+            f"'{settings.group}' repeats, so it was taken as the group: rows that share one stay "
+            "on one side of every split. If they are unrelated, ignore it (--repeated-ids ignore)."
+        )
     return warnings
 
 

@@ -125,11 +125,14 @@ class Model:
         for part in parts:
             missing = missing_values(self.origin.reading, part.name)
             if isinstance(part, NumberFeature):
-                found[part.name] = Expected(None, missing, part.unit, part.usual_range)
+                is_flag = (part.low, part.high, part.most_power) == (0, 1, 1)
+                found[part.name] = Expected(None, missing, part.unit, part.usual_range, is_flag)
             else:
                 levels = part.classes if isinstance(part, Outcome) else part.levels
                 found[part.name] = Expected(
-                    levels if self.origin.kinds[part.name] == "text" else None, missing
+                    levels if self.origin.kinds[part.name] == "text" else None,
+                    missing,
+                    is_zero_or_one=levels == ("0", "1"),
                 )
         return found
 
@@ -157,6 +160,17 @@ class Model:
         if in_any_order:
             return self.conform(table).unordered_hash(names) == self.origin.unordered_hash
         return self.conform(table).hash(names) == self.origin.hash
+
+    def rows_added_to(self, table: Table) -> slice | None:
+        """Where the new rows are, if this is the model's own table grown at either end."""
+        size = self.origin.rows
+        if table.rows <= size or not all(name in table for name in self.origin.kinds):
+            return None
+        for old, new in ((slice(size), slice(size, None)), (slice(-size, None), slice(-size))):
+            columns = [table[name].take(old).without_unused_levels() for name in self.origin.kinds]
+            if self.came_from(replace(table, columns=columns)):
+                return new
+        return None
 
     def deciding(self, threshold: float | None, confidence: float | None) -> "Model":
         """The same model with another threshold or confidence floor. Its scores are stale."""

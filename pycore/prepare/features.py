@@ -95,10 +95,11 @@ class CategoryFeature:
         assert column.levels is not None
         gaps, *_ = counts = np.bincount(column.values + 1, minlength=len(column.levels) + 1)
         counts = counts[1:]
-        enough = min(10, max(len(column.values) / 100, 2 if len(column.values) > 40 else 1))
+        fewest = 2 if len(column.values) > 20 else 1  # a level of one row would name someone
+        enough = min(10, max(len(column.values) / 100, fewest))
         ranked = np.argsort(-counts, kind="stable")[:MOST_LEVELS]
         kept = np.sort(ranked[: max(1, np.count_nonzero(counts[ranked] >= enough))])
-        if np.count_nonzero(counts) == len(kept) + 1:
+        if np.count_nonzero(counts) == np.count_nonzero(counts >= fewest) == len(kept) + 1:
             kept = np.flatnonzero(counts)  # a pool of one would only hide its name
         other = int(counts.sum() - counts[kept].sum())
         has_missing = bool(gaps >= enough)

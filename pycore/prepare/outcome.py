@@ -21,16 +21,17 @@ _EVENT = re.compile(
 _NO_EVENT = re.compile(
     r"-|n|false|nein|neg(ative)?|controls?|healthy|normal|none|no[tn]?([-_ ].*)?"
 )
+_CODE = re.compile(r"^[(\[]?[0-9]+\W+(?=\w)")  # as in "1. Yes" and "(2) No"
 _DENIAL = re.compile(r"^(un|non|not|no)[-_ ]?")
 
 
 def usual_positive(classes: Sequence[str]) -> str:
     """The class that reads as the event; failing that the last, as in R and scikit-learn."""
-    folded = [label.casefold() for label in classes]
+    words = {label: _CODE.sub("", label.casefold()) for label in classes}
 
     def likeness(label: str) -> int:
-        word = label.casefold()
-        denies_other = _DENIAL.sub("", word) in set(folded) - {word}
+        word = words[label]
+        denies_other = _DENIAL.sub("", word) in set(words.values()) - {word}
         return bool(_EVENT.fullmatch(word)) - bool(_NO_EVENT.fullmatch(word) or denies_other)
 
     return max(reversed(classes), key=likeness)

@@ -13,6 +13,7 @@ from pycore.prepare.outcome import named_class, usual_positive
 from pycore.prepare.split import Split, Units
 from pycore.settings import Settings
 from pycore.table.columns import Column, Table
+from pycore.table.kinds import is_repeated_id
 from pycore.table.samples import SAMPLES
 
 _OUTCOME_NAMES = ("outcome", "target", "label", "class", "y", "diagnosis", "survived", "result")
@@ -46,6 +47,7 @@ class Selection:
     table: Table
     settings: Settings
     left_out: dict[str, str]
+    group_was_found: bool = False
 
     @property
     def target(self) -> Column:
@@ -91,6 +93,8 @@ def select(table: Table, settings: Settings) -> Selection:
     target = table[settings.target]
     rows: Array | slice = np.flatnonzero(~target.gaps) if target.missing else slice(None)
     target = _as_outcome(target.take(rows), settings)
+    found_group = None if settings.group else _repeated_id(table, settings)
+    settings = replace(settings, group=settings.group or found_group)
     aside = {target.name, settings.group}
     if clash := aside.intersection(settings.features):
         role = "outcome" if target.name in clash else "group"
@@ -101,7 +105,7 @@ def select(table: Table, settings: Settings) -> Selection:
         raise SettingsError("The outcome cannot also be the group. Choose another (--group).")
     candidates = []
     for name in settings.features or [name for name in table.names if name not in aside]:
-        column = table[name].take(rows) if table[settings.target].missing else table[name]
+        column = table[name].take(rows) if table[target.name].missing else table[name]
         candidates.append(column.as_category() if name in settings.categorical else column)
     features, left_out = _usable(candidates, asked=bool(settings.features))
     positive = None
@@ -116,7 +120,16 @@ def select(table: Table, settings: Settings) -> Selection:
         positive=positive,
     )
     group = [table[settings.group].take(rows)] if settings.group else []
-    return Selection(table, replace(table, columns=[*features, target, *group]), settings, left_out)
+    used = replace(table, columns=[*features, target, *group])
+    return Selection(table, used, settings, left_out, bool(found_group))
+
+
+def _repeated_id(table: Table, settings: Settings) -> str | None:
+    """The finest ID that several rows share. Splitting them would test on people already seen."""
+    ids = (c for c in table.columns if c.kind == "id" and settings.repeated_ids == "group")
+    used = (settings.target, *settings.features)
+    repeated = [column for column in ids if column.name not in used and is_repeated_id(column)]
+    return max(repeated, key=lambda column: column.distinct).name if repeated else None
 
 
 def _usable(columns: list[Column], *, asked: bool) -> tuple[list[Column], dict[str, str]]:
@@ -167,11 +180,9 @@ def _as_outcome(column: Column, settings: Settings) -> Column:
     )
     check_model_suits(task, settings)
     if task == "classes":
-        column = column.as_category()
-        used = np.flatnonzero(np.bincount(column.values))
-        limits.CLASSES.check(len(used), f"The outcome '{column.name}' has")
-        levels = tuple((column.levels or ())[code] for code in used)
-        return replace(column, values=np.searchsorted(used, column.values), levels=levels)
+        column = column.as_category().without_unused_levels()
+        limits.CLASSES.check(len(column.levels or ()), f"The outcome '{column.name}' has")
+        return replace(column, values=column.values.astype(np.intp))
     if column.levels is not None:
         raise SettingsError(
             f"'{column.name}' holds classes such as {listed(column.levels[:3])}, not numbers. "

@@ -52,6 +52,15 @@ def match_levels(levels: Sequence[str], known: Sequence[str]) -> Array:
     return np.fromiter(matches, np.int32, len(levels))
 
 
+def as_zero_or_one(cells: Sequence[str]) -> list[str]:
+    """Yes and no, in any spelling, as a column that a model knows as 1 and 0."""
+    answers = {cell: _YES_OR_NO.get(cell.strip().casefold()) for cell in set(cells)}
+    digits = {
+        cell: str(int(answer == "yes")) if answer else cell for cell, answer in answers.items()
+    }
+    return list(map(digits.__getitem__, cells))
+
+
 def sort_levels(levels: Collection[str]) -> list[str]:
     try:
         return sorted(levels, key=lambda level: (float(level), level))

@@ -2,6 +2,7 @@
 
 import math
 import re
+import string
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ BLANK_MARKS = frozenset(
 )
 # Marks that mean a gap among numbers, but may be a real answer among words.
 NUMBER_BLANK_MARKS = BLANK_MARKS | {"na", "none", "missing", "-", "--", "---", "–", "—", ".."}
+NUMBER_BLANK_MARKS |= {f".{letter}" for letter in string.ascii_lowercase}  # Stata's and SAS's
 
 _UNIT = r"(?:[A-Z]{0,2}\$|[€£¥₹₩₽₺₪]|USD|EUR|GBP|CHF|JPY|CAD|AUD|SEK|NOK|DKK|INR|kr\.?|zł|Kč)"
 _MEASURE = (
@@ -43,7 +45,7 @@ _TIME = r"\d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?)?\s?(?:[ap]m)?\s?(?:z|utc|gmt|[-+]\d\
 _DAY = (
     r"\d{4}([-/.])\d\d?\1\d\d?|\d\d?([-/.])\d\d?\2(?:\d{4}|\d\d)|(?:19|20)\d\d[-/](?:0\d|1[0-2])"
     rf"|\d\d?(?:st|nd|rd|th|\.)?[- /]?{_MONTH}[-, /]*(?:\d{{4}}|\d\d)?"
-    rf"|{_MONTH}[- /](?:\d\d?(?:st|nd|rd|th)?,?[- /])?(?:\d{{4}}|\d\d)|\d\d?/(?:19|20)\d\d"
+    rf"|{_MONTH}[- /](?:\d\d?(?:st|nd|rd|th)?,?[- /])?(?:\d{{4}}|\d\d)|\d\d?[/.](?:19|20)\d\d"
     r"|\d{4}年\d\d?月\d\d?日"
 )
 _DATE = re.compile(

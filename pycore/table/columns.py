@@ -69,8 +69,19 @@ class Column:
         distinct: Array = np.unique(present)
         return distinct if len(distinct) <= 25 else None
 
+    @cached_property
+    def distinct(self) -> int:
+        return len(np.unique(self.present))
+
     def take(self, rows: Array | slice) -> "Column":
         return replace(self, values=self.values[rows])
+
+    def without_unused_levels(self) -> "Column":
+        if self.levels is None:
+            return self
+        used = np.unique(self.present)
+        codes = np.where(self.gaps, NO_LEVEL, np.searchsorted(used, self.values)).astype(np.int32)
+        return replace(self, values=codes, levels=tuple(self.levels[code] for code in used))
 
     def as_category(self) -> "Column":
         if self.levels is not None:

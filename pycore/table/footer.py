@@ -3,10 +3,7 @@
 import re
 from collections.abc import Sequence
 
-import numpy as np
-
 from pycore.table.cells import is_number_gap, is_value
-from pycore.table.columns import Column
 from pycore.table.layout import Layout, Record, quoted_lines
 
 _TOTAL = re.compile(
@@ -67,16 +64,3 @@ def _is_remark(record: Record, layout: Layout, apart: bool) -> bool:
     return (
         is_prose and (is_ragged or among_values) and bool(layout.value_columns) and not has_values
     )
-
-
-def is_sum_row(columns: Sequence[Column]) -> bool:
-    """Whether the last row is what a spreadsheet's AutoSum leaves: sums, and otherwise nothing."""
-    filled = [column for column in columns if not column.take(slice(-1, None)).missing]
-    for column in filled:
-        above = column.take(slice(-1)).present
-        if column.levels is not None or np.count_nonzero(above) < 5:
-            return False
-        with np.errstate(over="ignore"):
-            if not abs(above.sum() - column.values[-1]) < 1e-9 * abs(column.values[-1]):
-                return False
-    return bool(filled) and len(columns) > 1

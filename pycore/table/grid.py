@@ -5,10 +5,10 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
 from pycore.core import Array
-from pycore.errors import counted
+from pycore.errors import TableError, counted
 from pycore.settings import Reading
-from pycore.table.cells import exact_text
-from pycore.table.layout import Layout, Record
+from pycore.table.cells import exact_text, is_number_gap, is_value
+from pycore.table.layout import Layout, Record, quoted_lines
 
 HEAD_RECORDS = 200
 TAIL_RECORDS = 30
@@ -29,9 +29,8 @@ class Grid(ABC):
     sheets: Sequence[str] = ()
 
     def __init__(self) -> None:
-        self.notes: list[str] = []
         self.keep_empty_rows = False
-        self._empty_rows = self._repeated_headers = 0
+        self.begin()
 
     @abstractmethod
     def sample(self) -> list[Sequence[str]]:
@@ -51,11 +50,25 @@ class Grid(ABC):
                     rows.append([""] * width)
                 else:
                     self._empty_rows += 1
+                self._last_empty_line = record.line
             elif cells == layout.header and (width > 1 or layout.value_columns):
                 self._repeated_headers += 1
             else:
+                if record.line == self._last_empty_line + 1:
+                    self._refuse_second_table(record)
                 rows.append(cells if len(cells) == width else layout.fit(record))
         return list(zip(*rows, strict=True)) if rows else [()] * width
+
+    def _refuse_second_table(self, record: Record) -> None:
+        """New names over the numbers, below an empty row."""
+        names, places = record.filled, self.layout.value_columns
+        over_numbers = [c for place, c in enumerate(record.cells) if place in places and c.strip()]
+        are_names = not any(is_value(name) or is_number_gap(name) for name in names)
+        if are_names and over_numbers and len(set(names)) > 1 and self._empty_rows <= 5:
+            raise TableError(
+                f"A second table seems to begin on {quoted_lines([record])}. Move it to another "
+                "sheet or file. If that line is a case, remove the empty line above it."
+            )
 
     def sample_of(self, head: Sequence[Record]) -> list[Sequence[str]]:
         layout = self.layout
@@ -68,8 +81,9 @@ class Grid(ABC):
         return [[cells[place] for cells in rows if place < len(cells)] for place in places]
 
     def begin(self) -> None:
-        self.notes = []
+        self.notes: list[str] = []
         self._empty_rows = self._repeated_headers = 0
+        self._last_empty_line = -1
 
     def all_notes(self) -> list[str]:
         skipped = {"empty row": self._empty_rows, "repeated header": self._repeated_headers}

@@ -10,8 +10,12 @@ from pycore.table.categories import are_dates
 from pycore.table.columns import Column
 
 _ID_NAME = re.compile(r"(?:^| )(?:id|uuid|guid|mrn|seqn|identifier|rowid|userid|patid)(?: |$)")
-_THING = (
-    "record|patient|subject|participant|serial|row|case|study|sample|account|customer|order|obs|pt"
+_PERSON = "patient|pat|pt|subject|subj|participant|respondent|person|student|customer|client"
+_THING = f"{_PERSON}|record|serial|row|case|study|sample|account|order|obs"
+# Names that make an ID even of values that repeat, as they do when a person has several visits.
+_PERSON_NAME = re.compile(
+    rf"u?(?:{_PERSON}) ?(?:id|no|nr|num|number|code|key|name)?|pid|e ?mail(?: address)?"
+    r"|(?:full|first|last|family|sur|user|vor|nach)? ?name|initials"
 )
 # Names that make an ID only of values that are all distinct. An acid or a lipid is none.
 _MAYBE_ID_NAME = re.compile(
@@ -20,6 +24,8 @@ _MAYBE_ID_NAME = re.compile(
 )
 _COUNTING_NAME = re.compile(r"x|t|n|age|dose|time|hours?|days?|weeks?|months?|years?|step")
 _DATE_NAME = re.compile(r"\b(?:date|datum|dob|born|birthdate)\b")
+_MONTH = re.compile(r"(?:0[1-9]|1[0-2])\.(?:19|20)[0-9]{2}")
+_FEWEST_IDS = 10
 _PADDED = re.compile("0[0-9]{2,}")
 
 
@@ -29,8 +35,11 @@ def _words(name: str) -> str:
 
 
 def are_codes(cells: Sequence[str]) -> bool:
-    """Whether digits stand for labels: postcodes keep their zeros, and card numbers every digit."""
+    """Whether digits stand for labels: postcodes keep their zeros, card numbers every digit,
+    and 01.2020 is a month."""
     filled = [cell for cell in map(str.strip, cells) if cell]
+    if any(cell[0] == "0" for cell in filled) and all(map(_MONTH.fullmatch, filled)):
+        return True
     if not filled or not all(map(str.isdigit, filled)):
         return False
     lengths = set(map(len, filled))
@@ -51,10 +60,26 @@ def kind_of(column: Column, *, is_first: bool) -> str:
     sample = column.levels[:: max(1, distinct // 200)]
     spaces = sum(level.count(" ") for level in sample) / len(sample)
     if distinct >= 0.95 * len(present) or (distinct > 20 and distinct > len(present) / 2):
-        return "text" if spaces >= 0.5 else "id"
-    if distinct > 20 and (_ID_NAME.search(words) or words in ("patient", "subject", "participant")):
-        return "id"
-    return "text" if distinct > 20 and spaces >= 5 else "category"
+        return "text" if spaces >= 0.5 and not _names_people(words) else "id"
+    if distinct > 20 and spaces >= 5:
+        return "text"
+    # Many labels with a handful of rows each stand for individuals, whatever they are called.
+    is_personal = _names_people(words) or "@" in sample[0] or _are_handfuls(present, distinct)
+    return "id" if distinct > 20 and is_personal else "category"
+
+
+def _names_people(words: str) -> bool:
+    return bool(_ID_NAME.search(words) or _PERSON_NAME.fullmatch(words))
+
+
+def is_repeated_id(column: Column) -> bool:
+    """Whether rows share this ID more than by chance, as they might a reading such as 120/80."""
+    most = 0.9 if _names_people(_words(column.name)) else 0.5
+    return _FEWEST_IDS <= column.distinct <= most * len(column.present)
+
+
+def _are_handfuls(codes: Array, distinct: int) -> bool:
+    return len(codes) <= 5 * distinct and int(np.bincount(codes).max()) < 10
 
 
 def _number_kind(present: Array, name: str, *, is_first: bool) -> str:
@@ -65,7 +90,8 @@ def _number_kind(present: Array, name: str, *, is_first: bool) -> str:
     spans = ((1800_01_01, 2200_12_31), (10_000, 60_000))
     if _DATE_NAME.search(words) and any(a <= present.min() <= present.max() <= b for a, b in spans):
         return "date"
-    if _ID_NAME.search(words) or words in ("patient", "subject", "participant"):
+    # PT alone is a clotting time.
+    if _names_people(words) and words not in ("pt", "pat"):
         distinct = len(np.unique(present))
         return "id" if distinct > min(20, len(present) / 2) else "category"
     is_rs_own = is_first and name == "X"

@@ -14,6 +14,11 @@ from pycore.table.cells import is_number_gap, is_unit, is_value
 
 _RULE = re.compile(r"[-=:+|\s]*[-=]{3}[-=:+|\s]*")
 
+_DIGITS = re.compile("[0-9]+")
+_NO_ANSWER = re.compile(
+    r"unk(?:nown)?|refused|declined|pending|not .*|don.t know|n\.?[/ ]?[dkr]\.?|tb[cd]", re.I
+)
+
 
 class Record(NamedTuple):
     line: int
@@ -194,12 +199,21 @@ def _continues_header(row: Record, rows: Sequence[Record], value_columns: frozen
     """A row of units or of survey questions: words over the numbers, and none that rows repeat."""
     cells = [cell.strip() for place, cell in enumerate(row.cells) if place in value_columns]
     words = {cell for cell in cells if not is_number_gap(cell)}
-    if not words or any(map(is_value, words)):
+    later = [pair for other in rows[3:] for pair in zip(row.cells, other.cells, strict=False)]
+    if any(map(is_value, words)) or any(_are_alike(*pair) for pair in later):
         return False
+    if not value_columns:
+        return bool(later) and any(len(cell) > 1 and cell[-1] in "?}" for cell in row.filled)
     is_wordy = any(is_unit(word) or word.endswith(("?", "}")) for word in words)
-    later = (pair for other in rows[3:] for pair in zip(row.cells, other.cells, strict=False))
-    repeats = any(own == other and not is_number_gap(own) for own, other in later)
-    return (is_wordy or (len(words) > 1 and len(rows) > 10)) and not repeats
+    are_labels = len(words) > 1 and len(rows) > 10 and not any(map(_NO_ANSWER.fullmatch, words))
+    return is_wordy or are_labels
+
+
+def _are_alike(cell: str, below: str) -> bool:
+    """The same but for their digits, as two IDs are; or both questions, as in a list of them."""
+    if is_number_gap(cell) or is_number_gap(below):
+        return False
+    return cell[-1] == below[-1] in "?}" or _DIGITS.sub("0", cell) == _DIGITS.sub("0", below)
 
 
 def _has_row_names(header: Sequence[str], rows: Sequence[Record], by_commas: bool) -> bool:

@@ -8,19 +8,19 @@ import numpy as np
 
 from pycore import limits
 from pycore.core import IN_BROWSER, Array, Progress, Work
-from pycore.errors import SettingsError, TableError, listed, suggestion
+from pycore.errors import SettingsError, TableError, counted, listed, suggestion
 from pycore.settings import KINDS, Reading
-from pycore.table.categories import WordCollector
+from pycore.table.categories import WordCollector, as_zero_or_one
 from pycore.table.cells import read_number
 from pycore.table.columns import Column, Note, Table
 from pycore.table.delimited import DelimitedGrid
-from pycore.table.footer import is_sum_row
 from pycore.table.frames import ParquetGrid
 from pycore.table.gaps import blank_numbers, hidden_gaps, missing_values
 from pycore.table.grid import Block, Cells, Grid
 from pycore.table.kinds import are_codes, kind_of
 from pycore.table.numbers import Hints, NumberParser, proven_marks
 from pycore.table.source import Source
+from pycore.table.totals import summary_rows
 from pycore.table.workbook import WorkbookGrid
 
 
@@ -32,6 +32,10 @@ class Expected:
     missing: Sequence[str] = ()
     unit: str = ""
     usual: tuple[float, float] | None = None
+    is_zero_or_one: bool = False
+
+
+_ANY = Expected(None)
 
 
 def open_grid(
@@ -111,7 +115,7 @@ class Reader:
     def _parser(self, name: str, numeric: bool) -> NumberParser | WordCollector:
         if not numeric:
             return WordCollector(name)
-        recorded, separator = self._expected.get(name, Expected(None)), self.grid.decided.separator
+        recorded, separator = self._expected.get(name, _ANY), self.grid.decided.separator
         # A workbook's own numbers have points, whatever is set for those typed in as text.
         marks = self._marks[name] if separator or not self._decimal else {self._decimal}
         decimal = self._decimal if separator else None
@@ -142,6 +146,8 @@ class Reader:
         if isinstance(parser, WordCollector):
             assert not isinstance(cells, np.ndarray)
             return parser.parse(cells)
+        if not isinstance(cells, np.ndarray) and self._expected.get(name, _ANY).is_zero_or_one:
+            cells = as_zero_or_one(cells)
         values = (
             cells
             if isinstance(cells, np.ndarray)
@@ -164,9 +170,12 @@ class Reader:
                 columns.append(column)
                 notes += remarks
             yield Progress("Checking the columns", (place + 1) / len(values))
-        if columns and is_sum_row(columns):
-            columns = [column.take(slice(-1)) for column in columns]
-            notes.insert(0, Note("Skipped the last row, which holds the sums of the rows above."))
+        if columns and (totals := summary_rows(columns)):
+            kept = np.delete(np.arange(len(columns[0].values)), totals)
+            columns = [column.take(kept).without_unused_levels() for column in columns]
+            places = ", ".join(f"{row + 1:,}" for row in totals[:5]) + "…" * (len(totals) > 5)
+            text = f"Skipped {counted(len(totals), 'row')} of sums or means of the rows above"
+            notes.insert(0, Note(f"{text} (row {places})."))
         notes += [note for column in columns for note in hidden_gaps(column)]
         if not columns:
             raise TableError("The file holds no values. Choose a file with rows of data.")
@@ -227,7 +236,7 @@ class Reader:
         if expected:
             return column, notes
         kind = self._kinds.get(name) or kind_of(column, is_first=place == 0 and len(self.names) > 2)
-        if name in self._codes and name not in self._kinds:
+        if name in self._codes and name not in self._kinds and kind != "date":
             text = (
                 f"'{name}' has leading zeros or very long digits, so it was read as labels, not "
                 "amounts."

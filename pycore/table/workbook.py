@@ -65,7 +65,7 @@ class WorkbookGrid(Grid):
             # A cover sheet of notes has one column, so the first wider sheet is preferred.
             chosen = None
             for name in [wanted] if wanted else self.sheets:
-                sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+                sheet = book.get_sheet_by_name(name, load_merged_cells=True)
                 if chosen is None or not chosen.height or min(sheet.width, sheet.height) > 1:
                     chosen = sheet
                 if min(sheet.width, sheet.height) > 1:
@@ -76,6 +76,10 @@ class WorkbookGrid(Grid):
             rows: list[list[object]] = chosen.to_python(skip_empty_area=False)  # type: ignore[assignment]
         except (calamine.CalamineError, zipfile.BadZipFile, OSError):
             raise TableError(_UNREADABLE) from None
+        # A cell merged down a column is seen in each of its rows, but stored in the first.
+        for (top, left), (bottom, right) in chosen.merged_cell_ranges or ():
+            for row in rows[top + 1 : bottom + 1] if left == right < len(rows[0]) else ():
+                row[left] = rows[top][left]
         return chosen.name, rows
 
     def _records(self, span: slice) -> list[Record]:

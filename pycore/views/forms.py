@@ -35,7 +35,16 @@ _SECTIONS = {
         "backend",
     ),
     "Preparation": ("task", "positive", "scale", "impute", "class_weights"),
-    "Checks": ("test_size", "validation_size", "group", "folds", "repeats", "bootstrap", "seed"),
+    "Checks": (
+        "test_size",
+        "validation_size",
+        "group",
+        "repeated_ids",
+        "folds",
+        "repeats",
+        "bootstrap",
+        "seed",
+    ),
 }
 _NAMING_COLUMNS = ("target", "features", "categorical", "group")
 
@@ -77,7 +86,10 @@ def settings_form(table: Table, flags: Mapping[str, str], *, backends: bool) -> 
     described = fields(Settings, used)
     classes = selection.target.levels if selection else None
     described["positive"]["choices"] = [(name, name) for name in classes or ()]
-    described["group"] |= {"choices": [(name, name) for name in table.names], "usual": "none"}
+    described["group"] |= {
+        "choices": [(name, name) for name in table.names],
+        "usual": used.group or "none",
+    }
     unsuited = (
         {"classes": "linear", "numbers": "logistic"}.get(used.task or "")
         if flags.get("task") or not flags.get("model")

@@ -28,6 +28,7 @@ _EXPLORED = (
     "test-size",
     "validation-size",
     "group",
+    "repeated-ids",
 )
 
 

@@ -109,6 +109,37 @@ def test_rare_levels_are_pooled_and_their_names_not_kept():
     )
 
 
+def test_a_level_of_one_row_is_never_named():
+    frame = clinic(60, gaps=False)
+    frame.loc[0, "site"] = "a lone clinic"
+    assert fit(frame, "cost", features=["site"], **ALL_ROWS).preparation.features[0].levels == (
+        "east",
+        "north",
+        "west",
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "label", "visits"),
+    [("Name", "Person {}", 12), ("USUBJID", "A-{}", 12), ("to", "p{}@x", 12), ("who", "w{}", 4)],
+)
+def test_a_persons_visits_stay_together_and_their_name_out_of_the_model(name, label, visits):
+    frame = clinic(480)[[*FEATURES, "ill"]]
+    people = np.arange(480) // visits
+    table = pycore.read_table(frame.assign(**{name: list(map(label.format, people))}))
+    selection = select(table, Settings(target="ill"))
+    assert (selection.settings.features, selection.settings.group) == (FEATURES, name)
+    assert not set(people[selection.split.train]) & set(people[selection.split.test])
+    assert select(table, Settings(target="ill", repeated_ids="ignore")).settings.group is None
+
+
+def test_an_id_added_later_does_not_move_the_test_rows():
+    frame = clinic()[[*FEATURES, "ill"]]
+    model = pycore.train(frame, "ill")
+    found = model.evaluate(frame.assign(patient_id=frame.index // 4))
+    pd.testing.assert_frame_equal(found, model.evaluate())
+
+
 @pytest.mark.parametrize(("factor", "shift"), [(1e150, 0), (1e-150, 0), (1e-3, 1e6)])
 @pytest.mark.parametrize("optimizer", ["exact", "adam"])
 def test_a_features_scale_does_not_matter(factor, shift, optimizer):

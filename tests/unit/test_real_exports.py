@@ -27,8 +27,17 @@ CLEAN = cells(read(FRAME.to_csv(index=False)))
         [HEADER, *ROWS, f"{FRAME.age.sum():.1f},,{FRAME.dose.sum():.2f}"],
         [HEADER, *ROWS, "Total (n=60),,4000"],
         [HEADER, *ROWS, "", "Mean,,80", "SD,,40"],
+        [HEADER, *ROWS, "", f"{FRAME.age.mean():.2f},,{FRAME.dose.mean():.2f}"],
+        [
+            HEADER,
+            *ROWS[:20],
+            f"{FRAME.age[:20].sum():.1f},east Total,",
+            *ROWS[20:],
+            f",Subtotal,{FRAME.dose[20:].sum():.2f}",
+            f"Grand Total,,{FRAME.dose.sum():.2f}",
+        ],
     ],
-    ids=["units", "Qualtrics", "band", "AutoSum", "total", "statistics"],
+    ids=["units", "Qualtrics", "band", "AutoSum", "total", "statistics", "means", "subtotals"],
 )
 def test_lines_around_the_rows_are_skipped_and_said(lines):
     table = read("\n".join(lines))
@@ -39,6 +48,39 @@ def test_lines_around_the_rows_are_skipped_and_said(lines):
 def test_a_first_or_last_row_that_is_merely_odd_is_kept():
     assert read("\n".join([HEADER, "old,east,lots", *ROWS])).rows == 61
     assert read("name,score\nAda,1\nBo,2\nCy,4\nMax,3\n").rows == 4
+
+
+@pytest.mark.parametrize("first", ["P00,old,lots", "Ada,unknown,refused"])
+def test_a_first_case_without_numbers_is_no_header(first):
+    rows = [f"P{n},{40 + n},{n * n}" for n in range(1, 21)]
+    assert read("\n".join(["id,age,dose", first, *rows])).rows == 21
+
+
+def test_a_level_named_total_is_a_level_unless_it_adds_up():
+    table = read(FRAME.replace("west", "Knee total").to_csv(index=False))
+    assert (table.rows, "Skipped" in notes(table)) == (60, False)
+
+
+def test_questions_over_words_are_skipped_but_a_list_of_questions_is_not():
+    assert read("Q1,Q2\nYour sex,Do you smoke?\n" + "M,No\nF,Yes\n" * 5).rows == 10
+    assert read("text,topic\nWhy?,a\nHow?,b\nWho?,c\nWhen?,d\nWhat?,e\n").rows == 5
+
+
+def test_a_second_table_below_is_refused():
+    with pytest.raises(pycore.PycoreError, match="second table seems to begin on line 63"):
+        read("\n".join([HEADER, *ROWS, "", "year,place,count", "2020,a,500", "2021,b,600"]))
+
+
+def test_cells_merged_down_a_column(tmp_path):
+    frame = FRAME.sort_values("site").set_index(["site", "age"])
+    frame.to_excel(tmp_path / "merged.xlsx", merge_cells=True)
+    assert cells(pycore.read_table(tmp_path / "merged.xlsx")) == cells(
+        pycore.read_table(frame.reset_index())
+    )
+
+
+def test_statas_codes_for_missing():
+    assert cells(read("y,x\n.b,1\n0,2\n1,3\n.a,4\n1,5\n"))["y"] == [None, 0, 1, None, 1]
 
 
 def test_rs_row_names():
@@ -59,6 +101,10 @@ def test_rs_row_names():
         ("copy_number", np.arange(60) * 37 % 401, "number"),
         ("visit_date", 45_000 + np.arange(60) * 37 % 401, "date"),
         ("seen", ["19JAN2020:00:00:00", "03FEB2021:10:30:00"] * 30, "date"),
+        ("seen", ["01.2020", "11.2021", "09.2019"] * 20, "date"),
+        ("ratio", ["10.2020", "11.2021", "12.2019"] * 20, "number"),
+        ("PatNr", np.arange(60) // 2 * 7919 % 1009, "id"),
+        ("PT", np.arange(60) // 2 + 9, "number"),
         ("years", ["07"] + [str(20 + n % 31) for n in range(59)], "number"),
         ("grade", ["1", "2", "3a", "3b", "4", "1"] * 10, "category"),
         ("pills", ["None", "10", "20"] * 20, "category"),
@@ -104,6 +150,7 @@ def test_yes_and_no_in_any_spelling():
         ("event", "none"),
         ("+", "-"),
         ("Case", "Control"),
+        ("1. Yes", "2. No"),
     ],
 )
 def test_the_event_is_the_usual_one(pair):
@@ -145,3 +192,28 @@ def test_sorting_the_training_table_does_not_make_it_new():
     frame = clinic(gaps=False)
     with pytest.warns(UserWarning, match="the model learned from"):
         pycore.train(frame, "ill", features=FEATURES).evaluate(frame.sort_values("age"))
+
+
+@pytest.mark.parametrize("is_newest_first", [False, True])
+def test_only_the_new_rows_of_a_grown_table_are_scored(is_newest_first):
+    old, new = clinic(gaps=False), clinic(50, seed=1, gaps=False).replace("east", "coast")
+    model = pycore.train(old, "ill", features=FEATURES)
+    with pytest.warns(UserWarning, match="only the 50 new rows|unseen") as told:
+        found = model.evaluate(pd.concat([new, old] if is_newest_first else [old, new]))
+    assert "only the 50 new rows" in str(told[0].message)
+    with pytest.warns(UserWarning, match="unseen"):
+        pd.testing.assert_frame_equal(found, model.evaluate(new))
+
+
+def test_yes_and_no_stand_for_a_models_one_and_zero():
+    def table(seed, no, yes):
+        frame = clinic(seed=seed, gaps=False)
+        flags = {"old": frame.age > 55, "ill": frame.ill == "yes"}
+        return frame[["site"]].assign(**{n: np.where(flag, yes, no) for n, flag in flags.items()})
+
+    model = pycore.train(table(0, 0, 1), "ill")
+    expected = model.evaluate(table(1, 0, 1))
+    for words in (("No", "Yes"), ("FALSE", "TRUE"), (False, True)):
+        pd.testing.assert_frame_equal(model.evaluate(table(1, *words)), expected)
+    with pytest.raises(pycore.PycoreError, match="'ill' should hold '0', '1'"):
+        model.evaluate(table(1, "well", "sick"))
