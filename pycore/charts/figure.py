@@ -85,8 +85,13 @@ def axis(title: str, **more: Any) -> Json:
     } | more
 
 
-def log_axis(title: str, *, decades: bool = False) -> Json:
-    ticks = {"dtick": 1, "exponentformat": "power"} if decades else {"minorloglabels": "complete"}
+def log_axis(title: str, shown: Iterable[float]) -> Json:
+    """Left alone, Plotly labels every digit of a decade, and the labels overprint."""
+    positive = [value for value in shown if value and value > 0] or [1]
+    ratio = max(positive) / min(positive)
+    ticks: Json = {"minorloglabels": "complete"} | ({"dtick": "D2"} if ratio > 6 else {})
+    if ratio > 300:
+        ticks = {"dtick": 1 + int(np.log10(min(ratio, 1e300)) // 8), "exponentformat": "power"}
     return axis(title, type="log", **ticks)
 
 

@@ -56,7 +56,7 @@ def _loss_axis(title: str, curves: Sequence[Sequence[float]]) -> Json:
     ]
     ratio = max(seen) / min(seen) if seen else 1
     if ratio > 8:
-        return log_axis(title, decades=ratio > 300)
+        return log_axis(title, seen)
     return axis(title, rangemode="nonnegative")
 
 

@@ -134,9 +134,12 @@ def decision_curve(sweep: curves.Sweep, event: int) -> Json:
         line("Act on all", thresholds, everyone, NEUTRAL, "dash"),
         line("On none", [0, 1], [0, 0], NEUTRAL, "dot"),
     ]
-    better = thresholds[model > np.maximum(everyone, 0)]
+    better = np.flatnonzero(model > np.maximum(everyone, 0) + 1e-12)
+    longest = thresholds[max(np.split(better, np.flatnonzero(np.diff(better) > 1) + 1), key=len)]
     caption = "Acting on the model beats acting on all or on none at " + (
-        f"{len(better)} of the thresholds from {better[0]:.0%} to {better[-1]:.0%}."
+        f"every threshold from {longest[0]:.0%} to {longest[-1]:.0%}"
+        + f", and at {len(better) - len(longest)} more" * (len(better) > len(longest))
+        + "."
         if len(better)
         else "no threshold."
     )

@@ -13,6 +13,7 @@ from pycore.evaluation.run import selection_of, with_scores
 from pycore.evaluation.warnings import about_run
 from pycore.model.model import Model
 from pycore.model.predict import predict_table
+from pycore.prepare.features import NumberFeature
 from pycore.prepare.selection import Selection
 from pycore.table.columns import NO_LEVEL, Column, Table
 
@@ -85,6 +86,7 @@ class Study:
             warnings.append(
                 f"Dropped {counted(given.rows - known.rows, 'row')} without an outcome."
             )
+        warnings += _in_other_units(model, known)
         if notes := [n for n in predict_table(model, known.take(slice(20_000)), {})["note"] if n]:
             among = f" of the first {20_000:,}" if known.rows > 20_000 else ""
             warnings.append(
@@ -143,6 +145,16 @@ class Study:
             "baseline": self.scored.baseline().metrics(),
             "warnings": list(self.warnings),
         }
+
+
+def _in_other_units(model: Model, table: Table) -> list[str]:
+    return [
+        f"Most values of '{feature.name}' are far outside its training range ({feature.low:g} to "
+        f"{feature.high:g}). Check that its unit is the same."
+        for feature in model.preparation.features
+        if isinstance(feature, NumberFeature)
+        and 2 * feature.far_outside(values := table[feature.name].present).sum() > len(values)
+    ]
 
 
 def _with_outcome(table: Table, name: str) -> Table:

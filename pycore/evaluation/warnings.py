@@ -114,7 +114,7 @@ def about_run(model: Model) -> Iterator[str]:
     if model.settings.class_weights == "balanced":
         yield (
             "Class weights make the model act as if the classes were equally common, so it is no "
-            "longer calibrated: it overstates a rare class's probability. Lowering the threshold "
+            "longer calibrated: it overstates a rare class's probability. Moving the threshold "
             "finds more cases without that cost."
         )
 
@@ -171,7 +171,9 @@ def _about_scores(model: Model) -> Iterator[str]:
                 "validation rows. Try a simpler model, an L2 penalty or more rows."
             )
     skill, chance = (held.get("auc_ci"), 0.5) if outcome.classes else (held.get("r2_ci"), 0.0)
-    is_worse = "baseline" in scores and held[loss] >= scores["baseline"][loss]
+    # Class weights spoil the log loss on purpose.
+    is_fair = "baseline" in scores and model.settings.class_weights == "none"
+    is_worse = is_fair and held[loss] >= scores["baseline"][loss]
     if is_worse or (skill and skill[0] <= chance):
         yield (
             "No better than the baseline, as far as the held-out rows can show. Try other "

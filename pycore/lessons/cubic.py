@@ -168,14 +168,16 @@ def classic(scene: Scene) -> list[Json]:
         if step in trial.trail
     }
     furthest = int(np.abs(last - _best(scene)).argmax())
+    is_short = abs(last - _best(scene))[furthest] > 0.02
+    aside = " This start needed little of it; change a to see it stop short." * (not is_short)
     return [
         text(
             "The classic recipe: all points in each step, a rate of "
             f"{model.settings.learning_rate:g}, {steps} steps, no scaling. The loss falls to "
-            f"{number(_error(scene, last))}. But look at the coefficients: {_NAMES[furthest]} is "
+            f"{number(_error(scene, last))}. Furthest from its place is {_NAMES[furthest]}, at "
             f"{last[furthest]:.3f}, where the best fit has {_best(scene)[furthest]:.3f}. Between "
             "−1 and 1, x and x³ look alike, so trading one for the other barely changes the "
-            "loss, and that direction is slow."
+            f"loss, and that direction is slow.{aside}"
         ),
         _chart(
             scene,
@@ -256,11 +258,16 @@ def mini_batches(scene: Scene) -> list[Json]:
 
 def adam(scene: Scene) -> list[Json]:
     sgd, adaptive = _final_errors(scene)
+    errors = [_error(scene, _learned(scene.model(place))) for place in range(2)]
+    result = (
+        "That keeps its pace along the slow direction, though it overshoots and swings at first."
+        if errors[1] <= errors[0]
+        else "Its steps are then about the same size however far it has to go, which costs it here."
+    )
     return [
         text(
             "Adam keeps running averages of each coefficient's gradient and of its size, and "
-            "divides one by the other. So it keeps its pace along the slow direction, though it "
-            f"overshoots and swings at first. After {len(scene.trials[-1].history.loss)} steps "
+            f"divides one by the other. {result} After {len(scene.trials[-1].history.loss)} steps "
             f"its loss is {adaptive} and SGD's is {sgd}; the least possible is "
             f"{number(_error(scene, _best(scene)))}."
         ),

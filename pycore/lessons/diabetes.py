@@ -290,7 +290,7 @@ def missed_cases(scene: Scene) -> list[Json]:
             f"The network's accuracy is {percent(scores['accuracy'])}, yet it misses "
             f"{actual[1 - positive]:,} of the {sum(actual):,} held-out people with diabetes: its "
             f"sensitivity is {percent(scores['sensitivity'])}. Accuracy hides this, because "
-            f"{percent(1 - model.outcome.baseline[positive])} of people are in the easy, larger "
+            f"{percent(1 - sum(actual) / model.rows['validation'])} are in the easy, larger "
             "class. Under Evaluate, a lower threshold trades false alarms for fewer missed cases."
         ),
         quality.confusion_matrix(scores),

@@ -73,7 +73,7 @@ def _error_chart(scene: Scene, title: str, steps: list[str]) -> Json:
         caption,
         traces,
         named_axis(steps, title.capitalize()),
-        log_axis("RMSE"),
+        log_axis("RMSE", _errors(scene, "train") + _errors(scene, "validation")),
     )
 
 
@@ -93,13 +93,19 @@ def _one_fit(opening: str, scene: Scene) -> list[Json]:
 def parting(scene: Scene) -> list[Json]:
     train, validation = _errors(scene, "train"), _errors(scene, "validation")
     best = int(np.argmin(validation))
+    moral = (
+        "Where the two curves part, the model is learning noise. That is overfitting, and only "
+        "held-out points can show it."
+        if scene.inputs.noise and validation[-1] > 1.15 * validation[best]
+        else "These points leave little room for overfitting. Go back and choose fewer points, or "
+        "more noise, to see the curves part."
+    )
     return [
         text(
             f"Each extra power can only lower the training error: from {number(train[0])} down to "
             f"{number(train[-1])}. The validation error is lowest at degree {DEGREES[best]} "
             f"({number(validation[best])}), and at degree {DEGREES[-1]} it is "
-            f"{number(validation[-1])}. Where the two curves part, the model is learning noise. "
-            "That is overfitting, and only held-out points can show it."
+            f"{number(validation[-1])}. {moral}"
         ),
         _error_chart(scene, "degree", list(map(str, DEGREES))),
         _curve(scene),

@@ -69,9 +69,11 @@ class NumberFeature:
 
     @property
     def usual_range(self) -> tuple[float, float]:
-        """The training range, and a quarter of its width to each side."""
+        """The training range, and a quarter of its width to each side. An amount that was never
+        near zero is also far at half its least, as it is when given in a larger unit."""
         margin = (self.high - self.low) / 4
-        return self.low - margin, self.high + margin
+        least = self.low / 2 if self.low > self.high / 20 > 0 else -np.inf
+        return max(self.low - margin, least), self.high + margin
 
     def far_outside(self, values: Array) -> Array:
         low, high = self.usual_range

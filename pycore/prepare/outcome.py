@@ -12,6 +12,7 @@ from pycore.errors import SettingsError, TableError, listed, suggestion
 from pycore.prepare.features import center_and_scale
 from pycore.settings import Settings
 from pycore.table.categories import match_levels
+from pycore.table.cells import is_value
 from pycore.table.columns import NO_LEVEL, Column
 
 _EVENT = re.compile(
@@ -25,8 +26,10 @@ _CODE = re.compile(r"^[(\[]?[0-9]+\W+(?=\w)")  # as in "1. Yes" and "(2) No"
 _DENIAL = re.compile(r"^(un|non|not|no)[-_ ]?")
 
 
-def usual_positive(classes: Sequence[str]) -> str:
-    """The class that reads as the event; failing that the last, as in R and scikit-learn."""
+def usual_positive(classes: Sequence[str], shares: Sequence[float] = (0.5, 0.5)) -> str:
+    """The class that reads as the event; failing that a word that is clearly the rarer; failing
+    that the last, as in R and scikit-learn."""
+    rare = [c for c, share in zip(classes, shares, strict=True) if share < 0.4 and not is_value(c)]
     words = {label: _CODE.sub("", label.casefold()) for label in classes}
 
     def likeness(label: str) -> int:
@@ -34,7 +37,7 @@ def usual_positive(classes: Sequence[str]) -> str:
         denies_other = _DENIAL.sub("", word) in set(words.values()) - {word}
         return bool(_EVENT.fullmatch(word)) - bool(_NO_EVENT.fullmatch(word) or denies_other)
 
-    return max(reversed(classes), key=likeness)
+    return max(reversed(classes), key=lambda label: (likeness(label), label in rare))
 
 
 def named_class(name: str, classes: Sequence[str]) -> str:

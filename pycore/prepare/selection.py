@@ -110,7 +110,9 @@ def select(table: Table, settings: Settings) -> Selection:
     features, left_out = _usable(candidates, asked=bool(settings.features))
     positive = None
     if target.levels and len(target.levels) == 2:
-        positive = named_class(settings.positive or usual_positive(target.levels), target.levels)
+        shares = (np.bincount(target.values) / len(target.values)).tolist()
+        usual = usual_positive(target.levels, shares)
+        positive = named_class(settings.positive or usual, target.levels)
     elif settings.positive:
         raise SettingsError("A positive class (--positive) needs an outcome with two classes.")
     settings = replace(

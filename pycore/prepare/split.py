@@ -60,6 +60,9 @@ class Units:
         test_end, validation_end = np.searchsorted(
             middles, np.array([test_size, test_size + validation_size]) * len(self.of_row)
         )
+        if self.noun == "group":  # a few sites cannot match the shares, but each part needs one
+            test_end = max(test_end, int(test_size > 0))
+            validation_end = max(validation_end, test_end + int(validation_size > 0))
         part = np.zeros(len(self), np.int8)
         part[line[:test_end]], part[line[test_end:validation_end]] = 2, 1
         split = Split(*(np.flatnonzero(part[self.of_row] == code) for code in range(3)))
@@ -67,8 +70,8 @@ class Units:
         if any(len(rows) < needed for rows, needed in zip(split, least, strict=True)):
             raise TableError(
                 f"{counted(len(self), self.noun)} with an outcome: too few to split for training, "
-                "validation and testing. Add rows, or fit them all with a test share and a "
-                "validation share of 0 (--test-size 0 --validation-size 0)."
+                f"validation and testing. Add {self.noun}s, or fit them all with a test share and "
+                "a validation share of 0 (--test-size 0 --validation-size 0)."
             )
         return split
 

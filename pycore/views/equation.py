@@ -129,8 +129,15 @@ def _forest_plot(model: Model, rows: Sequence[Json]) -> Json:
         for name, row in zip(names, slopes, strict=True)
         if row["odds_ratio"]
     ]
-    caption = f"How one unit more multiplies the odds, the others held fixed; 1 is no effect.{bars}"
-    return quality.forest("Odds ratios", caption, drawn, log_axis("Odds ratio"), 1)
+    event = (
+        "each class" if model.outcome.positive is None else f"'{classes[model.outcome.positive]}'"
+    )
+    caption = (
+        f"How one unit more multiplies the odds of {event}, the others held fixed; 1 is no "
+        f"effect.{bars}"
+    )
+    shown = [1, *(end for _, middle, ends in drawn for end in ends or [middle])]
+    return quality.forest("Odds ratios", caption, drawn, log_axis("Odds ratio", shown), 1)
 
 
 def forest_plots(model: Model, rows: Sequence[Json]) -> list[Json]:

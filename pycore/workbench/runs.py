@@ -103,9 +103,27 @@ def _begin(state: State, request: Request) -> tuple[Controls, Pool]:
     return state.controls, state.pool
 
 
+def _once_chosen_from(state: State, settings: Settings) -> int:
+    """A search's winner is still one when it is trained again, and its report must say so."""
+
+    def shape(of: Settings) -> tuple[object, ...]:
+        return of.target, of.model, of.hidden, of.degree, of.l2
+
+    models = (trial.model for trial in state.trials.values() if trial.model)
+    counts = (
+        model.training.chosen_from
+        for model in models
+        if model.training.chosen_from
+        and shape(model.settings) == shape(settings)
+        and model.came_from(state.table)
+    )
+    return max(counts, default=0)
+
+
 def train(state: State, request: Request) -> Job[Json | None]:
     controls, pool = _begin(state, request)
-    run = Run(state.table, request.settings, pool, chosen_from=request.body.get("chosen_from", 0))
+    chosen_from = request.body.get("chosen_from") or _once_chosen_from(state, request.settings)
+    run = Run(state.table, request.settings, pool, chosen_from=chosen_from)
     run.fit.wants_optimum = True
     trial = yield from _watched(run, controls)
     return remember(state, request.body["run"], trial) if trial else None

@@ -63,6 +63,16 @@ def test_the_first_screen_works_before_python_and_a_failed_download_can_be_retri
         expect(lab.page.locator("body")).to_have_attribute("data-rows", "100")
 
 
+def test_one_back_leaves_a_lesson_for_ones_own_table(new_lab, tmp_path):
+    clinic().to_csv(tmp_path / "mine.csv", index=False)
+    lab = new_lab().visit()
+    lab.open(tmp_path / "mine.csv")
+    lab.press(re.compile("^See overfitting"))
+    expect(lab.page.locator("body")).to_have_attribute("data-rows", "30")
+    lab.page.go_back()
+    expect(lab.page.locator("body")).to_have_attribute("data-rows", "400")
+
+
 def test_a_dead_worker_is_replaced_with_the_table_and_runs_intact(new_lab, tmp_path):
     clinic().to_csv(tmp_path / "mine.csv", index=False)
     lab = new_lab().visit(target="cost", optimizer="sgd", learning_rate=99)

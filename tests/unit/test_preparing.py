@@ -219,3 +219,12 @@ def test_warnings_come_when_they_apply_and_only_then():
     assert "no longer calibrated" in _warnings(frame, class_weights="balanced")
     assert "flatter" in _warnings(frame, **ALL_ROWS)
     assert "--degree" in _warnings(frame, model="logistic", degree=2)
+
+
+@pytest.mark.parametrize("sites", [3, 4, 5, 6])
+def test_a_few_sites_are_enough_to_split_by(sites):
+    frame = clinic()[["age", "dose", "ill"]].assign(site=np.arange(400) % sites)
+    parts = [set(frame.site[rows]) for rows in selected(frame, "ill", group="site").split]
+    assert all(parts)
+    assert sum(map(len, parts)) == sites
+    assert pycore.train(frame, "ill", group="site").evaluate().value["auc"] > 0.7

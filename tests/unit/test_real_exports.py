@@ -217,3 +217,18 @@ def test_yes_and_no_stand_for_a_models_one_and_zero():
         pd.testing.assert_frame_equal(model.evaluate(table(1, *words)), expected)
     with pytest.raises(pycore.PycoreError, match="'ill' should hold '0', '1'"):
         model.evaluate(table(1, "well", "sick"))
+
+
+def test_an_amount_in_a_larger_unit_is_noted():
+    frame = clinic(gaps=False).assign(dose=lambda f: f.dose + 40)
+    model, other = pycore.train(frame, "ill", features=FEATURES), frame.assign(dose=frame.dose / 18)
+    assert model.predict(other).note.str.contains("dose .* far outside").all()
+    with pytest.warns(UserWarning, match="far") as told:
+        model.evaluate(other)
+    assert "Most values of 'dose'" in str(told[0].message)
+
+
+def test_the_event_is_the_rarer_word_where_the_names_do_not_say():
+    assert usual_positive(["Readmitted", "Stable"], [0.2, 0.8]) == "Readmitted"
+    assert usual_positive(["0", "1"], [0.2, 0.8]) == "1"
+    assert usual_positive(["no", "yes"], [0.2, 0.8]) == "yes"

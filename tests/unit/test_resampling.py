@@ -87,7 +87,9 @@ def test_groups_close_the_leak_of_repeated_patients():
         y=[0, 1] * 40, who=[f"p{n}" for n in range(80)]
     )
     visits = pd.concat([patients] * 5)
-    assert fit(visits, "y", l2=0.01, folds=5).scores["cross_validation"]["auc"] > 0.7
+    leaky = fit(visits, "y", l2=0.01, folds=5, repeated_ids="ignore")
+    assert leaky.scores["cross_validation"]["auc"] > 0.7
+    assert fit(visits, "y", l2=0.01, folds=5).scores["cross_validation"]["auc"] < 0.62
     assert fit(visits, "y", l2=0.01, folds=5, group="who").scores["cross_validation"]["auc"] < 0.62
 
 

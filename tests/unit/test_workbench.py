@@ -169,6 +169,20 @@ def test_every_press_of_step_is_one_epoch_and_needs_no_waiting():
         bench("control", action="step")
 
 
+def test_a_searchs_winner_says_so_when_it_is_trained_again():
+    bench = Bench()
+    bench("open", file=clinic(100).to_csv(index=False).encode(), name="t.csv")
+    found = bench("search", settings={"target": "ill", "features": "age,dose", "backend": "numpy"})
+    first = bench("train", settings=found["settings"], run=1, chosen_from=found["count"])
+    for settings, count in [
+        (found["settings"], found["count"]),
+        (first["settings"] | {"folds": "3"}, found["count"]),
+        (first["settings"] | {"l2": "7"}, 0),
+    ]:
+        model = json.loads(bench("train", settings=settings, run=2)["model"])
+        assert model["training"]["chosen_from"] == count
+
+
 def test_correlations_are_pandas():
     frame = clinic().select_dtypes("number")
     np.testing.assert_allclose(correlation_matrix(frame.values.T), frame.corr(), atol=1e-12)

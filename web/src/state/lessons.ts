@@ -1,9 +1,10 @@
 // A lesson's step, carried out through the same controls that a person uses.
 
+import { batch } from "@preact/signals";
 import type { Block, Flags } from "../types";
 import { call } from "./engine";
 import { abandon, show, train } from "./runs";
-import { fail, lesson, lessonText, message, type Source, settings, view } from "./store";
+import { fail, lesson, lessonText, message, pace, type Source, settings, view } from "./store";
 import { openSource, reread } from "./tables";
 
 interface Plan {
@@ -13,11 +14,21 @@ interface Plan {
   slowly?: boolean;
 }
 
+async function trainSlowly() {
+  const usual = pace.value;
+  pace.value = "watch";
+  const run = await train();
+  if (pace.value === "watch") pace.value = usual;
+  return run;
+}
+
 export async function goToStep(name: string, step: number, inputs: Flags = {}): Promise<void> {
   const wanted = { name, step, inputs };
   const body = { lesson: name, step, inputs };
   const isWanted = () => lesson.value === wanted;
-  [lesson.value, lessonText.value, view.value, message.value] = [wanted, null, "train", null];
+  batch(() => {
+    [lesson.value, lessonText.value, view.value, message.value] = [wanted, null, "train", null];
+  });
   try {
     await abandon();
     let plan = await call<Plan>("lesson_plan", body);
@@ -33,7 +44,7 @@ export async function goToStep(name: string, step: number, inputs: Flags = {}): 
       if (!isWanted()) return;
       settings.value = recipe.settings;
       if (recipe.run) await show(recipe.run);
-      const id = recipe.run ?? (await train(plan.slowly ? { pace: "watch" } : {}))?.id;
+      const id = recipe.run ?? (await (plan.slowly ? trainSlowly() : train()))?.id;
       if (!id) return;
       made.push(id);
     }

@@ -39,8 +39,9 @@ function write(flags: Flags, mayPush: boolean): void {
   const text = new URLSearchParams(flags).toString().replaceAll("%2C", ",");
   const address = `${location.pathname}${location.search}${text && `#${text}`}`;
   const state = { own: Boolean(source.peek()?.file) };
-  const hasMoved =
-    !same(placeOf(flags), placeOf(inAddress())) || state.own !== Boolean(history.state?.own);
+  // A lesson's step opens its own table, which is no further stop for Back.
+  const isOtherTable = !flags.lesson && state.own !== Boolean(history.state?.own);
+  const hasMoved = isOtherTable || !same(placeOf(flags), placeOf(inAddress()));
   if (mayPush && hasMoved) history.pushState(state, "", address);
   else history.replaceState(state, "", address);
 }

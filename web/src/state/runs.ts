@@ -20,6 +20,7 @@ import {
   revision,
   runs,
   settings,
+  source,
   table,
   view,
 } from "./store";
@@ -93,7 +94,8 @@ async function trainOnce(body: object): Promise<Run | null> {
   await perform<Run | null>("train", body, async (run) => {
     made = run;
     if (run) {
-      keep(run);
+      // A lesson's points are nobody's own, and its link brings them back.
+      keep("lesson" in (source.value?.from ?? {}) ? { ...run, sample: true } : run);
       await show(run.id);
     } else {
       message.value = { text: "Stopped before there was a model to keep.", isError: false };

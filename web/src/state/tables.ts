@@ -5,6 +5,7 @@ import type { Flags, OpenTable } from "../types";
 import { call, callBusy, opening } from "./engine";
 import { abandon } from "./runs";
 import {
+  activity,
   current,
   fail,
   frame,
@@ -79,6 +80,7 @@ export async function addToReading(name: "missing" | "kinds", entry: string, rep
 }
 
 export function setTarget(target: string): void {
+  if (activity.value?.kind === "search") abandon(); // its winner would bring the old outcome back
   // These were chosen for the last outcome, and may not suit this one.
   const { features, positive, task, model, hidden, degree, threshold, group, ...kept } =
     settings.value;

@@ -9,6 +9,7 @@ export function Lesson() {
   if (!now || !about) return null;
   const { name, step, inputs } = now;
   const isLast = step === about.steps.length - 1;
+  const hasFailed = lessonText.value?.length === 0;
   const leave = () => {
     lesson.value = null;
   };
@@ -35,7 +36,7 @@ export function Lesson() {
           </Button>
         </div>
       </div>
-      {step === 0 && about.inputs.length > 0 && (
+      {(step === 0 || hasFailed) && about.inputs.length > 0 && (
         <div class="fields narrow">
           {about.inputs.map((field) => (
             <Input

@@ -15,7 +15,9 @@ interface Form {
 }
 
 function set(name: string, value: string): void {
-  settings.value = withFlag(settings.value, name, value);
+  // A threshold is a probability of the positive class, and means nothing for the other.
+  const kept = name === "positive" ? withFlag(settings.value, "threshold", "") : settings.value;
+  settings.value = withFlag(kept, name, value);
 }
 
 function Fields({ fields }: { fields: Field[] }) {

@@ -7,6 +7,7 @@ import {
   frame,
   leaderboard,
   lesson,
+  message,
   outcome,
   pace,
   table,
@@ -102,7 +103,7 @@ function Results() {
 }
 
 function Hint() {
-  if (activity.value || outcome.value) return null;
+  if (activity.value || outcome.value || message.value?.isError) return null;
   return (
     <div class="empty">
       <p class="quiet">
