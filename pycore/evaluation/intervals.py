@@ -80,6 +80,8 @@ class Intervals:
         """DeLong's variance on the logit scale. A handful of events cannot show their own spread,
         so then the interval is at least as wide as a score interval, which does not ask them."""
         margin, low, high = self._margin(influence), auc, auc
+        if margin is None:
+            return None
         if margin and 0 < auc < 1:
             logit, half = math.log(auc / (1 - auc)), min(margin / (auc * (1 - auc)), 30)
             low, high = 1 / (1 + math.exp(half - logit)), 1 / (1 + math.exp(-half - logit))

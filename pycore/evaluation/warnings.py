@@ -44,8 +44,17 @@ def about_table(selection: Selection) -> Work[list[str]]:
     if selection.group_was_found:
         warnings.append(
             f"'{settings.group}' repeats, so it was taken as the group: rows that share one stay "
-            "on one side of every split. If they are unrelated, ignore it (--repeated-ids ignore)."
+            "on one side of every split. If they are unrelated, set repeated IDs to be ignored "
+            "(--repeated-ids ignore)."
         )
+    if selection.groups is not None:
+        tested = len(np.unique(selection.groups[selection.split.test]))
+        if 0 < tested < FEW_HELD_OUT:
+            warnings.append(
+                f"The test rows come from only {counted(tested, 'group')} of '{settings.group}', "
+                "too few to show how scores vary between groups, so intervals are wide or absent. "
+                "Cross-validation tests more of them (--folds)."
+            )
     return warnings
 
 

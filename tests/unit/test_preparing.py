@@ -228,3 +228,11 @@ def test_a_few_sites_are_enough_to_split_by(sites):
     assert all(parts)
     assert sum(map(len, parts)) == sites
     assert pycore.train(frame, "ill", group="site").evaluate().value["auc"] > 0.7
+
+
+def test_one_tested_site_claims_no_narrow_interval():
+    frame = clinic()[["age", "dose", "ill"]].assign(site=np.arange(400) % 4)
+    scores = pycore.train(frame, "ill", group="site").evaluate()
+    assert np.isnan(scores.low["auc"])
+    assert "only 1 group of 'site'" in _warnings(frame, group="site")
+    assert "only" not in _warnings(frame.assign(site=np.arange(400) % 100), group="site")
