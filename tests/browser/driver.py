@@ -141,6 +141,7 @@ class Lab:
     def set(self, label, value):
         """Fill in a control, unfolding its section first."""
         field = self.page.get_by_label(label, exact=True)
+        field.wait_for(state="attached")
         if not field.is_visible():
             field.locator("xpath=ancestor::details/summary").click()
         if field.evaluate("field => field.tagName") == "SELECT":
