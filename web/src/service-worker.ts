@@ -40,13 +40,23 @@ async function page(): Promise<Response> {
   return fresh?.ok ? fresh : new Response(OFFLINE.page, { headers });
 }
 
+async function file(request: Request): Promise<Response> {
+  // The first visit's compiled wasm is kept with the browser's own copy, and not with ours.
+  if (request.url.endsWith(".wasm")) {
+    const options = { cache: "only-if-cached", mode: "same-origin" } as const;
+    const seen = await fetch(request.url, options).catch(() => null);
+    if (seen?.ok) return seen;
+  }
+  return (await caches.match(request)) ?? fetch(request);
+}
+
 scope.addEventListener("fetch", (event) => {
   const { request } = event;
   const path = request.url.split(/[?#]/)[0];
   if (request.mode === "navigate" && (path === HOME || path === `${HOME}index.html`)) {
     event.respondWith(page());
   } else if (request.method === "GET" && request.url.startsWith(HOME)) {
-    event.respondWith(caches.match(request).then((kept) => kept ?? fetch(request)));
+    event.respondWith(file(request));
   }
 });
 
