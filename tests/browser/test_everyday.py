@@ -51,10 +51,10 @@ def test_back_and_reload(new_lab):
 def test_the_first_screen_works_before_python_and_a_failed_download_can_be_retried(new_lab):
     with Host() as host:
         lab = new_lab(host.url)
-        lab.page.goto(host.url, wait_until="commit")
         for broken in (r"\.wasm", r"library.*pack", r"\.asm\.mjs", "worker-"):
             host.broken = broken
-            lab.page.reload()
+            lab.page.goto("about:blank")
+            lab.page.goto(host.url)
             lab.wait("error")
             assert "pycore serve --native" in lab.alert
         lab.button(re.compile("^Cubic")).click()
