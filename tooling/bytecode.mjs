@@ -5,13 +5,13 @@ import { loadPyodide } from "pyodide";
 
 const [folder, library] = process.argv.slice(2);
 const pyodide = await loadPyodide({ env: { PYTHONNODEBUGRANGES: "1" } }); // smaller bytecode
-pyodide.mountNodeFS("/work", folder);
+pyodide.mountNodeFS("/stage", folder);
 pyodide.runPython(`
 import pathlib, py_compile, sys
 sys.dont_write_bytecode = True
-for source in list(pathlib.Path("/work").rglob("*.py")):
+for source in list(pathlib.Path("/stage").rglob("*.py")):
     py_compile.compile(
-        source, source.with_suffix(".pyc"), str(source.relative_to("/work")), doraise=True, optimize=2,
+        source, source.with_suffix(".pyc"), str(source.relative_to("/stage")), doraise=True, optimize=2,
         invalidation_mode=py_compile.PycInvalidationMode.UNCHECKED_HASH,
     )
     source.unlink()
@@ -19,9 +19,9 @@ for source in list(pathlib.Path("/work").rglob("*.py")):
 if (library) {
   pyodide.mountNodeFS("/library", library);
   pyodide.runPython(`
-sys.path[:0] = ["/work/site-packages", "/library/site-packages"]
+sys.path[:0] = ["/stage/site-packages", "/library/site-packages"]
 from pycore.core import to_json
 from pycore.workbench.tables import catalogue
-pathlib.Path("/work/catalogue.json").write_text(to_json(catalogue()))
+pathlib.Path("/stage/catalogue.json").write_text(to_json(catalogue()))
 `);
 }
