@@ -69,7 +69,9 @@ class Study:
             groups = np.where(groups == NO_LEVEL, -1 - rows, groups)
         scored = yield from Scored.of(model, known, rows, groups)
         warnings = [
-            note.text for note in table.notes if note.warning and note.column in model.origin.kinds
+            note.shareable
+            for note in table.notes
+            if note.warning and note.column in model.origin.kinds
         ]
         if model.came_from(table, in_any_order=True):
             warnings.append(

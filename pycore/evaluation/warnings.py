@@ -20,7 +20,7 @@ FEW_HELD_OUT = 5
 def about_table(selection: Selection) -> Work[list[str]]:
     source, settings = selection.source, selection.settings
     warnings = [
-        note.text for note in source.notes if note.warning and note.column in selection.table
+        note.shareable for note in source.notes if note.warning and note.column in selection.table
     ]
     if selection.dropped_rows:
         warnings.append(f"Dropped {counted(selection.dropped_rows, 'row')} without an outcome.")

@@ -29,6 +29,12 @@ class Note:
     column: str | None = None
     warning: bool = False
     offer_missing: str | None = None
+    without_cells: str | None = None
+
+    @property
+    def shareable(self) -> str:
+        """For a model or a report, which go to people who may not see the table."""
+        return self.without_cells or self.text
 
 
 @dataclass(frozen=True, eq=False)

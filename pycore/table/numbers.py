@@ -187,8 +187,10 @@ class NumberParser:
     def notes(self) -> list[Note]:
         notes = []
 
-        def note(text: str, *, warning: bool = False) -> None:
-            notes.append(Note(f"'{self.name}': {text}", self.name, warning))
+        def note(text: str, *, warning: bool = False, without_cells: str | None = None) -> None:
+            start = f"'{self.name}': "
+            shareable = without_cells and start + without_cells
+            notes.append(Note(start + text, self.name, warning, without_cells=shareable))
 
         if self.unreadable:
             remedy = (
@@ -198,10 +200,11 @@ class NumberParser:
                 else "Correct the file, or make the column a category (--kinds)."
             )
             total = counted(self.unreadable.total(), "cell")
+            found = f"{total} that cannot be read as a number, treated as missing"
             note(
-                f"{total} that cannot be read as a number, treated as missing: "
-                f"{_tally(self.unreadable)}. {remedy}",
+                f"{found}: {_tally(self.unreadable)}. {remedy}",
                 warning=True,
+                without_cells=f"{found}. Inspect the table to see which. {remedy}",
             )
         del self.gap_marks[""]
         if self.gap_marks:
@@ -214,10 +217,11 @@ class NumberParser:
         if len(self._marks) > 1:
             note("both points and commas were read as decimal marks.", warning=True)
         if self._assumed and (number := read_number(self._assumed)):
+            remedy = "If that is wrong, set the decimal mark (--decimal)."
             note(
-                f"'{self._assumed}' was read as {self._value(number):g}. If that is wrong, set the "
-                "decimal mark (--decimal).",
+                f"'{self._assumed}' was read as {self._value(number):g}. {remedy}",
                 warning=self.decimal == "," and "." in self._assumed,
+                without_cells=f"'{self.decimal}' was taken as the decimal mark. {remedy}",
             )
         return notes
 

@@ -22,6 +22,10 @@ _UNREADABLE = (
     "The file cannot be read as a workbook: it is damaged, cut short, locked with a password, or "
     "another kind of file. Save it again as XLSX or CSV."
 )
+_TOO_SPREAD = (
+    "The sheet spans too many cells. Delete any stray cell far from the table (Ctrl+End finds the "
+    "last one), or save the sheet as CSV."
+)
 
 
 def _text(cell: object) -> str:
@@ -74,8 +78,8 @@ class WorkbookGrid(Grid):
                 raise TableError(_UNREADABLE)
             limits.TABLE_CELLS.check(chosen.total_height * chosen.total_width, "The sheet has")
             rows: list[list[object]] = chosen.to_python(skip_empty_area=False)  # type: ignore[assignment]
-        except (calamine.CalamineError, zipfile.BadZipFile, OSError):
-            raise TableError(_UNREADABLE) from None
+        except (calamine.CalamineError, zipfile.BadZipFile, OSError) as error:
+            raise TableError(_TOO_SPREAD if "Cell limit" in str(error) else _UNREADABLE) from None
         # A cell merged down a column is seen in each of its rows, but stored in the first.
         for (top, left), (bottom, right) in chosen.merged_cell_ranges or ():
             for row in rows[top + 1 : bottom + 1] if left == right < len(rows[0]) else ():

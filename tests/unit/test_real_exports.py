@@ -1,6 +1,7 @@
 """Files as particular programs and habits leave them."""
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 
@@ -232,3 +233,30 @@ def test_the_event_is_the_rarer_word_where_the_names_do_not_say():
     assert usual_positive(["Readmitted", "Stable"], [0.2, 0.8]) == "Readmitted"
     assert usual_positive(["0", "1"], [0.2, 0.8]) == "1"
     assert usual_positive(["no", "yes"], [0.2, 0.8]) == "yes"
+
+
+def test_a_remark_typed_among_numbers_stays_out_of_what_is_shared(tmp_path):
+    for start, name in enumerate(["first.csv", "second.csv"]):
+        frame = clinic()[["age", "dose", "ill"]].astype({"dose": object}).iloc[start::2]
+        frame.iloc[7, 1] = "ask her sister"
+        frame.to_csv(tmp_path / name, index=False)
+    table = pycore.read_table(tmp_path / "first.csv")
+    assert "ask her sister" in str(table.notes)
+    model = pycore.train(table, "ill")
+    model.save(tmp_path / "model.json")
+    model.report(table, tmp_path / "own.html")
+    model.report(tmp_path / "second.csv", tmp_path / "external.html")
+    for name in ("model.json", "own.html", "external.html"):
+        shared = (tmp_path / name).read_text()
+        assert "1 cell that cannot be read as a number" in shared
+        assert "sister" not in shared
+
+
+def test_a_stray_cell_in_a_sheets_far_corner_is_named_as_the_cause(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["a", "b"], [1, 2], [3, 4]):
+        book.active.append(row)
+    book.active["XFD1048576"] = "x"
+    book.save(tmp_path / "stray.xlsx")
+    with pytest.raises(pycore.PycoreError, match="stray cell"):
+        pycore.read_table(tmp_path / "stray.xlsx")
