@@ -124,7 +124,7 @@ class Settings(Options):
     repeated_ids: str = option(
         "group", "choice", "Repeated IDs", "With no group set, a repeating ID is the group.",
         choices={"group": "Keep their rows together", "ignore": "Ignore"},
-        applies=lambda s: s.group is not None)
+        applies=lambda s: s.group is not None or s.repeated_ids == "ignore")
     scale: str = option(
         "standard", "choice", "Scaling", "Whether numbers are brought to mean 0 and spread 1.",
         choices={"standard": "Standardise", "none": "Leave as they are"})

@@ -9,6 +9,7 @@ from pycore.prepare.selection import select
 from pycore.prepare.split import Units
 from pycore.randomness import Random
 from pycore.settings import Settings
+from pycore.views import recipe
 from tests.helpers import ALL_ROWS, FEATURES, clinic, fit
 
 
@@ -131,6 +132,13 @@ def test_a_persons_visits_stay_together_and_their_name_out_of_the_model(name, la
     assert (selection.settings.features, selection.settings.group) == (FEATURES, name)
     assert not set(people[selection.split.train]) & set(people[selection.split.test])
     assert select(table, Settings(target="ill", repeated_ids="ignore")).settings.group is None
+
+
+def test_ignoring_repeated_ids_is_part_of_a_runs_recipe():
+    frame = clinic()[[*FEATURES, "ill"]].assign(patient_id=np.arange(400) // 4)
+    model = fit(frame, "ill", repeated_ids="ignore")
+    assert "--repeated-ids ignore" in recipe.command(model)
+    assert "had no effect" not in " ".join(model.warnings)
 
 
 def test_an_id_added_later_does_not_move_the_test_rows():
