@@ -68,11 +68,7 @@ class Study:
         if groups is not None:
             groups = np.where(groups == NO_LEVEL, -1 - rows, groups)
         scored = yield from Scored.of(model, known, rows, groups)
-        warnings = [
-            note.shareable
-            for note in table.notes
-            if note.warning and note.column in model.origin.kinds
-        ]
+        warnings = table.shareable_warnings(model.origin.kinds)
         if model.came_from(table, in_any_order=True):
             warnings.append(
                 f"This is the table that the model learned from: {model.rows['train']:,} of these "

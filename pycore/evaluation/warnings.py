@@ -18,10 +18,8 @@ FEW_HELD_OUT = 5
 
 
 def about_table(selection: Selection) -> Work[list[str]]:
-    source, settings = selection.source, selection.settings
-    warnings = [
-        note.shareable for note in source.notes if note.warning and note.column in selection.table
-    ]
+    settings = selection.settings
+    warnings = selection.source.shareable_warnings(selection.table)
     if selection.dropped_rows:
         warnings.append(f"Dropped {counted(selection.dropped_rows, 'row')} without an outcome.")
     if len(selection.split.train) >= 20:

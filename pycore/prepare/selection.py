@@ -93,7 +93,7 @@ def select(table: Table, settings: Settings) -> Selection:
     target = table[settings.target]
     rows: Array | slice = np.flatnonzero(~target.gaps) if target.missing else slice(None)
     target = _as_outcome(target.take(rows), settings)
-    found_group = None if settings.group else _repeated_id(table, settings)
+    found_group = _repeated_id(table, settings)
     settings = replace(settings, group=settings.group or found_group)
     aside = {target.name, settings.group}
     if clash := aside.intersection(settings.features):
@@ -128,7 +128,9 @@ def select(table: Table, settings: Settings) -> Selection:
 
 def _repeated_id(table: Table, settings: Settings) -> str | None:
     """The finest ID that several rows share. Splitting them would test on people already seen."""
-    ids = (c for c in table.columns if c.kind == "id" and settings.repeated_ids == "group")
+    if settings.group or settings.repeated_ids == "ignore":
+        return None
+    ids = (column for column in table.columns if column.kind == "id")
     used = (settings.target, *settings.features)
     repeated = [column for column in ids if column.name not in used and is_repeated_id(column)]
     return max(repeated, key=lambda column: column.distinct).name if repeated else None

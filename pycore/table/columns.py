@@ -2,7 +2,7 @@
 
 import hashlib
 import importlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -30,11 +30,6 @@ class Note:
     warning: bool = False
     offer_missing: str | None = None
     without_cells: str | None = None
-
-    @property
-    def shareable(self) -> str:
-        """For a model or a report, which go to people who may not see the table."""
-        return self.without_cells or self.text
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,20 +77,23 @@ class Column:
     def take(self, rows: Array | slice) -> "Column":
         return replace(self, values=self.values[rows])
 
+    def _renumbered(self) -> tuple[Array, Array]:
+        """The distinct values, and each row's place among them."""
+        distinct = np.unique(self.present)
+        codes = np.where(self.gaps, NO_LEVEL, np.searchsorted(distinct, self.values))
+        return distinct, codes.astype(np.int32)
+
     def without_unused_levels(self) -> "Column":
         if self.levels is None:
             return self
-        used = np.unique(self.present)
-        codes = np.where(self.gaps, NO_LEVEL, np.searchsorted(used, self.values)).astype(np.int32)
+        used, codes = self._renumbered()
         return replace(self, values=codes, levels=tuple(self.levels[code] for code in used))
 
     def as_category(self) -> "Column":
         if self.levels is not None:
             return replace(self, kind="category")
-        distinct = np.unique(self.present)
-        codes = np.where(self.gaps, NO_LEVEL, np.searchsorted(distinct, self.values))
-        levels = tuple(map(number_text, distinct.tolist()))
-        return Column(self.name, "category", codes.astype(np.int32), levels)
+        distinct, codes = self._renumbered()
+        return Column(self.name, "category", codes, tuple(map(number_text, distinct.tolist())))
 
     def texts(self) -> list[str]:
         if self.levels is None:
@@ -148,6 +146,11 @@ class Table:
 
     def __repr__(self) -> str:
         return f"<Table {self.name}: {self.rows:,} rows, {len(self.columns):,} columns>"
+
+    def shareable_warnings(self, names: Container[str]) -> list[str]:
+        """About these columns, for a model or a report, whose readers may not see the cells."""
+        notes = (note for note in self.notes if note.warning and note.column in names)
+        return [note.without_cells or note.text for note in notes]
 
     def to_frame(self) -> Any:
         """The table as a pandas DataFrame."""

@@ -49,9 +49,9 @@ def are_codes(cells: Sequence[str]) -> bool:
 
 def kind_of(column: Column, *, is_first: bool) -> str:
     """`is_first` is for the first of several columns, where programs write row numbers."""
-    present, words = column.present, _words(column.name)
     if column.levels is None:
-        return _number_kind(present, column.name, is_first=is_first)
+        return _number_kind(column, is_first=is_first)
+    present, words = column.present, _words(column.name)
     if are_dates(column.levels):
         return "date"
     distinct = len(column.levels)
@@ -82,8 +82,8 @@ def _are_handfuls(codes: Array, distinct: int) -> bool:
     return len(codes) <= 5 * distinct and int(np.bincount(codes).max()) < 10
 
 
-def _number_kind(present: Array, name: str, *, is_first: bool) -> str:
-    words = _words(name)
+def _number_kind(column: Column, *, is_first: bool) -> str:
+    present, name, words = column.present, column.name, _words(column.name)
     if len(present) < 2 or np.any(present[:100] % 1) or np.any(present % 1):
         return "number"
     # As 20240131, or as a spreadsheet's count of days.
@@ -92,8 +92,7 @@ def _number_kind(present: Array, name: str, *, is_first: bool) -> str:
         return "date"
     # PT alone is a clotting time.
     if _names_people(words) and words not in ("pt", "pat"):
-        distinct = len(np.unique(present))
-        return "id" if distinct > min(20, len(present) / 2) else "category"
+        return "id" if column.distinct > min(20, len(present) / 2) else "category"
     is_rs_own = is_first and name == "X"
     if len(present) < 8 or (_COUNTING_NAME.fullmatch(words) and not is_rs_own):
         return "number"
@@ -103,4 +102,4 @@ def _number_kind(present: Array, name: str, *, is_first: bool) -> str:
     if (np.all(steps == 1) or has_holes) and not are_years:
         return "id"
     is_named = (words and _MAYBE_ID_NAME.fullmatch(words)) or (is_first and name == "column_1")
-    return "id" if is_named and len(np.unique(present)) == len(present) >= 20 else "number"
+    return "id" if is_named and column.distinct == len(present) >= 20 else "number"
