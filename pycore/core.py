@@ -4,6 +4,7 @@ import json
 import math
 import sys
 from collections.abc import Callable, Generator
+from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from numpy.typing import NDArray
@@ -20,6 +21,15 @@ class Progress(NamedTuple):
     stage: str
     done: float
     shared: bool = False  # other workers could help with it
+
+
+@dataclass(frozen=True)
+class Choice:
+    """An answer to a question. It is a setting: a button in the page, and a flag in a command."""
+
+    label: str
+    setting: str
+    values: tuple[str, ...] = ()  # none for a switch
 
 
 # Long work is a generator that pauses often: a browser cannot interrupt Python, so pausing is

@@ -5,9 +5,15 @@ import importlib
 from collections.abc import Iterable
 from types import ModuleType
 
+from pycore.core import Choice
+
 
 class PycoreError(ValueError):
-    """Something that the person can put right."""
+    """Something that the person can put right, perhaps by taking one of `choices`."""
+
+    def __init__(self, message: str, choices: Iterable[Choice] = ()) -> None:
+        super().__init__(message)
+        self.choices = tuple(choices)
 
 
 class TableError(PycoreError):

@@ -11,8 +11,15 @@ from typing import Any, Literal, Self
 from pycore.core import Json, T
 from pycore.errors import SettingsError, suggestion
 
-ValueKind = Literal["name", "names", "choice", "whole", "wholes", "number", "flag"]
+# On the command line, names and values are lists with commas, and entries take a flag each.
+ValueKind = Literal[
+    "name", "names", "values", "entries", "choice", "whole", "wholes", "number", "flag"
+]
+TEXT_LISTS = ("names", "values", "entries")
 AUTO = "auto"
+# -99,9 is two values or one, which only the file can tell. Until then it is ("-99", ",9").
+_BARE_COMMA = re.compile(r'"[^"]*"|(?<![^,= ])(-?[0-9]+),([0-9]+)(?=,[^0-9]|$)')
+_SPLIT_FRACTION = re.compile(r",[0-9]+")
 
 
 @dataclass(frozen=True)
@@ -27,11 +34,14 @@ class Option:
 
     def parse(self, value: object) -> object:
         """Return the typed value, or raise ValueError saying what was expected."""
-        if self.kind in ("names", "wholes"):
-            items = _items(value)
-            if self.kind == "names":
-                return tuple(dict.fromkeys(str(item).strip() for item in items if item != ""))
-            return tuple(int(self._number(item)) for item in items)
+        if self.kind == "values":
+            if isinstance(value, str):
+                value = _BARE_COMMA.sub(_keep_comma, value)
+            return tuple(str(item).strip() for item in _items(value) if item != "")
+        if self.kind in TEXT_LISTS:
+            return tuple(dict.fromkeys(str(item).strip() for item in _items(value) if item != ""))
+        if self.kind == "wholes":
+            return tuple(int(self._number(item)) for item in _items(value))
         if self.kind == "choice":
             if str(value) not in self.choices:
                 raise ValueError(f"one of {', '.join(map(repr, self.choices))}")
@@ -62,6 +72,14 @@ def _items(value: object) -> list[object]:
     return list(value) if hasattr(value, "__iter__") else [value]
 
 
+def _keep_comma(found: re.Match[str]) -> str:
+    return f'{found[1]},",{found[2]}"' if found[1] else found[0]
+
+
+def is_split_fraction(item: str) -> bool:
+    return bool(_SPLIT_FRACTION.fullmatch(item))
+
+
 def option(default: T, kind: ValueKind, label: str, help_text: str, **details: Any) -> T:
     return field(default=default, metadata={"option": Option(kind, label, help_text, **details)})
 
@@ -70,12 +88,26 @@ def flag_name(name: str) -> str:
     return name.replace("_", "-")
 
 
+def _list_text(items: tuple[object, ...]) -> str:
+    text = ""
+    for item in items:
+        if isinstance(item, str) and is_split_fraction(item):
+            text += item
+            continue
+        cell = io.StringIO()
+        csv.writer(cell, lineterminator="").writerow([item])
+        if text:
+            # The space keeps the two values 8 and 9 from being read as the one value 8,9.
+            is_doubtful = isinstance(item, str) and item.isdigit() and text[-1].isdigit()
+            text += ", " if is_doubtful else ","
+        text += cell.getvalue()
+    return text
+
+
 def as_text(value: object) -> str:
     """Write a value as it is typed on the command line and in a link."""
     if isinstance(value, tuple):
-        line = io.StringIO()
-        csv.writer(line, lineterminator="").writerow(value)
-        return line.getvalue()
+        return _list_text(value)
     if isinstance(value, bool):
         return str(value).lower()
     return "" if value is None else str(value).removesuffix(".0" * isinstance(value, float))
@@ -89,7 +121,7 @@ class Options:
         for entry in fields(self):
             spec: Option = entry.metadata["option"]
             value = getattr(self, entry.name)
-            unset = ("",) if spec.kind in ("name", "names") else ("", AUTO)
+            unset = ("",) if spec.kind in ("name", *TEXT_LISTS) else ("", AUTO)
             if value is None or (isinstance(value, str) and value in unset):
                 value = entry.default
             try:
@@ -121,6 +153,19 @@ class Options:
             for entry in fields(self)
             if getattr(self, entry.name) != entry.default and entry.metadata["option"].applies(self)
         }
+
+    def to_arguments(self) -> list[str]:
+        """The words that give these values on the command line."""
+        words = []
+        for name, value in self.changed().items():
+            flag = f"--{flag_name(name)}"
+            if value is True:
+                words.append(flag)
+                continue
+            is_repeated = self.specs()[name].kind == "entries"
+            for text in value if is_repeated else [as_text(value)]:
+                words += [f"{flag}={text}"] if text.startswith("-") else [flag, text]
+        return words
 
     def to_flags(self) -> dict[str, str]:
         return {flag_name(name): as_text(value) for name, value in self.changed().items()}

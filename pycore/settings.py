@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from pycore.core import Choice
 from pycore.options import Options, option
 
 KINDS = ("number", "category", "date", "text", "id")
@@ -39,14 +40,34 @@ class Reading(Options):
     header: int | None = option(
         None, "whole", "Header line", "The line with the column names; 0 if there is none.",
         high=1_000)
+    header_lines: int | None = option(
+        None, "whole", "Header depth", "How many lines the header takes.", low=1, high=10)
+    keep_rows: bool = option(
+        False, "flag", "Keep every row",
+        "Every line below the header is a case, even a total or a note.")
+    skip_lines: tuple[int, ...] = option(
+        (), "wholes", "Lines to skip", "Lines of the file that are no cases, by number.",
+        low=1, high=1e10)
+    quotes: str | None = option(
+        None, "choice", "Quotes", "Whether a quoted cell may hold several lines.",
+        choices={"multiline": "May hold several lines", "line": "End with their line"})
     encoding: str | None = option(
         None, "name", "Encoding", "The text encoding, such as utf-8, cp1252 or shift_jis.")
-    sheet: str | None = option(None, "name", "Sheet", "The workbook's sheet, by name.")
+    sheet: str | None = option(None, "name", "Sheet", "A workbook's sheet, or a file in a zip.")
     kinds: tuple[str, ...] = option(
         (), "names", "Column kinds", f"COLUMN=KIND, where KIND is one of {', '.join(KINDS)}.")
     missing: tuple[str, ...] = option(
-        (), "names", "Extra missing values",
+        (), "values", "Extra missing values",
         "Values that mean missing: -999 for every column, or Insulin=0 for one.")
+    recode: tuple[str, ...] = option(
+        (), "entries", "Recoded values",
+        "COLUMN:FROM=TO reads one value as another, as in cigarettes:None=0.")
+    units: tuple[str, ...] = option(
+        (), "names", "Units",
+        "COLUMN=UNIT names the unit of bare numbers, as in age=years. Others are converted to it.")
+    accept: tuple[str, ...] = option(
+        (), "names", "Accepted as read",
+        "Questions to ask no more: a notice's CODE, or COLUMN:CODE.")
 
     def __post_init__(self) -> None:
         # People type the character itself as readily as its name.
@@ -55,6 +76,19 @@ class Reading(Options):
         for name in ("separator", "decimal"):
             object.__setattr__(self, name, marks.get(getattr(self, name), getattr(self, name)))
         super().__post_init__()
+
+    def choosing(self, choice: Choice) -> Reading:
+        if choice.setting == "sheet":
+            # Another sheet is another table, to which nothing chosen for this one applies.
+            return Reading(sheet=choice.values[0])
+        earlier = getattr(self, choice.setting)
+        if not isinstance(earlier, tuple):
+            value = choice.values[0] if choice.values else True
+            return Reading.parse(self.to_json() | {choice.setting: value})
+        if choice.setting in ("kinds", "units"):
+            columns = {entry.rpartition("=")[0] for entry in choice.values}
+            earlier = tuple(entry for entry in earlier if entry.rpartition("=")[0] not in columns)
+        return Reading.parse(self.to_json() | {choice.setting: (*earlier, *choice.values)})
 
 
 def _iterative(settings: Settings) -> bool:

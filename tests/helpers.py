@@ -14,6 +14,7 @@ from pycore.settings import Settings
 
 ROOT = Path(__file__).parent.parent
 INPUTS = ROOT / "tests" / "inputs"
+FAULTS = INPUTS / "faults"
 
 
 def shared(path):
@@ -50,6 +51,19 @@ def cells(table):
 
 def notes(table):
     return " ".join(note.text for note in table.notes)
+
+
+def questions(table):
+    """The open notices by code."""
+    return {notice.code: notice for notice in table.notices if notice.is_open}
+
+
+def answered(content, code, label, **reading):
+    """The table read again with one notice answered, by the flags that its choice names."""
+    table = read(content, **reading)
+    (notice,) = (notice for notice in table.notices if notice.code == code)
+    (choice,) = (choice for choice in notice.choices if choice.label == label)
+    return read(content, **table.reading.choosing(choice).changed())
 
 
 def fit(source, target, **settings):

@@ -22,7 +22,7 @@ def _sections() -> Iterator[tuple[str, str]]:
         folder = ROOT / "node_modules" / name
         version = json.loads((folder / "package.json").read_text(encoding="utf-8"))["version"]
         yield f"{name} {version}", (folder / "LICENSE").read_text(encoding="utf-8")
-    for wheel in (wheels.NUMPY, wheels.CHARSET_NORMALIZER, wheels.MICROPIP, wheels.CALAMINE):
+    for wheel in (wheels.NUMPY, wheels.CHARDET, wheels.CALAMINE):
         with zipfile.ZipFile(wheels.fetch(wheel)) as archive:
             for name in archive.namelist():
                 title = f"{wheel.name} {wheel.version}: {name.partition('/')[2]}"

@@ -4,7 +4,6 @@ Compiling ahead is most of what makes the page start faster than stock Pyodide.
 """
 
 import gzip
-import hashlib
 import json
 import shutil
 import zipfile
@@ -21,17 +20,22 @@ _UNUSED_STANDARD = [
     "_pyrepl",
     "_pydatetime",
     "_pyio",
+    "_ast_unparse",
     "antigravity",
+    "argparse",
     "bdb",
     "cProfile",
     "cmd",
     "compileall",
+    "configparser",
     "dbm",
     "doctest",
+    "email",
     "filecmp",
     "fileinput",
     "ftplib",
     "getopt",
+    "http",
     "imaplib",
     "mailbox",
     "modulefinder",
@@ -54,6 +58,7 @@ _UNUSED_STANDARD = [
     "statistics",
     "symtable",
     "tabnanny",
+    "tarfile",
     "this",
     "timeit",
     "tomllib",
@@ -66,8 +71,6 @@ _UNUSED_STANDARD = [
     "zipapp",
     "zoneinfo",
 ]
-# Only micropip may need these, so they arrive with it.
-_LATER_STANDARD = ("argparse", "configparser", "email", "http", "tarfile", "_ast_unparse")
 _UNUSED_NUMPY = [
     "*/tests/*",
     "*_tests.*",
@@ -123,7 +126,7 @@ def _pack(folder: Path) -> bytes:
 
 
 def _library() -> tuple[Path, bytes]:
-    """The standard library, NumPy and charset-normalizer, which change seldom."""
+    """The standard library and NumPy, which change seldom."""
     inputs = [
         PYODIDE / "package.json",
         *(ROOT / "tooling" / n for n in ("runtime.py", "wheels.py", "bytecode.mjs")),
@@ -132,16 +135,9 @@ def _library() -> tuple[Path, bytes]:
     pack = folder.with_suffix(".pack")
     if not pack.exists():
         shutil.rmtree(folder, ignore_errors=True)
-        unused = [
-            pattern
-            for name in (*_UNUSED_STANDARD, *_LATER_STANDARD)
-            for pattern in (f"{name}.py", f"{name}/*")
-        ]
+        unused = [pattern for name in _UNUSED_STANDARD for pattern in (f"{name}.py", f"{name}/*")]
         _extract(PYODIDE / "python_stdlib.zip", folder, unused)
         _extract(wheels.fetch(wheels.NUMPY), folder / "site-packages", _UNUSED_NUMPY)
-        _extract(
-            wheels.fetch(wheels.CHARSET_NORMALIZER), folder / "site-packages", ["*.dist-info/*"]
-        )
         run("node", "tooling/bytecode.mjs", folder, quiet=True)
         pack.write_bytes(_pack(folder))
     return folder, pack.read_bytes()
@@ -164,35 +160,20 @@ def build(work: Path) -> tuple[dict[str, bytes], Any]:
     return {"library": library_pack, "pycore": _pack(folder)}, catalogue
 
 
-def later_standard_library(work: Path) -> Path:
-    path = work / "standard-library-rest.zip"
-    with (
-        zipfile.ZipFile(PYODIDE / "python_stdlib.zip") as whole,
-        zipfile.ZipFile(path, "w") as rest,
-    ):
-        for entry in whole.infolist():
-            if entry.filename.partition("/")[0].removesuffix(".py") in _LATER_STANDARD:
-                rest.writestr(entry, whole.read(entry.filename))
-    return path
+def later_pack(wheel: wheels.Wheel) -> bytes:
+    """A library that the page fetches only when a file needs it."""
+    inputs = [PYODIDE / "package.json", Path(__file__), ROOT / "tooling" / "bytecode.mjs"]
+    folder = CACHE / f"{wheel.name}-{wheel.sha256[:12]}-{fingerprint(inputs)}"
+    pack = folder.with_suffix(".pack")
+    if not pack.exists():
+        shutil.rmtree(folder, ignore_errors=True)
+        unused = ["*.dist-info/*", "*.pyi", "*.yaml"]
+        _extract(wheels.fetch(wheel), folder / "site-packages", unused)
+        run("node", "tooling/bytecode.mjs", folder, quiet=True)
+        pack.write_bytes(_pack(folder))
+    return pack.read_bytes()
 
 
-def lock_file(paths: list[Path]) -> dict[str, Any]:
-    """The site's own list of installable packages. Pyodide's names files that the site lacks."""
-    entries = {}
-    for path in paths:
-        module, version, *_ = path.stem.split("-") if path.suffix == ".whl" else (path.stem, "1")
-        name = module.replace("_", "-")
-        entries[name] = {
-            "name": name,
-            "version": version,
-            "file_name": path.name,
-            "sha256": hashlib.sha256(path.read_bytes()).hexdigest(),
-            "imports": [module],
-            "depends": ["standard-library-rest"] * (name == "micropip"),
-            "install_dir": "site",
-            "package_type": "package",
-        }
-    return {
-        "info": json.loads((PYODIDE / "pyodide-lock.json").read_text())["info"],
-        "packages": entries,
-    }
+def lock_file() -> dict[str, Any]:
+    """Pyodide's own lists packages that the site lacks."""
+    return {"info": json.loads((PYODIDE / "pyodide-lock.json").read_text())["info"], "packages": {}}

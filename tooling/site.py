@@ -72,22 +72,18 @@ class _Site:
     def write(self, version: str) -> None:
         packs, catalogue = runtime.build(self._work)
         pyodide = [MODULES / "pyodide" / name for name in ("pyodide.asm.mjs", "pyodide.asm.wasm")]
-        later = [
-            *map(wheels.fetch, (wheels.MICROPIP, wheels.CALAMINE)),
-            runtime.later_standard_library(self._work),
-        ]
-        python = {
-            "pyodide": self._folder("pyodide", pyodide),
-            "wheels": self._folder("wheels", later),
+        later = {
+            wheel.name: self._asset(f"{wheel.name}.pack", runtime.later_pack(wheel))
+            for wheel in (wheels.CALAMINE, wheels.CHARDET)
         }
-        worker = self._bundle(
-            "src/engine/worker.ts", {"PYTHON": python | {"lock": runtime.lock_file(later)}}
-        )
+        folder = self._folder("pyodide", pyodide)
+        python = {"pyodide": folder, "later": later, "lock": runtime.lock_file()}
+        worker = self._bundle("src/engine/worker.ts", {"PYTHON": python})
         plotly = MODULES / "plotly.js-cartesian-dist-min" / "plotly-cartesian.min.js"
         addresses = {
             "worker": self._asset("worker.js", worker),
             "plotly": self._asset("plotly.js", _COMPILE_EAGERLY + plotly.read_bytes()),
-            "wasm": python["pyodide"] + pyodide[1].name,
+            "wasm": folder + pyodide[1].name,
             "packs": [self._asset(f"{name}.pack", content) for name, content in packs.items()],
             "bytes": pyodide[1].stat().st_size + sum(map(len, packs.values())),
         }

@@ -17,16 +17,11 @@ class Wheel(NamedTuple):
 
 
 NUMPY = Wheel("numpy", "2.6.0", "25d2d483a1f15de63ea4a840f2ba0995bcf6e752a51394d67d3460632022a7fc")
-CHARSET_NORMALIZER = Wheel(
-    "charset_normalizer",
-    "3.5.3",
-    "2e7fbd98443f28a5ed8004f0b058edcc4720a3d344adf007c0b7f1adbff2f59f",
+CHARDET = Wheel(
+    "chardet", "7.8.0", "e3cb7e2dd1522269dc1ac66be97f7c15275d302d08038e43d1cf605fbc63bd11"
 )
 CALAMINE = Wheel(
     "python_calamine", "0.12.0", "5ecb19e9637f41008c670023bf54615478f03dc78a356f096ed91fca21ddb603"
-)
-MICROPIP = Wheel(
-    "micropip", "0.11.1", "768de165adb8e66906039d8fec4127a57f522dfdf8e6fbff877a4616941ecfd3"
 )
 
 

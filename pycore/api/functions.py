@@ -12,6 +12,7 @@ from pycore.model import storage
 from pycore.parallel import ParallelPool
 from pycore.prepare.selection import select
 from pycore.settings import Reading, Settings
+from pycore.table.cells import exact_text
 from pycore.table.columns import Table
 from pycore.table.files import load_table
 from pycore.views import blocks
@@ -30,22 +31,44 @@ def read_table(
     separator: str | None = None,
     decimal: str | None = None,
     header: int | None = None,
+    header_lines: int | None = None,
+    keep_rows: bool = False,
+    skip_lines: Sequence[int] = (),
+    quotes: str | None = None,
     encoding: str | None = None,
     sheet: str | None = None,
     kinds: Mapping[str, str] | Sequence[str] = (),
     missing: Sequence[str | float] = (),
+    recode: Mapping[str, Mapping[Any, Any]] | Sequence[str] = (),
+    units: Mapping[str, str] | Sequence[str] = (),
+    accept: Sequence[str] = (),
 ) -> Table:
-    """Read a path, a sample's name or a DataFrame. `table.notes` says what was decided."""
-    if isinstance(kinds, Mapping):
-        kinds = [f"{name}={kind}" for name, kind in kinds.items()]
-    dialect = {
-        "separator": separator,
-        "decimal": decimal,
+    """Read a path, a sample's name or a DataFrame. `table.notices` says what was decided."""
+    if isinstance(recode, str):
+        recode = [recode]
+    elif isinstance(recode, Mapping):
+        recode = [
+            f"{name}:{exact_text(old)}={exact_text(new)}"
+            for name, pairs in recode.items()
+            for old, new in pairs.items()
+        ]
+    layout = {
         "header": header,
-        "encoding": encoding,
+        "header_lines": header_lines,
+        "keep_rows": keep_rows,
+        "skip_lines": skip_lines,
         "sheet": sheet,
     }
-    return finish(load_table(source, Reading.parse(dialect | {"kinds": kinds, "missing": missing})))
+    dialect = {"separator": separator, "decimal": decimal, "quotes": quotes, "encoding": encoding}
+    values = {"kinds": _entries(kinds), "units": _entries(units), "missing": missing}
+    reading = Reading.parse(layout | dialect | values | {"recode": recode, "accept": accept})
+    return finish(load_table(source, reading))
+
+
+def _entries(given: Mapping[str, str] | Sequence[str]) -> Sequence[str]:
+    if isinstance(given, Mapping):
+        return [f"{name}={value}" for name, value in given.items()]
+    return given
 
 
 def inspect(table: Source) -> "DataFrame":

@@ -16,6 +16,8 @@ from pycore.model import model as inner
 from pycore.model import storage
 from pycore.model.coefficients import coefficients, contributions_of_likeliest
 from pycore.model.predict import predict_blocks, predict_table
+from pycore.model.reading import table_for
+from pycore.notices import Notice
 from pycore.settings import Reading, Settings
 from pycore.table.columns import Table
 from pycore.table.files import load_table
@@ -76,7 +78,12 @@ class Model:
 
     @property
     def warnings(self) -> list[str]:
-        return list(self._model.warnings)
+        return self._model.cautions
+
+    @property
+    def notices(self) -> list[Notice]:
+        """The questions about its table that were still open when it was trained."""
+        return list(self._model.notices)
 
     @property
     def suggested_threshold(self) -> float | None:
@@ -123,8 +130,9 @@ class Model:
         return _frame({"contribution": {"(typical case)": typical} | moves})
 
     def _table(self, source: Source) -> Table:
-        expected = self._model.expected(with_outcome=True)
-        return source if isinstance(source, Table) else finish(load_table(source, None, expected))
+        if isinstance(source, Table):
+            return source
+        return finish(table_for(self._model, source, Reading()))
 
     def _study(self, source: Source) -> Study:
         return finish(Study.of(self._model, self._table(source)))
@@ -142,7 +150,7 @@ class Model:
                 self._judged.scores["baseline"],
             )
         study = self._study(table)
-        for warning in () if study.selection else study.warnings:
+        for warning in () if study.selection else study.cautions:
             warnings.warn(warning, stacklevel=2)
         if by is None:
             return _beside_baseline(study.scored.metrics(), study.scored.baseline().metrics())

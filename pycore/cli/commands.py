@@ -6,9 +6,17 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from pycore.cli.console import interruptible, show, show_json, tell, warn, with_progress
+from pycore.cli.console import (
+    interruptible,
+    show,
+    show_json,
+    tell,
+    tell_notices,
+    warn,
+    with_progress,
+)
 from pycore.cli.flags import given
-from pycore.cli.tables import read
+from pycore.cli.tables import read, tell_about
 from pycore.core import Json, finish
 from pycore.errors import PycoreError, counted
 from pycore.evaluation import run as running
@@ -22,7 +30,11 @@ from pycore.model import storage
 from pycore.model.coefficients import coefficients
 from pycore.model.model import Model
 from pycore.model.predict import predict_blocks, write_predictions
+from pycore.model.reading import table_for
+from pycore.notices import Notice
+from pycore.output import check_name, replacing
 from pycore.parallel import ParallelPool
+from pycore.prepare.selection import select
 from pycore.settings import Reading, Settings
 from pycore.table.columns import Table
 from pycore.training.loop import History
@@ -30,13 +42,23 @@ from pycore.views import depth, results
 from pycore.views.training import agreement, overview
 
 
-def _check_output(out: str | None, *inputs: str) -> None:
+def _is_input(path: Path, source: str) -> bool:
+    try:
+        status = os.fstat(sys.stdin.fileno()) if source == "-" else Path(source).stat()
+        return os.path.samestat(path.stat(), status)
+    except (OSError, ValueError):
+        return False
+
+
+def _check_output(out: str | None, suffix: str | None, *inputs: str) -> None:
     """Find out before the work, not after it, and never write over what is being read."""
     if out is None:
         return
     path = Path(out)
-    if any(path.exists() and Path(source).exists() and path.samefile(source) for source in inputs):
+    if any(_is_input(path, source) for source in inputs):
         raise PycoreError(f"'{out}' is one of the inputs, and would be lost. Choose another --out.")
+    if suffix:
+        check_name(out, suffix)
     if path.is_dir() or not path.parent.is_dir() or not os.access(path.parent, os.W_OK):
         raise PycoreError(
             f"Cannot write '{out}'. Name a file in a folder that exists and is writable."
@@ -70,8 +92,13 @@ def train(
 ) -> bool:
     """True if it was interrupted."""
     settings = Settings.parse(given(Settings, flags))
-    _check_output(out, table)
+    _check_output(out, ".json", table)
     data, pool = read(table, flags), ParallelPool(flags["jobs"], flags["dask"])
+    in_use = select(data, settings).table
+    data.require_settled(in_use)
+    # A column that was left out on a doubt bears on the run as much as one that is in it.
+    doubted = [column.name for column in data.columns if column.kind in ("id", "date")]
+    notices = tell_about(data, {*in_use.names, *([] if settings.features else doubted)})
     entries, interrupted = _search(data, settings, pool) if search else ([], False)
     run = running.Run(
         data,
@@ -99,7 +126,7 @@ def train(
         board = leaderboard_records(entries)
         show_json(
             _train_json(model)
-            | {"left_out": run.selection.left_out}
+            | {"left_out": run.selection.left_out, "notices": [n.to_json() for n in notices]}
             | ({"leaderboard": board} if board else {})
         )
     else:
@@ -116,7 +143,7 @@ def _train_json(model: Model) -> Json:
         "history": asdict(judged.training.history),
         "test": None,
         **judged.scores,
-        "warnings": model.warnings,
+        "warnings": model.cautions,
         "coefficients": coefficients(model),
         "settings": judged.settings.to_json(),
         "ending": judged.training.ending,
@@ -127,13 +154,17 @@ def _train_json(model: Model) -> Json:
 
 
 def predict(model: str, table: str, out: str | None, interval: bool, **flags: Any) -> None:
-    _check_output(out, model, table)
+    _check_output(out, ".csv", model, table)
     reading = Reading.parse(given(Reading, flags))
     predicted = predict_blocks(
-        _load(model, flags), table, reading, lambda note: tell(f"Note: {note}"), interval=interval
+        _load(model, flags),
+        table,
+        reading,
+        lambda notice: tell_notices([notice]),
+        interval=interval,
     )
     if out:
-        with storage.replacing(out) as draft, draft.open("w", encoding="utf-8", newline="") as file:
+        with replacing(out, ".csv") as draft, draft.open("w", encoding="utf-8", newline="") as file:
             rows, noted = with_progress(write_predictions(predicted, file.write))
     else:
         work = write_predictions(predicted, sys.stdout.write)
@@ -148,7 +179,7 @@ def evaluate(
     model: str, table: str, as_json: bool, rows: str, by: str | None, details: bool, **flags: Any
 ) -> None:
     loaded = _load(model, flags)
-    data = read(table, flags, loaded.expected(with_outcome=True))
+    data, notices = _read_for(loaded, table, flags)
     if rows == "test":
         running.selection_of(loaded, data)  # refuses any other table
     study = with_progress(
@@ -157,6 +188,7 @@ def evaluate(
     warn(study.warnings)
     if as_json:
         extra = with_progress(details_of(study)) if details else {}
+        extra["notices"] = [notice.to_json() for notice in notices]
         show_json(study.to_json() | extra | ({"subgroups": study.subgroups(by)} if by else {}))
         return
     shown = results.scored_summary(study)
@@ -177,22 +209,15 @@ def evaluate(
     show(shown)
 
 
-def _as_recorded(model: Model, source: str, flags: Json) -> Table:
-    """The model's own table, read as it was then; else whatever table this is."""
-    if source != "-" and model.origin.reading != Reading():
-        try:
-            table = read(source, model.origin.reading.to_flags() | given(Reading, flags))
-            if model.came_from(table):
-                return table
-        except PycoreError:
-            pass
-    return read(source, flags, model.expected(with_outcome=True))
+def _read_for(model: Model, source: str, flags: Json) -> tuple[Table, list[Notice]]:
+    table = with_progress(table_for(model, source, Reading.parse(given(Reading, flags))))
+    return table, tell_about(table, model.origin.kinds)
 
 
 def verify(model: str, table: str, as_json: bool, **flags: Any) -> bool:
     loaded, backend = storage.load(model), Settings(backend=flags["backend"]).backend
     result = with_progress(
-        running.Verification(loaded, _as_recorded(loaded, table, flags), backend).work()
+        running.Verification(loaded, _read_for(loaded, table, flags)[0], backend).work()
     )
     if as_json:
         show_json(result)
@@ -202,15 +227,15 @@ def verify(model: str, table: str, as_json: bool, **flags: Any) -> bool:
 
 
 def report(model: str, table: str, out: str, with_rows: bool, **flags: Any) -> None:
-    _check_output(out, model, table)
+    _check_output(out, ".html", model, table)
     loaded = storage.load(model)
     with_progress(
-        write_report(loaded, _as_recorded(loaded, table, flags), out, with_rows=with_rows)
+        write_report(loaded, _read_for(loaded, table, flags)[0], out, with_rows=with_rows)
     )
     tell(f"Wrote {out}.")
 
 
 def export(model: str, to: str, out: str) -> None:
-    _check_output(out, model)
+    _check_output(out, None, model)
     export_model(storage.load(model), to, out)
     tell(f"Wrote {out}.")

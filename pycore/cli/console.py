@@ -8,7 +8,8 @@ from contextlib import contextmanager
 
 import click
 
-from pycore.core import Json, Progress, T, Work, finish, to_json
+from pycore.core import Choice, Json, Progress, T, Work, finish, to_json
+from pycore.notices import Notice, with_choices
 from pycore.views.terminal import as_text, printable
 
 _BAR_STEPS = 1_000
@@ -21,6 +22,16 @@ def tell(message: str) -> None:
 def warn(warnings: Iterable[str]) -> None:
     for warning in warnings:
         tell(f"Warning: {warning}")
+
+
+def ask(message: str, choices: Iterable[Choice]) -> None:
+    """A log keeps one line for each message."""
+    tell(with_choices(message, choices, on_lines=sys.stderr.isatty()))
+
+
+def tell_notices(notices: Iterable[Notice]) -> None:
+    for notice in notices:
+        ask(f"{'Warning' if notice.is_open else 'Note'}: {notice.text}", notice.choices)
 
 
 def show(blocks: Iterable[Json]) -> None:

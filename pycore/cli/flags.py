@@ -6,12 +6,14 @@ from typing import Any, TypeVar
 import click
 
 from pycore.core import Json
-from pycore.options import Options, as_text, flag_name
+from pycore.options import TEXT_LISTS, Options, as_text, flag_name
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 _PLACEHOLDERS = {
     "name": "NAME",
     "names": "A,B,...",
+    "values": "A,B,...",
+    "entries": "COLUMN:FROM=TO",
     "whole": "N",
     "wholes": "N,N,...",
     "number": "X",
@@ -33,7 +35,7 @@ def flags_of(
                 else:
                     details["metavar"] = "|".join(spec.choices) or _PLACEHOLDERS[spec.kind]
                 command = click.option(
-                    f"--{flag_name(name)}", multiple=spec.kind == "names", **details
+                    f"--{flag_name(name)}", multiple=spec.kind in TEXT_LISTS, **details
                 )(command)
         return command
 
@@ -42,15 +44,14 @@ def flags_of(
 
 def given(kind: type[Options], flags: Json) -> Json:
     """The flags of one kind that were typed. A repeated list flag adds to the list."""
-    typed = {
-        name: value
-        for name, value in flags.items()
-        if name in kind.specs() and value not in (None, ())
-    }
-    return {
-        name: ",".join(value) if isinstance(value, tuple) else value
-        for name, value in typed.items()
-    }
+    typed = {}
+    for name, spec in kind.specs().items():
+        value = flags.get(name)
+        if isinstance(value, tuple) and spec.kind != "entries":
+            value = ", ".join(value) or None
+        if value not in (None, ()):
+            typed[name] = value
+    return typed
 
 
 json_flag = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")

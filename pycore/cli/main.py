@@ -2,12 +2,15 @@
 
 import io
 import os
+import signal
 import sys
+import threading
+from contextlib import suppress
 from typing import Any
 
 import click
 
-from pycore.cli.console import tell
+from pycore.cli.console import ask, tell
 from pycore.cli.flags import flags_of, json_flag
 from pycore.core import VERSION
 from pycore.errors import PycoreError
@@ -17,13 +20,26 @@ BAD_INPUT, INTERRUPTED = 2, 130
 _DECISION = ("threshold", "confidence")
 
 
+def _terminate(number: int, _: object) -> None:
+    """Leave by way of every `finally`, so that no draft stays behind."""
+    raise SystemExit(128 + number)
+
+
+def _discard_output() -> None:
+    """Python's last flush must not fail again."""
+    with suppress(OSError):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
 class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
+        if threading.current_thread() is threading.main_thread():
+            signal.signal(signal.SIGTERM, _terminate)
         try:
             result = super().invoke(ctx)
             sys.stdout.flush()
         except PycoreError as error:
-            tell(f"Error: {error}")
+            ask(f"Error: {error}", error.choices)
             ctx.exit(BAD_INPUT)
         except MemoryError:
             tell("Error: Out of memory. Use fewer rows or features, or a smaller model.")
@@ -32,9 +48,12 @@ class _Commands(click.Group):
             tell("Interrupted.")
             ctx.exit(INTERRUPTED)
         except BrokenPipeError:
-            # The reader has all that it wanted. Python's last flush must not complain either.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            _discard_output()  # the reader has all that it wanted
             ctx.exit(0)
+        except OSError as error:
+            _discard_output()
+            tell(f"Error: Could not read or write: {error.strerror or error}.")
+            ctx.exit(BAD_INPUT)
         return result
 
 

@@ -1,32 +1,33 @@
 """Reading a table for a command."""
 
-from collections.abc import Mapping
+from collections.abc import Container
 
-from pycore.cli.console import show, show_json, tell, with_progress
+from pycore.cli.console import show, show_json, tell_notices, with_progress
 from pycore.cli.flags import given
 from pycore.core import Json, finish
 from pycore.errors import counted
+from pycore.notices import Notice
 from pycore.settings import Reading
 from pycore.table.columns import Table
 from pycore.table.files import load_table
-from pycore.table.reader import Expected
+from pycore.table.findings import as_notices
 from pycore.views.columns import column_summary, inspection
 
 
-def read(source: str, flags: Json, expected: Mapping[str, Expected] | None = None) -> Table:
-    """Warnings wait for the command, which knows whether their column is in use."""
-    table = with_progress(load_table(source, Reading.parse(given(Reading, flags)), expected))
-    for note in table.notes:
-        if not note.warning:
-            tell(f"Note: {note.text}")
-    return table
+def read(source: str, flags: Json) -> Table:
+    return with_progress(load_table(source, Reading.parse(given(Reading, flags))))
+
+
+def tell_about(table: Table, names: Container[str]) -> list[Notice]:
+    """Tell the notices that bear on these columns, and return them."""
+    notices = as_notices(table.findings_about(names))
+    tell_notices(notices)
+    return notices
 
 
 def inspect_table(source: str, flags: Json, *, as_json: bool) -> None:
     table = read(source, flags)
-    for note in table.notes:
-        if note.warning:
-            tell(f"Warning: {note.text}")
+    tell_notices(table.notices)
     if as_json:
         show_json(inspection(table))
         return

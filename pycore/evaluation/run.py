@@ -31,6 +31,7 @@ class Run:
     ) -> None:
         self._chosen_from = chosen_from
         self.selection = select(table, settings)
+        table.require_settled(self.selection.table)
         self._asked, self._settings = settings, resolve(self.selection)
         self.fit = Fit(self.selection, self._settings, self.selection.split)
         self.pool = pool or Pool()
@@ -77,7 +78,8 @@ class Run:
         origin = replace(
             model.origin, hash=source.hash(names), unordered_hash=source.unordered_hash(names)
         )
-        return replace(model, origin=origin, warnings=tuple(notes))
+        notices = tuple(source.open_notices(names))
+        return replace(model, origin=origin, warnings=tuple(notes), notices=notices)
 
     def _ignored(self) -> Iterator[str]:
         used, specs = self.fit.settings, Settings.specs()
@@ -158,6 +160,7 @@ def refit(model: Model, table: Table) -> Work[Model]:
         origin=model.origin,
         suggested_threshold=model.suggested_threshold,
         warnings=(*kept, *notes),
+        notices=model.notices,
         evaluated=model,
     )
 

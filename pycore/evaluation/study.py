@@ -13,6 +13,7 @@ from pycore.evaluation.run import selection_of, with_scores
 from pycore.evaluation.warnings import about_run
 from pycore.model.model import Model
 from pycore.model.predict import predict_table
+from pycore.notices import Notice
 from pycore.prepare.features import NumberFeature
 from pycore.prepare.selection import Selection
 from pycore.table.columns import NO_LEVEL, Column, Table
@@ -34,6 +35,7 @@ class Study:
     part: str
     selection: Selection | None = None
     warnings: tuple[str, ...] = ()
+    notices: tuple[Notice, ...] = ()
 
     @classmethod
     def of(cls, model: Model, table: Table) -> Work[Self]:
@@ -45,7 +47,7 @@ class Study:
         part, rows = [(n, r) for n, r in selection.split._asdict().items() if len(r)][-1]
         table = _with_outcome(selection.source, model.outcome.name)
         scored = yield from Scored.of(judged, table, rows, selection.groups)
-        return cls(model, table, rows, scored, part, selection, model.warnings)
+        return cls(model, table, rows, scored, part, selection, model.warnings, model.notices)
 
     @classmethod
     def of_all_rows(cls, model: Model, table: Table) -> Work[Self]:
@@ -56,6 +58,7 @@ class Study:
                 f"To score the model, the table needs the true outcome in a column '{name}'. "
                 "Without it, you can predict."
             )
+        given.require_settled(model.origin.kinds)
         if given[name].missing == given.rows:
             wanted = listed(model.outcome.classes) or "numbers"
             raise TableError(
@@ -68,7 +71,7 @@ class Study:
         if groups is not None:
             groups = np.where(groups == NO_LEVEL, -1 - rows, groups)
         scored = yield from Scored.of(model, known, rows, groups)
-        warnings = table.shareable_warnings(model.origin.kinds)
+        warnings, notices = [], given.open_notices(model.origin.kinds)
         if model.came_from(table, in_any_order=True):
             warnings.append(
                 f"This is the table that the model learned from: {model.rows['train']:,} of these "
@@ -91,7 +94,12 @@ class Study:
                 f"{counted(len(notes), 'row')}{among} had a gap, an unseen category or a far-out "
                 "value. Predicting the table lists each one."
             )
-        return cls(model, known, rows, scored, "all", None, tuple(warnings))
+        return cls(model, known, rows, scored, "all", None, tuple(warnings), tuple(notices))
+
+    @property
+    def cautions(self) -> list[str]:
+        """The open questions and the warnings, as text."""
+        return [*(notice.text for notice in self.notices), *self.warnings]
 
     @property
     def judged(self) -> Model:
@@ -141,7 +149,7 @@ class Study:
             "rows": len(self.rows),
             "test": self.scored.metrics(),
             "baseline": self.scored.baseline().metrics(),
-            "warnings": list(self.warnings),
+            "warnings": self.cautions,
         }
 
 

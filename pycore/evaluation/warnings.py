@@ -19,7 +19,7 @@ FEW_HELD_OUT = 5
 
 def about_table(selection: Selection) -> Work[list[str]]:
     settings = selection.settings
-    warnings = selection.source.shareable_warnings(selection.table)
+    warnings = []
     if selection.dropped_rows:
         warnings.append(f"Dropped {counted(selection.dropped_rows, 'row')} without an outcome.")
     if len(selection.split.train) >= 20:

@@ -8,7 +8,7 @@ from pycore.errors import SettingsError
 from pycore.export.calculator import calculator_html
 from pycore.export.report import report_html
 from pycore.model.model import Model
-from pycore.model.storage import replacing
+from pycore.output import replacing
 from pycore.table.columns import Table
 from pycore.views.recipe import script
 
@@ -18,7 +18,7 @@ def write_report(
 ) -> Work[None]:
     plotly = (files("plotly") / "package_data" / "plotly.min.js").read_text(encoding="utf-8")
     page = yield from report_html(model, table, plotly, with_rows=with_rows)
-    with replacing(path) as draft:
+    with replacing(path, ".html") as draft:
         draft.write_text(page, encoding="utf-8")
 
 
@@ -27,7 +27,7 @@ def export_model(model: Model, to: str, path: str | os.PathLike[str]) -> None:
         raise SettingsError(f"A model exports to onnx, keras, html or python, not '{to}'.")
     if to == "keras" and not str(path).endswith(".keras"):
         raise SettingsError("Keras only opens files whose name ends in .keras. Name it so.")
-    with replacing(path) as draft:
+    with replacing(path, ".py" if to == "python" else f".{to}") as draft:
         if to == "onnx":
             from pycore.export.to_onnx import onnx_bytes
 

@@ -44,6 +44,8 @@ def _number(do: Operations, feature: Json, raw: Any) -> Any:
     values = raw
     for gap in (None, *feature["gaps"]):
         values = do.replace(values, raw, gap, feature["fill"])
+    for old, new in feature["recodes"]:
+        values = do.replace(values, raw, old, feature["fill"] if new is None else new)
     return do.scale(values, np.array([feature["center"]]), np.array([feature["scale"]]))
 
 
@@ -54,6 +56,7 @@ def _category(do: Operations, feature: Json, raw: Any) -> Any:
     if feature["is_text"]:
         exact = dict.fromkeys((*sorted(BLANK_MARKS), "na", *feature["gaps"]), missing)
         exact |= {level: place for place, level in enumerate(levels)}
+        exact |= {old: exact.get(new, other) for old, new in feature["recodes"]}
         loose = {
             case(word): place
             for word, place in exact.items()
@@ -63,6 +66,7 @@ def _category(do: Operations, feature: Json, raw: Any) -> Any:
     else:
         codes: dict[float | None, int] = {float(level): place for place, level in enumerate(levels)}
         codes |= dict.fromkeys((None, *feature["gaps"]), missing)
+        codes |= {old: codes.get(new, other) for old, new in feature["recodes"]}
         places = do.dense(do.replace(raw, raw, None, 0.0), np.array([[0.0], [other]]), None)
         for code, place in codes.items():
             places = do.replace(places, raw, code, float(place))

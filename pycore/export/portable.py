@@ -5,15 +5,20 @@ from collections import Counter
 from pycore.core import Json
 from pycore.model.model import Model
 from pycore.prepare.features import CategoryFeature, Feature
-from pycore.table.cells import read_number
-from pycore.table.gaps import missing_values
+from pycore.table.cells import plain_number
+from pycore.table.edits import edits_of
 
 
 def _feature(model: Model, feature: Feature) -> Json:
-    marks = missing_values(model.origin.reading, feature.name)
+    edits = edits_of(model.origin.reading, feature.name)
     is_text = model.origin.kinds[feature.name] == "text"
-    gaps = marks if is_text else [number.value for number in map(read_number, marks) if number]
-    shared = {"name": feature.name, "is_text": is_text, "gaps": gaps}
+    shared: Json = {"name": feature.name, "is_text": is_text}
+    if is_text:
+        shared |= {"gaps": list(edits.missing), "recodes": list(edits.recodes.items())}
+    else:
+        gaps = [number.value for number in map(plain_number, edits.missing) if number]
+        recodes = [[None if n != n else n for n in pair] for pair in edits.number_recodes]
+        shared |= {"gaps": gaps, "recodes": recodes}
     if isinstance(feature, CategoryFeature):
         return shared | {
             "labels": feature.labels,

@@ -11,13 +11,15 @@ from pycore.backends.numpy.network import outputs_of
 from pycore.backends.seam import Network
 from pycore.core import Array, Json, Progress, Work, row_spans
 from pycore.errors import TableError, listed
+from pycore.notices import Notice
 from pycore.prepare.features import Feature, NumberFeature
 from pycore.prepare.outcome import Outcome
 from pycore.prepare.preparation import Preparation
 from pycore.settings import MODELS, Reading, Settings
+from pycore.table.column_reader import Expected
 from pycore.table.columns import Table
-from pycore.table.gaps import missing_values, with_gaps
-from pycore.table.reader import Expected
+from pycore.table.conform import conformed
+from pycore.table.edits import edits_of
 from pycore.training.loop import History
 
 UNSURE = -1
@@ -73,6 +75,7 @@ class Model:
     suggested_threshold: float | None = None
     scores: dict[str, Json] = field(default_factory=dict)
     warnings: tuple[str, ...] = ()
+    notices: tuple[Notice, ...] = ()  # the questions about its table that were still open
     versions: dict[str, str] = field(default_factory=dict)
     evaluated: "Model | None" = None
 
@@ -83,6 +86,11 @@ class Model:
     @property
     def title(self) -> str:
         return model_title(self.settings)
+
+    @property
+    def cautions(self) -> list[str]:
+        """The open questions and the warnings, as text."""
+        return [*(notice.text for notice in self.notices), *self.warnings]
 
     def forward(self, inputs: Array) -> Array:
         """Logits, or numbers in the outcome's units: a line an output, and a column a row."""
@@ -117,24 +125,21 @@ class Model:
 
     def expected(self, *, with_outcome: bool) -> dict[str, Expected]:
         """How to read another file's columns so that they mean what they meant in training."""
-        parts: list[Feature | Outcome] = [
-            *self.preparation.features,
-            *[self.outcome] * with_outcome,
-        ]
-        found = {}
-        for part in parts:
-            missing = missing_values(self.origin.reading, part.name)
-            if isinstance(part, NumberFeature):
-                is_flag = (part.low, part.high, part.most_power) == (0, 1, 1)
-                found[part.name] = Expected(None, missing, part.unit, part.usual_range, is_flag)
-            else:
-                levels = part.classes if isinstance(part, Outcome) else part.levels
-                found[part.name] = Expected(
-                    levels if self.origin.kinds[part.name] == "text" else None,
-                    missing,
-                    is_zero_or_one=levels == ("0", "1"),
-                )
-        return found
+        parts: list[Feature | Outcome] = list(self.preparation.features)
+        if with_outcome:
+            parts.append(self.outcome)
+        return {part.name: self._expected(part) for part in parts}
+
+    def _expected(self, part: Feature | Outcome) -> Expected:
+        edits = edits_of(self.origin.reading, part.name)
+        if isinstance(part, NumberFeature):
+            is_flag = (part.low, part.high, part.most_power) == (0, 1, 1)
+            return Expected(None, edits, part.unit, part.usual_range, is_flag)
+        if isinstance(part, Outcome) and not part.classes:
+            return Expected(None, edits, part.unit, part.usual_range)
+        levels = part.classes if isinstance(part, Outcome) else part.levels
+        is_text = self.origin.kinds[part.name] == "text"
+        return Expected(levels if is_text else None, edits, is_zero_or_one=levels == ("0", "1"))
 
     def require_features(self, names: list[str]) -> None:
         if absent := [name for name in self.preparation.names if name not in names]:
@@ -145,13 +150,12 @@ class Model:
             )
 
     def conform(self, table: Table) -> Table:
-        """A typed table with the extra missing values that training had."""
+        """A typed table with the missing values, recodes and units that training had."""
         self.require_features(table.names)
-        names = (name for name in self.origin.kinds if name in table)
-        reading = self.origin.reading
-        if not reading.missing or table.reading.missing == reading.missing:
-            return table
-        return table.with_columns(with_gaps(table[n], missing_values(reading, n)) for n in names)
+        expected = self.expected(with_outcome=True)
+        if group := self.settings.group:
+            expected[group] = Expected((), edits_of(self.origin.reading, group))
+        return conformed(table, expected)
 
     def came_from(self, table: Table, *, in_any_order: bool = False) -> bool:
         names = self.origin.kinds

@@ -12,12 +12,15 @@ from pycore.core import Array, Progress, Work
 from pycore.errors import SettingsError, TableError, listed
 from pycore.model.coefficients import prediction_margins
 from pycore.model.model import Model
+from pycore.notices import Notice
 from pycore.prepare.features import CategoryFeature, NumberFeature
 from pycore.settings import Reading
 from pycore.table.categories import match_levels
-from pycore.table.cells import is_number_gap, read_number
+from pycore.table.cells import is_number_gap, plain_number
 from pycore.table.columns import NO_LEVEL, Column, Table
 from pycore.table.files import opened
+from pycore.table.findings import as_notices
+from pycore.table.grid import LineGrid
 from pycore.table.reader import Reader
 from pycore.table.writer import csv_text
 
@@ -35,9 +38,17 @@ class Predicted:
 
 
 def predict_table(
-    model: Model, table: Table, given: Mapping[str, Sequence[str]], *, interval: bool = False
+    model: Model,
+    table: Table,
+    given: Mapping[str, Sequence[str]],
+    on_units: Mapping[str, Mapping[int, str]] | None = None,
+    *,
+    interval: bool = False,
 ) -> dict[str, Any]:
-    """The columns prediction, p_<class>... and note. `given` holds cells to quote in notes."""
+    """The columns prediction, p_<class>... and note.
+
+    `given` holds cells to quote in notes, and `on_units` what the reader said of them, by row.
+    """
     if interval and not (model.inference and model.inference.residual_deviation is not None):
         raise SettingsError(
             "Prediction intervals need an exact, unpenalised fit of a number, on more rows than "
@@ -51,7 +62,7 @@ def predict_table(
     overflows = ~np.isfinite(outputs).all(axis=0)
     outputs[:, overflows] = np.nan
     remarks = defaultdict(list)
-    for row, text in _remarks(model, table, given):
+    for row, text in _remarks(model, table, given, on_units or {}):
         remarks[row].append(text)
     for row in np.flatnonzero(overflows).tolist():
         remarks[row].append("too extreme to compute")
@@ -70,35 +81,55 @@ def predict_table(
     return added | {"note": notes}
 
 
-def _remarks(model: Model, table: Table, given: Mapping[str, Sequence[str]]) -> Iterator[Remark]:
+def _remarks(
+    model: Model,
+    table: Table,
+    given: Mapping[str, Sequence[str]],
+    on_units: Mapping[str, Mapping[int, str]],
+) -> Iterator[Remark]:
     for feature in model.preparation.features:
         column, cells = table[feature.name], given.get(feature.name)
         if isinstance(feature, NumberFeature):
-            remedy = f"used {feature.fill:g}"
-            for row in np.flatnonzero(feature.far_outside(column.values)).tolist():
-                yield row, (
-                    f"{feature.name} {column.values[row]:g} is far outside the training range "
-                    f"({feature.low:g} to {feature.high:g})"
-                )  # fmt: skip
-            # A spreadsheet shows 28% but holds 0.28.
-            if feature.unit == "%" and feature.high > 2:
-                for row in np.flatnonzero((column.values > 0) & (column.values <= 1)).tolist():
-                    if not cells or "%" not in cells[row]:
-                        value = column.values[row]
-                        yield (
-                            row,
-                            f"{feature.name} {value:g} was read as {value:g}%, not as a fraction",
-                        )
-        else:
-            remedy = "treated as its own level" if feature.has_missing else "used the average level"
-            yield from _unseen(feature, column.as_category())
+            said = on_units.get(feature.name, {})
+            if feature.name in table.remarks:
+                said = dict.fromkeys(range(table.rows), table.remarks[feature.name])
+            yield from _about_numbers(feature, column, cells, said)
+            continue
+        yield from _unseen(feature, column.as_category())
+        remedy = "treated as its own level" if feature.has_missing else "used the average level"
         for row in np.flatnonzero(column.gaps).tolist():
-            cell = cells[row] if cells else ""
-            number = read_number(cell)
-            is_gap = is_number_gap(cell) or (number is not None and not number.unit)
-            is_unreadable = column.levels is None and not is_gap
-            problem = f"{listed([cell.strip()])} is unreadable" if is_unreadable else "is missing"
-            yield row, f"{feature.name} {problem}, {remedy}"
+            cell = cells[row] if cells and column.levels is None else ""
+            yield row, f"{feature.name} {_why_missing(cell)}, {remedy}"
+
+
+def _why_missing(cell: str) -> str:
+    if is_number_gap(cell) or plain_number(cell):
+        return "is missing"
+    return f"{listed([cell.strip()])} is unreadable"
+
+
+def _about_numbers(
+    feature: NumberFeature, column: Column, cells: Sequence[str] | None, said: Mapping[int, str]
+) -> Iterator[Remark]:
+    name, values, remedy = feature.name, column.values, f"used {feature.fill:g}"
+    for row, text in said.items():
+        subject = f"{name} {listed([cells[row].strip()])}" if cells else name
+        used = feature.fill if np.isnan(values[row]) else values[row]
+        yield row, f"{subject} {text}, used {used:g}"
+    for row in np.flatnonzero(feature.far_outside(values)).tolist():
+        usual = f"{feature.low:g} to {feature.high:g}"
+        yield row, f"{name} {values[row]:g} is far outside the training range ({usual})"
+    if feature.unit == "%" and (cells or column.unit != "%"):
+        # A spreadsheet shows 28% but holds 0.28, and so does a DataFrame that was read from one.
+        may_be_fraction = (values > 0) & (values <= 1) & (100 * values <= feature.usual_range[1])
+        for row in np.flatnonzero(may_be_fraction).tolist():
+            bare = plain_number(cells[row]) if cells else None
+            if not cells or (bare and values[row] in bare[:2]):
+                yield row, f"{name} {values[row]:g} was read as {values[row]:g}%, not as a fraction"
+    for row in np.flatnonzero(column.gaps).tolist():
+        cell = cells[row] if cells else ""
+        if row not in said and (cell.strip() or not feature.is_tick_box):
+            yield row, f"{name} {_why_missing(cell)}, {remedy}"
 
 
 def _unseen(feature: CategoryFeature, column: Column) -> Iterator[Remark]:
@@ -117,27 +148,31 @@ def predict_blocks(
     model: Model,
     source: Any,
     reading: Reading,
-    tell: Callable[[str], None],
+    tell: Callable[[Notice], None],
     *,
     interval: bool = False,
 ) -> Iterator[Predicted]:
     """Go through a file of any length in bounded memory. `tell` hears how it was read."""
     expected = model.expected(with_outcome=False)
     with opened(source, reading, expected, limited=False) as (_, grid, _):
-        grid.keep_empty_rows = True
+        if isinstance(grid, LineGrid):
+            grid.keeps_empty_rows = True
         reader = Reader(grid, reading, expected)
         model.require_features(reader.names)
         rows = 0
         for block in grid.blocks(()):
-            if features := len(block.columns[0]) and reader.table_of(block):
+            if block.lines:
+                typed = reader.typed_block(block)
+                features = Table("", [found.column for found in typed])
+                on_units = {found.column.name: found.remarks for found in typed}
                 given: Any = dict(zip(reader.names, block.columns, strict=True))
-                added = predict_table(model, features, given, interval=interval)
+                added = predict_table(model, features, given, on_units, interval=interval)
                 yield Predicted(given, features, added, block.done)
                 rows += features.rows
         if not rows:
             raise TableError("The file has column names but no rows. Add the cases below them.")
-        for note in reader.streamed_notes():
-            tell(note)
+        for notice in as_notices(reader.streamed_findings()):
+            tell(notice)
 
 
 def input_names(given: Sequence[str], added: Sequence[str]) -> list[str]:

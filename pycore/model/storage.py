@@ -5,8 +5,6 @@ import math
 import os
 import types
 import typing
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import fields, is_dataclass
 from functools import cache
 from pathlib import Path
@@ -16,12 +14,14 @@ import numpy as np
 
 from pycore import limits
 from pycore.core import Array, Json
-from pycore.errors import ModelFileError, PycoreError
+from pycore.errors import ModelFileError
 from pycore.model.model import Model
 from pycore.options import Options
+from pycore.output import replacing
 from pycore.prepare.features import CategoryFeature
+from pycore.settings import Reading
 
-FORMAT, FORMAT_VERSION = "pycore-model", 1
+FORMAT, FORMAT_VERSION = "pycore-model", 2
 
 
 def to_text(model: Model) -> str:
@@ -55,15 +55,26 @@ def from_text(text: str | bytes) -> Model:
             f"format {FORMAT_VERSION}. Reload the page, or upgrade the package."
         )
     try:
-        _require(version == FORMAT_VERSION, "version")
+        _require(version in (1, FORMAT_VERSION), "version")
+        if version == 1:
+            _from_format_1(document)
         model: Model = _build(Model, document, "model")
         for part in filter(None, (model, model.evaluated)):
             _check(part)
-    except (ValueError, TypeError, OverflowError) as fault:
+    except (ValueError, TypeError, OverflowError, KeyError, AttributeError) as fault:
         raise ModelFileError(
             f"The model file is damaged ({str(fault).rstrip('.')}). Save the model again."
         ) from None
     return model
+
+
+def _from_format_1(document: Json) -> None:
+    for part in filter(None, (document, document.get("evaluated"))):
+        part["notices"] = []
+        part["outcome"]["unit"] = ""
+        part["origin"]["reading"] = Reading().to_json() | part["origin"]["reading"]
+        for feature in part["preparation"]["features"]:
+            feature["is_tick_box"] = False
 
 
 def _finite(text: str) -> float:
@@ -177,29 +188,6 @@ def load(path: str | os.PathLike[str]) -> Model:
         ) from None
 
 
-@contextmanager
-def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
-    """A new file beside `path` that takes its place only once it is whole."""
-    target = Path(path).resolve()
-    draft = target.with_name(f".{os.getpid()}.{target.name}")
-    try:
-        if target.exists() and not target.is_file():
-            raise PycoreError(f"'{path}' is not an ordinary file. Name a file to write.")
-        # A file that was private stays private.
-        draft.touch(target.stat().st_mode if target.exists() else 0o666)
-        yield draft
-        with draft.open("r+b") as written:
-            os.fsync(written.fileno())
-        draft.replace(target)
-    except OSError as error:
-        raise PycoreError(
-            f"Cannot write '{path}': {error.strerror}. Choose another path."
-        ) from None
-    finally:
-        if draft.exists():
-            draft.unlink()
-
-
 def save(model: Model, path: str | os.PathLike[str]) -> None:
-    with replacing(path) as draft:
+    with replacing(path, ".json") as draft:
         draft.write_text(to_text(model), encoding="utf-8")

@@ -1,6 +1,6 @@
 """What is learned about each feature from the training rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self, TypeAlias
 
 import numpy as np
@@ -35,9 +35,13 @@ class NumberFeature:
     high: float
     most_power: int  # a feature with three values has no use for a cube
     unit: str
+    is_tick_box: bool = False  # then a blank is no gap, but 0
 
     @classmethod
     def fit(cls, column: Column, settings: Settings) -> Self:
+        if column.is_tick_box:
+            ticks = replace(column, values=np.nan_to_num(column.values))
+            return replace(cls.fit(ticks, settings), fill=0.0, is_tick_box=True)
         gaps = column.gaps
         present = column.values[~gaps] if gaps.any() else column.values
         if not len(present):

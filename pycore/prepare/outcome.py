@@ -57,13 +57,14 @@ class Outcome:
     baseline: tuple[float, ...]
     center: float = 0.0
     scale: float = 1.0
+    unit: str = ""
 
     @classmethod
     def fit(cls, column: Column, settings: Settings) -> Self:
         if column.levels is None:
             mean, deviation = center_and_scale(column.values)
             scaling = (mean, deviation) if settings.scale == "standard" else (0.0, 1.0)
-            return cls(column.name, (), None, (mean,), *scaling)
+            return cls(column.name, (), None, (mean,), *scaling, column.unit)
         shares = np.bincount(column.values, minlength=len(column.levels)) / len(column.values)
         positive = column.levels.index(settings.positive) if settings.positive else None
         return cls(column.name, column.levels, positive, tuple(shares.tolist()))
@@ -71,6 +72,12 @@ class Outcome:
     @property
     def outputs(self) -> int:
         return len(self.classes) or 1
+
+    @property
+    def usual_range(self) -> tuple[float, float]:
+        """Roughly, for a number."""
+        reach = 3 * self.scale if self.center else abs(self.baseline[0])
+        return self.baseline[0] - reach, self.baseline[0] + reach
 
     @property
     def reference(self) -> int:

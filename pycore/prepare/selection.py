@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from pycore import limits
-from pycore.core import Array
+from pycore.core import Array, Choice
 from pycore.errors import SettingsError, TableError, listed
 from pycore.prepare.outcome import named_class, usual_positive
 from pycore.prepare.split import Split, Units
@@ -33,8 +33,9 @@ def likely_target(table: Table) -> str:
 def reason_to_leave_out(column: Column) -> str | None:
     if column.missing == len(column.values):
         return "empty"
-    # One answer beside blanks, as a tick box leaves, still divides the rows.
-    if column.is_constant and not (column.kind == "category" and column.missing):
+    # One answer beside blanks still divides the rows.
+    divides = column.is_tick_box or (column.kind == "category" and column.missing)
+    if column.is_constant and not divides:
         return "the same in every row"
     return _UNUSABLE.get(column.kind)
 
@@ -81,7 +82,7 @@ class Selection:
 
     def without_unused_columns(self) -> "Selection":
         """All that a worker elsewhere needs, and nothing of the person's other columns."""
-        table = replace(self.table, notes=())
+        table = replace(self.table, findings=())
         return Selection(table, table, self.settings, {})
 
 
@@ -92,6 +93,11 @@ def select(table: Table, settings: Settings) -> Selection:
         table[name]
     target = table[settings.target]
     rows: Array | slice = np.flatnonzero(~target.gaps) if target.missing else slice(None)
+    if target.is_tick_box:
+        raise TableError(
+            f"The outcome '{target.name}' is one value or a blank. Say whether a blank means 0.",
+            [Choice("A blank means 0", "recode", (f"{target.name}:=0",))],
+        )
     target = _as_outcome(target.take(rows), settings)
     found_group = _repeated_id(table, settings)
     settings = replace(settings, group=settings.group or found_group)

@@ -3,18 +3,21 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
 from itertools import count
 
 import numpy as np
 
-from pycore.core import Array
+from pycore.core import Array, Choice
 from pycore.errors import counted, listed
 from pycore.table.cells import BLANK_MARKS, FULL_WIDTH, is_date, read_number
-from pycore.table.columns import NO_LEVEL, Column, Note, number_text
+from pycore.table.columns import NO_LEVEL, Column, number_text
+from pycore.table.findings import Finding, question
 
-_CODE = re.compile("[A-Z]{2,5}")
-_ANSWERS = frozenset(("YES", "NO", "TRUE", "FALSE", "POS", "NEG", "MALE", "LOW", "HIGH"))
+_CODE = re.compile("[A-Z]{2,4}")
+# Punctuation at either end, and between two words. A+ and A-, or 1.5 and 15, stay apart.
+_LOOSE_PUNCTUATION = re.compile(r"""^['"]+|[.,;:'"]+$|(?<=[^\W\d]{2})[-_ ](?=[^\W\d]{2})""")
 # Case is the whole difference between the genotypes AA and Aa, or the alleles B and b.
 _CASE_MATTERS = re.compile(r"(?:([a-z])\1)+|[^ynmft]")
 _WIDE_LETTERS = {wide: plain for wide, plain in FULL_WIDTH.items() if chr(plain).isalnum()}
@@ -68,62 +71,128 @@ def sort_levels(levels: Collection[str]) -> list[str]:
         return sorted(levels)
 
 
+def case_matters(label: str) -> bool:
+    return bool(_CASE_MATTERS.fullmatch(label.casefold()))
+
+
+def relabelled(codes: Array, labels: Sequence[str]) -> tuple[Array, tuple[str, ...]]:
+    """Each row's level, and the levels, given a label for each code. An empty label is a gap."""
+    is_used = np.bincount(codes % len(labels), minlength=len(labels)) > 0 if labels else ()
+    levels = sort_levels(
+        {label for label, used in zip(labels, is_used, strict=True) if used} - {""}
+    )
+    places = dict(zip(levels, count()))
+    recode = np.array([places.get(label, NO_LEVEL) for label in labels], dtype=np.int32)
+    return recode[codes], tuple(levels)
+
+
+@dataclass(frozen=True, eq=False)
+class Words:
+    """Cells as written. `codes` are places in `texts`."""
+
+    codes: Array
+    texts: Sequence[str]
+
+    def take(self, rows: Array) -> "Words":
+        used, codes = np.unique(self.codes[rows], return_inverse=True)
+        return Words(codes.astype(np.int32), [self.texts[code] for code in used.tolist()])
+
+    @property
+    def counts(self) -> Array:
+        return np.bincount(self.codes, minlength=len(self.texts))
+
+
 class WordCollector:
     """Gathers one column's cells, keeping each distinct text once."""
 
-    def __init__(self, name: str) -> None:
-        self.name = name
+    def __init__(self) -> None:
         self._codes: dict[str, int] = defaultdict(count().__next__)
 
     def parse(self, cells: Sequence[str]) -> Array:
         return np.fromiter(map(self._codes.__getitem__, cells), np.int32, len(cells))
 
-    def spread_sample(self, codes: Array) -> list[str]:
-        """Cells from all through the column."""
-        texts = list(self._codes)
-        return [texts[code] for code in codes[:: max(1, len(codes) // 1000) | 1].tolist()]
+    @property
+    def texts(self) -> list[str]:
+        return list(self._codes)
 
-    def column(
-        self, codes: Array, missing: Collection[str], known: Collection[str] | None
-    ) -> tuple[Column, list[Note]]:
-        """`known` holds a model's levels, which settle what NA means."""
-        many = len(self._codes) > MOST_LEVELS_TIDIED
-        texts = list(map(str.strip if many else tidy, self._codes))
-        counts = np.bincount(codes, minlength=len(texts))
-        na_is_level = "NA" in known if known is not None else _are_codes(texts)
-        gaps = BLANK_MARKS | {mark.casefold() for mark in missing}
-        if not na_is_level:
-            gaps |= {"na"}
-        gaps -= {level.casefold() for level in known or ()}
-        labels = ["" if text.casefold() in gaps else text for text in texts]
-        notes = []
-        marks = sorted({text for text, label in zip(texts, labels, strict=True) if text != label})
-        if marks:
-            notes.append(f"read as missing: {listed(marks)}.")
-        if na_is_level and "NA" in labels and known is None:
-            notes.append(
-                "NA stands among other short codes, so it was read as a level of its own. "
-                f"If it means missing, add {self.name}=NA to the missing values (--missing)."
+
+def words_of(cells: Sequence[str]) -> Words:
+    collector = WordCollector()
+    return Words(collector.parse(cells), collector.texts)
+
+
+def category_of(
+    name: str, words: Words, known: Collection[str] | None
+) -> tuple[Column, list[Finding]]:
+    """`known` holds levels from a model or a typed file, which settle what NA means."""
+    many = len(words.texts) > MOST_LEVELS_TIDIED
+    texts = list(map(str.strip if many else tidy, words.texts))
+    na_is_level = "NA" in known if known is not None else _are_codes(texts)
+    gaps = BLANK_MARKS if na_is_level else BLANK_MARKS | {"na"}
+    gaps -= {level.casefold() for level in known or ()}
+    labels = ["" if text.casefold() in gaps else text for text in texts]
+    marks = {text for text, label in zip(texts, labels, strict=True) if text != label}
+    findings = list(about_gaps(name, marks))
+    if na_is_level and known is None and "NA" in labels:
+        findings.append(
+            question(
+                "na-level",
+                "NA stands among other short codes in {}, so it was kept as a level. Is it one?",
+                f"'{name}'",
+                name,
+                [Choice("It means missing", "missing", (f"{name}=NA",))],
+                as_read="It is a level",
             )
-        if not many:
-            spellings = _usual_spellings(labels, counts)
-            labels = [spellings.get(label, label) for label in labels]
-            if spellings:
-                notes.append(
-                    f"{counted(len(spellings), 'spelling')} of the same answer joined "
-                    f"{listed(sorted(set(spellings.values())))}."
-                )
-        levels = sort_levels(set(labels) - {""})
-        places = dict(zip(levels, count()))
-        recode = np.array([places.get(label, NO_LEVEL) for label in labels], dtype=np.int32)
-        column = Column(self.name, "category", recode[codes], tuple(levels))
-        return column, [Note(f"'{self.name}': {text}", self.name) for text in notes]
+        )
+    if not many and (spellings := _usual_spellings(labels, words.counts)):
+        labels = [spellings.get(label, label) for label in labels]
+        detail = f"{listed(sorted(set(spellings.values())), 4)} in '{name}'"
+        findings.append(Finding("spellings", "Joined the spellings of {}.", detail, name))
+    return Column(name, "category", *relabelled(words.codes, labels)), findings
+
+
+def about_gaps(name: str, marks: Collection[str]) -> Iterator[Finding]:
+    if set(marks) - {"NA"}:  # which says for itself what it is
+        detail = f"{listed(sorted(marks), 4)} in '{name}'"
+        yield Finding("gap-marks", "Read as missing: {}.", detail, name)
+
+
+def similar_levels(column: Column) -> Iterator[Finding]:
+    """Levels that differ only in punctuation, as Leeds and Leeds. do."""
+    levels = column.levels or ()
+    if column.kind != "category" or len(levels) > MOST_LEVELS_TIDIED:
+        return
+    groups: dict[str, list[int]] = defaultdict(list)
+    for code, level in enumerate(levels):
+        bare = _LOOSE_PUNCTUATION.sub("", level)
+        groups[bare if case_matters(bare) else bare.casefold()].append(code)
+    clashes = [codes for bare, codes in groups.items() if len(codes) > 1 and len(bare) > 1]
+    if not clashes:
+        return
+    counts, pairs = np.bincount(column.present), []
+    for codes in clashes:
+        usual = min(codes, key=lambda code: (-counts[code], len(levels[code])))
+        pairs += [(levels[code], levels[usual]) for code in codes if code != usual]
+    shown = ", ".join(f"{listed([odd])} and {listed([usual])}" for odd, usual in pairs[:3])
+    name = column.name
+    yield question(
+        "similar-levels",
+        "Some levels differ only in punctuation, and were kept apart: {}. Are they the same?",
+        f"in '{name}', {shown}{' and others' if len(pairs) > 3 else ''}",
+        name,
+        [Choice("Join them", "recode", tuple(f"{name}:{odd}={usual}" for odd, usual in pairs))],
+        as_read="They differ",
+        public_detail=f"{counted(len(pairs), 'pair')} in '{name}'",
+    )
 
 
 def _are_codes(texts: Sequence[str]) -> bool:
     """Whether NA is at home here, as North America is beside EMEA and APAC."""
-    others = {text for text in texts[:1000] if text != "NA" and text.casefold() not in BLANK_MARKS}
-    return len(others) >= 2 and all(map(_CODE.fullmatch, others)) and not others & _ANSWERS
+    if "NA" not in texts:
+        return False
+    others = {text for text in texts if text != "NA" and text.casefold() not in BLANK_MARKS}
+    are_answers = all(text.casefold() in _YES_OR_NO for text in others)
+    return len(others) >= 2 and all(map(_CODE.fullmatch, others)) and not are_answers
 
 
 def _usual_spellings(labels: Sequence[str], counts: Array) -> dict[str, str]:

@@ -2,36 +2,35 @@
 
 import math
 import re
-import string
 from functools import lru_cache
 from typing import NamedTuple
 
 from pycore.table.columns import number_text
+from pycore.table.units import CURRENCY, POWERS_OF_TEN, is_known
 
-# Marks that mean a gap in any column.
+# What programs write for a gap, in a column of any kind.
 BLANK_MARKS = frozenset(
     {"", "?", ".", "n/a", "n.a.", "nan", "null", "(null)", "<na>", "nat", "\\n", "#n/a", "#nv"}
     | {"#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#spill!", "#calc!", "#wert!"}
 )
-# Marks that mean a gap among numbers, but may be a real answer among words.
-NUMBER_BLANK_MARKS = BLANK_MARKS | {"na", "none", "missing", "-", "--", "---", "–", "—", ".."}
-NUMBER_BLANK_MARKS |= {f".{letter}" for letter in string.ascii_lowercase}  # Stata's and SAS's
+# Among numbers only: punctuation, Stata's .a to .z, and Eurostat's colon with its flag.
+_NUMBER_GAP = re.compile(r"na|missing|[.:?_/…]+|\.[a-z]|: [a-z]{1,3}")
+# People write these for nothing recorded and for zero alike.
+_NIL = re.compile(r"[-–—]+|none")
 
-_UNIT = r"(?:[A-Z]{0,2}\$|[€£¥₹₩₽₺₪]|USD|EUR|GBP|CHF|JPY|CAD|AUD|SEK|NOK|DKK|INR|kr\.?|zł|Kč)"
-_MEASURE = (
-    r"(?:[mcµμnk]g|[mck]m|[md][lL]|lbs?|oz|mmHg|°[CF]?|bpm|kcal|kg/m[2²]|years?|yrs?|months?|weeks?"
-    r"|days?|hours?|mins?|(?:[mµμn]?g|[mµμn]?mol|m?I?U)/[dm]?[lL]|(?<= )[gmhsl])"
-)
-FLAGS = ("HH", "LL", "H", "L", "*")  # as laboratories mark a high or low result
 _DRESSED = re.compile(
-    rf"(?P<sign>[-+]?)\s?(?P<before>{_UNIT})?\s?(?P<late_sign>-?)"
+    rf"(?P<sign>[-+]?)\s?(?P<currency>{CURRENCY})?\s?(?P<late_sign>-?)"
     r"(?P<digits>[0-9.,](?:[0-9.,'’ ]*[0-9.,])?)(?P<exponent>[eE][-+]?[0-9]{1,3})?"
-    rf"\s?(?P<after>{_UNIT}|%|{_MEASURE}|(?<= )(?:HH?|LL?)|\*)?(?P<last_sign>-?)"
+    r"(?P<space>\s?)(?P<suffix>.{0,24}?)(?P<last_sign>-?)"
 )
+# One or two words. Digits come only as a power or after a slash: m2, mg/24h.
+_SUFFIX = re.compile(r"(?:[^\W\d_]|[%‰°*†/$¢-¥₠-₿])[^\s\d]*(?:[23]|(?<=/)\S+| [^\s\d]+)?")
+_MONEY = re.compile(rf"(?P<power>{'|'.join(POWERS_OF_TEN)})?\.? ?(?P<currency>{CURRENCY})?")
+_WHOLE_AMOUNT = re.compile(r"(?<=[0-9][.,])-{1,2}(?![0-9])")  # 963,- is 963,00
 _STYLES = {
     decimal: re.compile(
         rf"(?P<whole>[0-9]*|[1-9][0-9]{{0,2}}(?P<group>[{group}'’ ])"
-        rf"(?:(?:[0-9]{{3}}(?P=group))*|(?:[0-9]{{2}},)+)[0-9]{{3}})"
+        rf"(?:(?:[0-9]{{3}}(?P=group))*|(?<=,)(?:[0-9]{{2}},)+)[0-9]{{3}})"
         rf"(?:[{decimal}](?P<fraction>[0-9]{{{least},}}))?"
     )
     for decimal, group, least in ((".", ",", 0), (",", ".", 1))
@@ -55,11 +54,15 @@ _DATE = re.compile(
 
 
 class Number(NamedTuple):
-    """A cell's value with a decimal point and with a decimal comma; None where it is invalid."""
+    """A cell's value with a decimal point and with a decimal comma; None where it is invalid.
+
+    `unit` is whatever stood beside the digits. Only the column can tell if it really is one.
+    """
 
     with_point: float | None
     with_comma: float | None
     unit: str
+    is_spaced: bool = False
 
     @property
     def value(self) -> float:
@@ -73,30 +76,64 @@ class Number(NamedTuple):
     @property
     def proves(self) -> str | None:
         """The decimal mark that this cell proves, if it proves one."""
-        return "." if self.with_comma is None else "," if self.with_point is None else None
+        if self.with_comma is None:
+            return "."
+        return "," if self.with_point is None else None
 
 
 @lru_cache(maxsize=16_384)
 def read_number(cell: str) -> Number | None:
     text = cell.translate(_TYPOGRAPHY).strip()
     bracketed = text.startswith("(") and text.endswith(")")
-    found = _DRESSED.fullmatch(text[1:-1] if bracketed else text) if len(text) < 400 else None
+    if bracketed:
+        text = text[1:-1]
+    found = _DRESSED.fullmatch(_WHOLE_AMOUNT.sub("00", text)) if len(text) < 400 else None
     if not found or not found["digits"].strip(".,"):
         return None
+    dress = _unit_and_power(found["currency"] or "", found["suffix"])
     minuses = (found["sign"] + found["late_sign"] + found["last_sign"]).count("-") + bracketed
+    if dress is None or minuses > 1 or (found["suffix"] and is_date(text)):
+        return None
+    unit, power = dress
+    power += int(found["exponent"][1:]) if found["exponent"] else 0
     values: list[float | None] = []
     for style in _STYLES.values():
         parts = style.fullmatch(found["digits"])
         value = math.inf
-        if parts and minuses < 2 and not (parts["group"] and found["exponent"]):
+        if parts and not (parts["group"] and found["exponent"]):
             whole = parts["whole"].replace(parts["group"] or " ", "") or "0"
-            value = float(
-                f"{'-' * minuses}{whole}.{parts['fraction'] or ''}{found['exponent'] or ''}"
-            )
+            value = float(f"{'-' if minuses else ''}{whole}.{parts['fraction'] or ''}e{power}")
         values.append(value if math.isfinite(value) else None)
     if values == [None, None]:
         return None
-    return Number(values[0], values[1], found["before"] or found["after"] or "")
+    return Number(values[0], values[1], unit, bool(found["space"]))
+
+
+def _unit_and_power(currency: str, suffix: str) -> tuple[str, int] | None:
+    """Beside a currency, K and M can only be thousands and millions."""
+    money = _MONEY.fullmatch(suffix)
+    if money and (currency or money["currency"]):
+        return currency or money["currency"], POWERS_OF_TEN.get(money["power"], 0)
+    if suffix and not _SUFFIX.fullmatch(suffix):
+        return None
+    return currency + suffix, 0
+
+
+def plain_number(cell: str) -> Number | None:
+    """The number, if nothing stands beside it."""
+    number = read_number(cell)
+    return number if number and not number.unit else None
+
+
+def is_amount(cell: str) -> bool:
+    """Whether this is a number on its own showing: bare, or in a unit that is known."""
+    number = read_number(cell)
+    return number is not None and (not number.unit or is_known(number.unit))
+
+
+def is_flag(unit: str, *, is_spaced: bool) -> bool:
+    """Whether it looks like the H of a laboratory's 65 H, or a footnote's star."""
+    return len(unit) <= 2 and (unit[0] in "*†" or (is_spaced and unit.isalpha()))
 
 
 def exact_text(value: object) -> str:
@@ -107,12 +144,13 @@ def exact_text(value: object) -> str:
     return text + "0" if text[-4:-3] == "." and "e" not in text else text  # 1.234 might be 1234
 
 
-def is_unit(cell: str) -> bool:
-    return bool(re.fullmatch(rf"[(\[].*[)\]]|{_UNIT}|%|{_MEASURE}", cell.strip()))
+def is_nil(cell: str) -> bool:
+    return bool(_NIL.fullmatch(cell.strip().casefold()))
 
 
 def is_number_gap(cell: str) -> bool:
-    return cell.strip().casefold() in NUMBER_BLANK_MARKS
+    folded = cell.strip().casefold()
+    return folded in BLANK_MARKS or bool(_NUMBER_GAP.fullmatch(folded)) or is_nil(folded)
 
 
 def is_censored(cell: str) -> bool:
@@ -126,4 +164,7 @@ def is_date(cell: str) -> bool:
 
 def is_value(cell: str) -> bool:
     """Whether this is a number or a date, and so is unlikely to be a column's name."""
-    return read_number(cell) is not None or is_censored(cell) or is_date(cell)
+    number = read_number(cell)
+    if number is None:
+        return is_censored(cell) or is_date(cell)
+    return is_amount(cell) or is_flag(number.unit, is_spaced=number.is_spaced)

@@ -2,7 +2,7 @@
 
 import hashlib
 import importlib
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Collection, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -11,7 +11,9 @@ import numpy as np
 
 from pycore.core import Array
 from pycore.errors import TableError, suggestion
+from pycore.notices import BLOCKING, DECIDED, Notice
 from pycore.settings import Reading
+from pycore.table.findings import Finding, as_notices
 
 NO_LEVEL = -1
 
@@ -19,17 +21,6 @@ NO_LEVEL = -1
 def number_text(value: float) -> str:
     """The shortest text that reads back as this number; empty for a gap."""
     return "" if value != value else repr(float(value) + 0.0).removesuffix(".0")
-
-
-@dataclass(frozen=True)
-class Note:
-    """Something that the reader decided, or wants the person to decide."""
-
-    text: str
-    column: str | None = None
-    warning: bool = False
-    offer_missing: str | None = None
-    without_cells: str | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,6 +51,15 @@ class Column:
     def is_constant(self) -> bool:
         present = self.present
         return not np.any(present[:100] != present[:1]) and not np.any(present != present[:1])
+
+    @property
+    def is_tick_box(self) -> bool:
+        """One number beside blanks, as a box that was ticked or not leaves."""
+        if self.levels is not None or not 0 < self.missing < len(self.values):
+            return False
+        value = self.present[0]
+        is_tick = value == 1 or (value != 0 and self.missing >= len(self.values) / 10)
+        return bool(is_tick) and self.is_constant
 
     @cached_property
     def few_values(self) -> Array | None:
@@ -118,11 +118,14 @@ class Table:
 
     name: str
     columns: Sequence[Column]
-    notes: Sequence[Note] = ()
+    findings: Sequence[Finding] = ()
     reading: Reading = field(default_factory=Reading)
     decided: Reading = field(default_factory=Reading)
     sheets: Sequence[str] = ()
     is_sample: bool = False
+    skipped: Mapping[str, int] = field(default_factory=dict)  # rows that were no cases, by reason
+    conformed: Collection[str] = ()  # the columns that are already as a model recorded them
+    remarks: Mapping[str, str] = field(default_factory=dict)  # on a whole column's predictions
 
     @property
     def rows(self) -> int:
@@ -147,10 +150,27 @@ class Table:
     def __repr__(self) -> str:
         return f"<Table {self.name}: {self.rows:,} rows, {len(self.columns):,} columns>"
 
-    def shareable_warnings(self, names: Container[str]) -> list[str]:
-        """About these columns, for a model or a report, whose readers may not see the cells."""
-        notes = (note for note in self.notes if note.warning and note.column in names)
-        return [note.without_cells or note.text for note in notes]
+    @property
+    def notices(self) -> list[Notice]:
+        """The open questions, then what was decided."""
+        return as_notices(self.findings)
+
+    notes = notices
+
+    def findings_about(self, names: Container[str]) -> list[Finding]:
+        """Those that bear on work with these columns."""
+        return [f for f in self.findings if f.column is None or f.column in names]
+
+    def open_notices(self, names: Container[str]) -> list[Notice]:
+        """For a model or a report, whose readers may not see the cells."""
+        found = (finding for finding in self.findings_about(names) if finding.status != DECIDED)
+        return as_notices(finding.without_cells() for finding in found)
+
+    def require_settled(self, names: Container[str]) -> None:
+        for finding in self.findings_about(names):
+            if finding.status == BLOCKING:
+                (notice,) = as_notices([finding])
+                raise TableError(notice.text, notice.choices)
 
     def to_frame(self) -> Any:
         """The table as a pandas DataFrame."""

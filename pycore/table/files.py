@@ -14,10 +14,11 @@ from typing import Any, BinaryIO, NamedTuple
 from pycore.core import Work
 from pycore.errors import TableError
 from pycore.settings import Reading
+from pycore.table.column_reader import Expected
 from pycore.table.columns import Table
 from pycore.table.frames import FrameGrid
 from pycore.table.grid import Grid, TypedGrid
-from pycore.table.reader import Expected, Reader, open_grid
+from pycore.table.reader import Reader, open_grid
 from pycore.table.samples import SAMPLES, open_sample
 
 
@@ -51,7 +52,11 @@ def opened(
     else:
         with ExitStack() as stack:
             name, file = _named_file(source, stack)
-            yield Opened(name, open_grid(file, reading, expected, limited=limited))
+            grid = open_grid(file, reading, expected, limited=limited)
+            try:
+                yield Opened(name, grid)
+            except TableError as error:
+                raise grid.explain(error) from None
 
 
 def _named_file(source: Any, stack: ExitStack) -> tuple[str, BinaryIO]:

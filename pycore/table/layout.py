@@ -1,43 +1,42 @@
-"""Find the table among the lines of a file: its header, and the notes above and below it."""
+"""Find the table among the lines of a file: its header, and where its cases begin."""
 
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
-from itertools import pairwise, takewhile
-from typing import NamedTuple
+from dataclasses import dataclass, field
+from itertools import pairwise
 
 from pycore import limits
-from pycore.errors import TableError, counted, listed
+from pycore.core import Choice
+from pycore.errors import TableError, counted
+from pycore.settings import Reading
+from pycore.table import header as headers
 from pycore.table.categories import tidy
-from pycore.table.cells import is_number_gap, is_unit, is_value
+from pycore.table.cells import is_value
+from pycore.table.findings import Finding, question
+from pycore.table.records import Profile, Record, line_span, profiles_of, quoted_lines
 
 _RULE = re.compile(r"[-=:+|\s]*[-=]{3}[-=:+|\s]*")
-
-_DIGITS = re.compile("[0-9]+")
-_NO_ANSWER = re.compile(
-    r"unk(?:nown)?|refused|declined|pending|not .*|don.t know|n\.?[/ ]?[dkr]\.?|tb[cd]", re.I
-)
-
-
-class Record(NamedTuple):
-    line: int
-    cells: list[str]
-
-    @property
-    def filled(self) -> list[str]:
-        return [cell for cell in map(str.strip, self.cells) if cell]
+_MOST_LINES_BELOW = 3
 
 
 @dataclass(frozen=True)
 class Layout:
     names: list[str]
-    header: list[str]  # as written; empty where the file has none
-    header_line: int
-    first_line: int
-    least_cells: int  # a row may stop short of unnamed columns at the end
-    value_columns: frozenset[int]
-    notes: list[str]
+    header: Sequence[Record] = ()  # as written; empty where the file has none
+    first_line: int = 1
+    least_cells: int = 0  # a row may stop short of unnamed columns at the end
+    profiles: Sequence[Profile] = ()
+    findings: list[Finding] = field(default_factory=list)
+    units: dict[int, str] = field(default_factory=dict)  # that a line of the header gives
+
+    @property
+    def header_line(self) -> int:
+        return self.header[0].line if self.header else 0
+
+    @property
+    def has_values(self) -> bool:
+        return any(profile.holds_values for profile in self.profiles)
 
     def fit(self, record: Record) -> list[str]:
         """The record's cells, one for each column. A ragged row is refused, not guessed at."""
@@ -51,71 +50,151 @@ class Layout:
             raise TableError(
                 f"The row on line {record.line:,} has {counted(len(cells), 'cell')}, but the table "
                 f"has {counted(width, 'column')}. {cause} Correct that line, or set the separator "
-                "or the header line."
+                "or the header line.",
+                [skipping([record.line])],
             )
         return cells[:width] + [""] * (width - len(cells))
 
 
+def skipping(lines: Sequence[int]) -> Choice:
+    label = "Skip that line" if len(lines) == 1 else "Skip those lines"
+    return Choice(label, "skip_lines", tuple(map(str, lines)))
+
+
 def find_layout(
-    head: Sequence[Record],
-    header_line: int | None,
-    expected: Collection[str],
-    *,
-    by_commas: bool = False,
+    head: Sequence[Record], reading: Reading, expected: Collection[str], *, by_commas: bool = False
 ) -> Layout:
     """Lay out a table from its first records. `expected` holds names that the header may have."""
+    head = [record for record in head if record.line not in reading.skip_lines]
     records = [record for record in head if record.filled]
     if not records:
         raise TableError("The file is empty. Choose a file with a header and rows of data.")
     limits.COLUMNS.check(max(len(record.cells) for record in records), "The table has")
-    body = records[len(records) // 2 :][:60]
-    width = max(
-        Counter(len(record.cells) for record in records[-60:]).items(), key=lambda e: e[::-1]
-    )[0]
+    widths = Counter(len(record.cells) for record in records[-60:])
+    width = max(widths, key=lambda cells: (widths[cells], cells))
     used = min(width, max(len(record.filled) for record in records[-10:]))
-    value_columns = _value_columns(body, width)
-    if header_line is None:
-        header = _named_header(records, expected) or _find_header(
-            records, width, used, value_columns
-        )
+    profiles = profiles_of(_surely_cases(records, width), width)
+    if reading.header is None:
+        main = _named_header(records, expected) or _find_header(records, used, profiles)
     else:
-        header = next((record for record in records if record.line == header_line), None)
-        if header is None and header_line:
-            raise TableError(f"Line {header_line} holds no column names. Set another header line.")
-    start = header or next(r for r in records if _is_full(r, used) or r is records[-1])
-    if header_line == 0:
-        start = records[0]
-    notes = []
-    if above := [record for record in records if record.line < start.line]:
-        notes.append(f"Skipped {quoted_lines(above)} above the table.")
-    if header is None:
-        notes.append("The first row looks like data, so the columns were given names.")
-        return Layout(
-            unique_names([""] * width, []), [], 0, start.line, width, value_columns, notes
-        )
-    rows = [record for record in head if record.line > header.line]
+        main = next((record for record in records if record.line == reading.header), None)
+        if main is None and reading.header:
+            raise TableError(
+                f"Line {reading.header} holds no column names. Set another header line."
+            )
+    if main is None:
+        is_found = reading.header is None
+        return _without_header(records, used if is_found else 0, profiles, is_found=is_found)
+    findings: list[Finding] = []
+    rows = [record for record in head if record.line > main.line]
     if rows and _RULE.fullmatch("".join(rows[0].cells)):
         rows = rows[1:]
-    extra = list(takewhile(lambda row: _continues_header(row, rows, value_columns), rows[:3]))
-    if extra:
-        notes.append(f"Skipped {quoted_lines(extra)} as more of the header.")
-        rows = rows[len(extra) :]
-    written = [tidy(cell) for cell in header.cells]
+    header = [main]
+    if reading.header is None and reading.header_lines is None:
+        header = _with_bands_above(header, records, profiles)
+    below = _lines_below(header, rows, reading, findings)
+    header, rows = [*header, *below], rows[len(below) :]
+    profiles = profiles_of([row for row in rows if row.filled][:100], width)
+    findings[:0] = _about_header(header, records)
+    written = headers.header_names(header, profiles)
     if _has_row_names(written, rows, by_commas):
         written = ["Unnamed", *written]
     named = max(place + 1 for place, name in enumerate(written) if name)
     first_line = rows[0].line if rows else head[-1].line + 1_000_000
-    names = unique_names(written, notes)
-    return Layout(names, header.cells, header.line, first_line, named, value_columns, notes)
+    units = {
+        place: unit
+        for line in filter(headers.is_unit_line, below)
+        for place, profile in enumerate(profiles)
+        if profile.holds_values and (unit := headers.unit_in(line.at(place)))
+    }
+    names = headers.unique_names(written, findings)
+    return Layout(names, header, first_line, named, profiles, findings, units)
 
 
-def _value_columns(body: Sequence[Record], width: int) -> frozenset[int]:
-    def holds_values(place: int) -> bool:
-        cells = [r.cells[place] for r in body if len(r.cells) >= width > place]
-        cells = [cell for cell in cells if not is_number_gap(cell)][-7:]
-        return 2 * sum(map(is_value, cells)) > len(cells)
+def _surely_cases(records: Sequence[Record], width: int) -> list[Record]:
+    """The later records, less any that repeat an earlier line, as a header may."""
+    half = len(records) // 2
+    earlier = {tuple(record.cells) for record in records[: min(half, 10)]}
+    later = [record for record in records[half:] if len(record.cells) >= width][:100]
+    return [record for record in later if tuple(record.cells) not in earlier] or later
 
-    return frozenset(filter(holds_values, range(width)))
+
+def _without_header(
+    records: Sequence[Record], used: int, profiles: Sequence[Profile], *, is_found: bool
+) -> Layout:
+    start = next((record for record in records if _is_full(record, used)), records[-1])
+    findings = _about_title([record for record in records if record.line < start.line])
+    if is_found:
+        wording = "The first row looks like data, so the columns were given names."
+        choice = Choice("It holds the names", "header", (str(start.line),))
+        findings.append(Finding("no-header", wording, choices=(choice,)))
+    names = headers.unique_names([""] * len(profiles), [])
+    return Layout(names, (), start.line, len(names), profiles, findings)
+
+
+def _about_title(lines: Sequence[Record]) -> list[Finding]:
+    if not lines:
+        return []
+    return [Finding("title", "Skipped {} above the table.", quoted_lines(lines))]
+
+
+def _about_header(header: Sequence[Record], records: Sequence[Record]) -> list[Finding]:
+    found = _about_title([record for record in records if record.line < header[0].line])
+    if len(header) > 1:
+        wording = "Skipped {} as more of the header, and joined the names where that was needed."
+        choice = Choice("The header is one line", "header_lines", ("1",))
+        found.append(Finding("header-lines", wording, quoted_lines(header[1:]), choices=(choice,)))
+    return found
+
+
+def _lines_below(
+    header: Sequence[Record], rows: Sequence[Record], reading: Reading, findings: list[Finding]
+) -> list[Record]:
+    """The lines under the names that are no cases: units, questions, or more names."""
+    if reading.header_lines or reading.keep_rows:
+        return list(rows[: (reading.header_lines or 1) - 1])
+    main = header[-1]
+    width = max(len(record.cells) for record in [main, *rows[:10]])
+    lines: list[Record] = []
+    for place, row in enumerate(rows[:_MOST_LINES_BELOW]):
+        # A header that is repeated further down must not pass its own lines off as cases.
+        repeats = {b.line for a, b in pairwise(rows) if a.cells == [main, *lines][-1].cells}
+        later = [
+            other
+            for other in rows[place + 1 :]
+            if other.filled and other.line not in repeats and other.cells != main.cells
+        ]
+        body = later[min(_MOST_LINES_BELOW - 1 - place, len(later) // 3) :]
+        if not body:
+            break
+        signs = headers.signs_of_header(row, [*header, *lines], profiles_of(body, width))
+        if signs == headers.DOUBT:
+            findings.append(
+                question(
+                    "header-or-case",
+                    "Nothing on {} is like the other rows. It was kept as a case. Is it one?",
+                    quoted_lines([row]),
+                    None,
+                    [Choice("It is part of the header", "header_lines", (str(place + 2),))],
+                    as_read="It is a case",
+                    public_detail=line_span([row]),
+                )
+            )
+        if signs < headers.PROOF:
+            break
+        lines.append(row)
+    return lines
+
+
+def _with_bands_above(
+    header: list[Record], records: Sequence[Record], profiles: Sequence[Profile]
+) -> list[Record]:
+    by_line = {record.line: record for record in records}
+    while above := by_line.get(header[0].line - 1):
+        if len(header) > _MOST_LINES_BELOW or not headers.is_band_above(above, header, profiles):
+            break
+        header = [above, *header]
+    return header
 
 
 def _named_header(records: Sequence[Record], expected: Collection[str]) -> Record | None:
@@ -132,22 +211,15 @@ def _is_full(record: Record, used: int) -> bool:
 
 
 def _find_header(
-    records: Sequence[Record], width: int, used: int, value_columns: frozenset[int]
+    records: Sequence[Record], used: int, profiles: Sequence[Profile]
 ) -> Record | None:
+    width = len(profiles)
     full = [record for record in records[:120] if _is_full(record, used)] or [records[0]]
-    if not value_columns:
-        first = next((record for record in full if len(record.cells) >= width), full[0])
-        rest = [record.cells for record in full if record.line > first.line]
-        recurring = sum(
-            any(cells[place : place + 1] == [cell] for cells in rest if cells != first.cells)
-            for place, cell in enumerate(first.cells)
-            if cell.strip()
-        )
-        return None if 2 * recurring > width else first
+    if not any(profile.holds_values for profile in profiles):
+        return _header_over_words(full, width)
 
     def has_names(record: Record) -> bool:
-        cells = (cell for place, cell in enumerate(record.cells) if place in value_columns)
-        return any(not is_number_gap(cell) and not is_value(cell) for cell in cells)
+        return any(profile.is_foreign(record.at(place)) for place, profile in enumerate(profiles))
 
     # The data begins with the first three full rows in a run that hold no names.
     named: list[Record] = []
@@ -158,62 +230,58 @@ def _find_header(
             if run and record.line == previous.line + 1 and any(map(is_value, record.cells)):
                 break
             named, run = [*named, record], 0
+        elif not named and headers.are_numbered_names(record, profiles):
+            return record
         elif len(record.cells) >= width and (run := run + 1) == 3:
             break
     if not named:
-        return full[0] if _has_numbers_for_names(full, value_columns) else None
-    return _best_header(named, width, value_columns)
+        return full[0] if _has_new_words(full[0], profiles) else None
+    return _best_header(named, profiles)
 
 
-def _best_header(named: Sequence[Record], width: int, value_columns: frozenset[int]) -> Record:
-    def merit(record: Record) -> tuple[bool, bool, int, int]:
+def _has_new_words(record: Record, profiles: Sequence[Profile]) -> bool:
+    """Whether a line whose numbers could be a case's has a name over every column of words."""
+    words = [(record.at(place), p) for place, p in enumerate(profiles) if not p.holds_values]
+    is_new = [bool(cell) and not profile.suits(cell) for cell, profile in words if profile.cells]
+    return all(is_new) and sum(profile.is_closed for _, profile in words) >= headers.DOUBT
+
+
+def _header_over_words(full: Sequence[Record], width: int) -> Record | None:
+    candidates = [record for record in full if len(record.cells) >= width] or list(full)
+    first = candidates[0]
+    for record in candidates[1:2]:
+        # A title of two cells leaves the last column blank, and is followed by new words.
+        later = candidates[2:]
+        is_new = not any(r.at(p) == record.at(p) for r in later for p in range(width) if r.at(p))
+        is_fuller = len(set(record.filled)) == width > len(first.filled)
+        if is_fuller and is_new and all(p.is_closed for p in profiles_of(later, width)):
+            first = record
+    rest = [record.cells for record in full if record.line > first.line]
+    recurring = sum(
+        any(cells[place : place + 1] == [cell] for cells in rest if cells != first.cells)
+        for place, cell in enumerate(first.cells)
+        if cell.strip()
+    )
+    return None if 2 * recurring > width else first
+
+
+def _best_header(named: Sequence[Record], profiles: Sequence[Profile]) -> Record:
+    width = len(profiles)
+
+    def merit(record: Record) -> tuple[bool, bool, int, int, int]:
+        cells = [record.at(place) for place in range(width)]
         names = sum(
-            place in value_columns
-            and not is_number_gap(cell)
-            and not is_value(cell)
-            and not is_unit(cell)
-            for place, cell in enumerate(record.cells[1:], start=1)
+            profile.is_foreign(cell) and not headers.unit_in(cell)
+            for cell, profile in zip(cells, profiles, strict=True)
+            if width == 1 or profile is not profiles[0]
         )
-        is_remark = record.cells[0].startswith("# ") or record.cells[0].rstrip().endswith(":")
-        return not is_remark, len(record.cells) >= width - (width > 3), names, -record.line
+        is_remark = cells[0].startswith("# ") or cells[0].endswith(":")
+        is_wide = len(record.cells) >= width - (width > 3)
+        # Over one column, a title is as wide as the name, and stands before it.
+        place = record.line if width == 1 else -record.line
+        return not is_remark, is_wide, names, len(record.filled), place
 
     return max(named, key=merit)
-
-
-def _has_numbers_for_names(rows: Sequence[Record], value_columns: frozenset[int]) -> bool:
-    """Years over other numbers, and the 0, 1, 2 that pandas writes, are names."""
-    cells = [cell.strip() for place, cell in enumerate(rows[0].cells) if place in value_columns]
-    if len(cells) < 2 or not all(
-        cell.isascii() and cell.isdigit() and len(cell) < 5 for cell in cells
-    ):
-        return False
-    numbers = list(map(int, cells))
-    if len(numbers) > 2 and numbers == list(range(len(numbers))):
-        return True
-    below = [cell for row in rows[1:4] for cell in row.cells]
-    are_years = all(1800 <= a < b <= 2200 for a, b in pairwise(numbers))
-    return are_years and not any(re.fullmatch(r"(?:19|20)\d\d", cell) for cell in below)
-
-
-def _continues_header(row: Record, rows: Sequence[Record], value_columns: frozenset[int]) -> bool:
-    """A row of units or of survey questions: words over the numbers, and none that rows repeat."""
-    cells = [cell.strip() for place, cell in enumerate(row.cells) if place in value_columns]
-    words = {cell for cell in cells if not is_number_gap(cell)}
-    later = [pair for other in rows[3:] for pair in zip(row.cells, other.cells, strict=False)]
-    if any(map(is_value, words)) or any(_are_alike(*pair) for pair in later):
-        return False
-    if not value_columns:
-        return bool(later) and any(len(cell) > 1 and cell[-1] in "?}" for cell in row.filled)
-    is_wordy = any(is_unit(word) or word.endswith(("?", "}")) for word in words)
-    are_labels = len(words) > 1 and len(rows) > 10 and not any(map(_NO_ANSWER.fullmatch, words))
-    return is_wordy or are_labels
-
-
-def _are_alike(cell: str, below: str) -> bool:
-    """The same but for their digits, as two IDs are; or both questions, as in a list of them."""
-    if is_number_gap(cell) or is_number_gap(below):
-        return False
-    return cell[-1] == below[-1] in "?}" or _DIGITS.sub("0", cell) == _DIGITS.sub("0", below)
 
 
 def _has_row_names(header: Sequence[str], rows: Sequence[Record], by_commas: bool) -> bool:
@@ -230,29 +298,3 @@ def _has_row_names(header: Sequence[str], rows: Sequence[Record], by_commas: boo
     return (
         are_labels and any(row.cells[-1].strip() for row in rows) and (has_points or not by_commas)
     )
-
-
-def unique_names(written: Sequence[str], notes: list[str]) -> list[str]:
-    """Give blank and repeated names new ones, never taking a name that the file itself uses."""
-    taken, names, renamed = set(written), [], []
-    seen: set[str] = set()
-    for place, name in enumerate(written, start=1):
-        new = name
-        if not name or name in seen:
-            stem, number = (name, 2) if name else ("column", place)
-            while f"{stem}_{number}" in taken:
-                number += 1
-            new = f"{stem}_{number}"
-            taken.add(new)
-            renamed += [new] * bool(name)
-        seen.add(name)
-        names.append(new)
-    if renamed:
-        notes.append(f"Repeated column names were numbered: {listed(renamed)}.")
-    return names
-
-
-def quoted_lines(records: Sequence[Record]) -> str:
-    first, last = records[0].line, records[-1].line
-    lines = f"line {first:,}" if first == last else f"lines {first:,} to {last:,}"
-    return f"{lines} ({listed((' '.join(record.filled) for record in records), 3)})"

@@ -1,18 +1,69 @@
-"""Read a column of numbers, and keep count of what had to be decided on the way."""
+"""Turn one column's cells into floats, and remember what else each cell held."""
 
 import re
-from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from pycore.core import Array
-from pycore.errors import TableError, counted, listed
-from pycore.table.cells import FLAGS, Number, is_censored, is_number_gap, read_number
-from pycore.table.columns import Note
+from pycore.core import Array, Choice
+from pycore.errors import TableError
+from pycore.table.cells import Number, is_flag, read_number
+from pycore.table.findings import Finding, question
 
-MOST_UNREADABLE_KEPT = 1_000
+MOST_MARKS = 1_000
+_BULK_FROM = 200  # cells
+_DECIMAL_CHOICES = {
+    ".": Choice("Points are decimal marks", "decimal", ("point",)),
+    ",": Choice("Commas are decimal marks", "decimal", ("comma",)),
+}
+_DRESS = re.compile(r"([^0-9(.,+-]*)[0-9.,]+([^0-9)-]*)")
+
+
+class Mark(NamedTuple):
+    """A word in place of a number, or what stood beside one."""
+
+    text: str
+    is_word: bool = False
+    is_flag: bool = False
+
+
+BARE, _OTHER_WORDS = Mark(""), Mark("…", is_word=True)
+
+
+@dataclass(frozen=True, eq=False)
+class Numbers:
+    """Numbers as written, with NaN for a blank or a word. `codes` are places in `marks`."""
+
+    values: Array
+    codes: Array | None = None
+    marks: Sequence[Mark] = (BARE,)
+
+    def take(self, rows: Array) -> "Numbers":
+        codes = None if self.codes is None else self.codes[rows]
+        return replace(self, values=self.values[rows], codes=codes)
+
+    def where(self, marks: Collection[Mark]) -> Array:
+        if self.codes is None:
+            return np.full(len(self.values), BARE in marks)
+        chosen: Array = np.array([mark in marks for mark in self.marks])[self.codes]
+        return chosen
+
+    @cached_property
+    def counts(self) -> dict[Mark, int]:
+        """How many cells have each mark, commonest first. Bare and blank cells have none."""
+        if self.codes is None:
+            return {}
+        counts = np.bincount(self.codes, minlength=len(self.marks)).tolist()
+        pairs = sorted(zip(self.marks[1:], counts[1:], strict=True), key=lambda p: (-p[1], p[0]))
+        return {mark: count for mark, count in pairs if count}
+
+    @cached_property
+    def bare(self) -> int:
+        dressed = sum(count for mark, count in self.counts.items() if not mark.is_word)
+        return int(np.count_nonzero(~np.isnan(self.values))) - dressed
 
 
 def proven_marks(cells: Iterable[str]) -> set[str]:
@@ -23,18 +74,17 @@ def proven_marks(cells: Iterable[str]) -> set[str]:
 
 @dataclass(frozen=True)
 class Hints:
-    """What is known about a column's numbers before its cells are read."""
+    """What is known about a column's decimal mark before its cells are read."""
 
     decimal: str | None = None  # the person's setting
     marks: Collection[str] = ()  # that the column's first cells prove
     file_marks: Collection[str] = ()
     separator: str | None = None
-    unit: str = ""  # that a model recorded
     usual: tuple[float, float] | None = None  # the range that a model recorded
 
 
 class NumberParser:
-    """Turns one column's cells into floats, a block at a time.
+    """Parses one column, a block at a time.
 
     A cell such as 1.234 is read by the first of these that settles it: the person's setting, the
     column's other cells, a model's range, the file's other columns, and its separator's custom.
@@ -42,95 +92,114 @@ class NumberParser:
 
     def __init__(self, name: str, hints: Hints) -> None:
         self.name, self._hints = name, hints
-        self._marks = set() if hints.decimal else set(hints.marks)
-        self.decimal = hints.decimal or (min(self._marks) if len(self._marks) == 1 else None)
-        self.unit = hints.unit
-        self.unreadable: Counter[str] = Counter()
-        self.gap_marks: Counter[str] = Counter()
-        self._dropped: set[str] = set()
+        self._decimals = set() if hints.decimal else set(hints.marks)
+        self.decimal = hints.decimal or (min(self._decimals) if len(self._decimals) == 1 else None)
+        self._codes = {BARE: 0}
         self._assumed: str | None = None
+        self._unsettled: str | None = None
 
     @property
     def reads_points(self) -> bool:
         """Whether 1.234 in this column is known to be a little over one."""
-        if self.decimal or self._marks:
+        if self.decimal or self._decimals:
             return self.decimal == "."
         file_marks = set(self._hints.file_marks)
         return file_marks == {"."} or (self._hints.separator == "comma" and not file_marks)
 
-    def parse(self, cells: Sequence[str]) -> Array:
+    @property
+    def marks(self) -> list[Mark]:
+        return list(self._codes)
+
+    def parse(self, cells: Sequence[str]) -> Numbers:
+        """Usual cells are converted in bulk. Only the others cost a Python call each."""
         if not cells:
-            return np.empty(0)
-        text = "\n" + "\n".join(cells) + "\n"
+            return Numbers(np.empty(0))
+        text = _joined(cells)
         if text.count("\n") != len(cells) + 1:
             return self.parse([cell.replace("\n", " ") for cell in cells])
         if self.decimal is None and ("." in text or "," in text):
             self._choose_decimal(cells)
-        # Usual cells are converted in bulk. Only the others cost a Python call each.
-        text = text.replace("\n\n", "\nnan\n").replace("\n\n", "\nnan\n")
-        for mark in filter(str.strip, list(self.gap_marks)[:2]):
-            for _ in range(2):  # neighbours share a line end, so one pass takes every other
-                self.gap_marks[mark] += text.count(f"\n{mark}\n")
-                text = text.replace(f"\n{mark}\n", "\nnan\n")
+        text = _replace_cells(text, "", "nan")
+        without_words = text
+        for mark in [mark for mark in self._codes if mark.is_word][:2]:
+            without_words = _replace_cells(without_words, mark.text, "nan")
+        values = self._plain_floats(without_words, len(cells))
+        if values is not None and without_words == text:
+            return Numbers(values)
+        if values is None:
+            values = self._dressed_floats(text, "", "", len(cells))
+        rows = [row for row in np.flatnonzero(np.isnan(values)).tolist() if cells[row]]
+        if not rows:
+            return Numbers(values)
+        codes = np.zeros(len(cells), np.int16)
+        values[rows], codes[rows] = self._parse_unusual([cells[row] for row in rows])
+        return Numbers(values, codes, self.marks)
+
+    def _plain_floats(self, text: str, count: int) -> Array | None:
+        point = self.decimal or "."
+        characters = text.encode(errors="replace").replace(b"\nnan", b"")
+        if characters.translate(None, f"-0123456789\n{point}".encode()):
+            return None
+        try:
+            values = _floats(text, point, count)
+        except ValueError:  # made of the right characters, but no number, as 1-2 is
+            return None
+        return None if np.isinf(values).any() else values
+
+    def _dressed_floats(self, text: str, before: str, after: str, count: int) -> Array:
+        """The cells that are a usual number between these two texts, and NaN for the others."""
         point = self.decimal or "."
         group = "," if point == "." else "."
-        if (
-            text.encode(errors="replace")
-            .replace(b"\nnan", b"")
-            .translate(None, f"-0123456789\n{point}".encode())
-        ):
-            text = self._rewritten(text, point, group)
-        try:
-            return _floats(text, point, len(cells))
-        except ValueError:  # made of the right characters, but no number, as 1-2 is
-            return _floats(self._rewritten(text, point, group), point, len(cells))
-
-    def _rewritten(self, text: str, point: str, group: str) -> str:
-        """Every cell as a plain number with this decimal mark, or as nan."""
-        usual = "[0-9]{1,99}+"
+        digits = "[0-9]{1,99}+"
         if self.decimal:
             grouped = f"[1-9][0-9]{{0,2}}(?:[{group}][0-9]{{3}}){{1,9}}"
-            usual = f"(?:{usual}|{grouped})(?:[{point}][0-9]++)?"
-        unit = self.unit if self.unit in ("$", "€", "£", "%") and self.unit in self._dropped else ""
-        if unit:
-            usual = f"[{unit}]?{usual}" if unit != "%" else f"{usual}%"
-        text = re.sub(rf"\n(?!-?{usual}\n|nan\n)([^\n]+)", self._rewrite, text)
-        return text.replace(group, "").replace(unit, "") if unit else text.replace(group, "")
+            digits = f"(?:{digits}|{grouped})(?:[{point}][0-9]++)?"
+        usual = f"{re.escape(before)}-?{digits}{re.escape(after)}"
+        text = re.sub(rf"\n(?!{usual}\n)[^\n]+", f"\n{before}nan{after}".replace("\\", r"\\"), text)
+        if before or after:
+            text = text.replace(f"\n{before}", "\n").replace(f"{after}\n", "\n")
+        return _floats(text.replace(group, ""), point, count)
 
-    def _rewrite(self, found: re.Match[str]) -> str:
-        cell = found[1].strip()
+    def _parse_unusual(self, cells: list[str]) -> tuple[Array, Array]:
+        values, codes = np.full(len(cells), np.nan), np.zeros(len(cells), np.int16)
+        dress, first = _DRESS.fullmatch(cells[0]), read_number(cells[0])
+        if len(cells) > _BULK_FROM and dress and first and _is_unscaled(first, dress):
+            values = self._dressed_floats(_joined(cells), dress[1], dress[2], len(cells))
+            codes[:] = self._parse_one(cells[0])[1]
+        rows = np.flatnonzero(np.isnan(values)).tolist()
+        rest = [cells[row] for row in rows]
+        parsed = {cell: self._parse_one(cell) for cell in dict.fromkeys(rest)}
+        if rows:
+            values[rows], codes[rows] = zip(*map(parsed.__getitem__, rest), strict=True)
+        return values, codes
+
+    def _parse_one(self, cell: str) -> tuple[float, int]:
         number = read_number(cell)
-        value = self._value(number) if number and self._suits(number.unit) else None
-        if number and value is not None:
-            self._dropped.add(number.unit)
-            return "\n" + repr(value).replace(".", self.decimal or ".")
-        if is_number_gap(cell):
-            self.gap_marks[cell] += 1
-        elif cell in self.unreadable or len(self.unreadable) < MOST_UNREADABLE_KEPT:
-            self.unreadable[cell] += 1
+        value = self._value(number) if number else None
+        if number is None or value is None:
+            mark = Mark(cell.strip(), is_word=True) if cell.strip() else BARE
+        elif number.unit:
+            mark = Mark(number.unit, is_flag=is_flag(number.unit, is_spaced=number.is_spaced))
         else:
-            self.unreadable["…"] += 1
-        return "\nnan"
-
-    def _suits(self, unit: str) -> bool:
-        """A column has one unit: 150 lb must not stand among kilograms as 150."""
-        if unit in FLAGS:
-            return not self.unit
-        self.unit = self.unit or unit
-        return not unit or unit.casefold().rstrip("s") == self.unit.casefold().rstrip("s")
+            mark = BARE
+        if mark not in self._codes and len(self._codes) > MOST_MARKS:
+            mark, value = _OTHER_WORDS, None
+        return np.nan if value is None else value, self._codes.setdefault(mark, len(self._codes))
 
     def _value(self, number: Number) -> float | None:
-        own, other = number[:2] if self.decimal != "," else number[1::-1]
+        own, other = number.with_point, number.with_comma
+        if self.decimal == ",":
+            own, other = other, own
         if own is None and not self._hints.decimal:
-            self._marks.update(".,")
+            self._decimals.update(".,")
             return other
         return own
 
     def _choose_decimal(self, cells: Sequence[str]) -> None:
         marked = [cell for cell in cells if "." in cell or "," in cell]
-        self._marks |= proven_marks(marked[:200]) or proven_marks(marked)
-        if len(self._marks) == 1:
-            self.decimal = min(self._marks)
+        self._decimals |= proven_marks(marked[:200]) or proven_marks(marked)
+        if len(self._decimals) == 1:
+            self.decimal = min(self._decimals)
             return
         numbers = ((cell.strip(), read_number(cell)) for cell in marked)
         doubtful, number = next(((c, n) for c, n in numbers if n and n.is_ambiguous), ("", None))
@@ -145,15 +214,12 @@ class NumberParser:
         settled = next(
             (marks for marks in (by_range, self._hints.file_marks) if len(marks) == 1), None
         )
-        if not self._marks:
+        if not self._decimals:
             has_whole = any(cell.strip().isdigit() for cell in cells)
             self.decimal = min(settled) if settled else self._convention(doubtful, has_whole)
         if self.decimal is None:
-            raise TableError(
-                f"In column '{self.name}', '{doubtful}' may be {number.with_point:g} or "
-                f"{number.with_comma:g}, and nothing in the file settles it. Set the decimal mark "
-                "(--decimal point, or --decimal comma)."
-            )
+            self._unsettled = doubtful
+            return
         is_plain = (
             self.decimal == "."
             and "." in doubtful
@@ -169,70 +235,52 @@ class NumberParser:
         # Workbooks have no separator, and hold their numbers with a point.
         return "." if "." in doubtful and (self._hints.separator is None or not has_whole) else None
 
-    def holds_numbers(self, values: Array) -> bool:
-        """Whether a column with these readable values, and the cells left over, is numeric."""
-        words = {cell: n for cell, n in self.unreadable.items() if not is_censored(cell)}
-        answers = sum(words.values()) + self.gap_marks["None"] + self.gap_marks["none"]
-        if not answers and not self.unreadable:
-            return True
-        readable = values[~np.isnan(values)]
-        total = len(readable) + self.unreadable.total()
-        # Beside a few codes, "3a" or "None" is one more answer, and must not become a gap.
-        is_coded = len(np.unique(readable[:5000])) <= 10 and bool(np.all(readable % 1 == 0))
-        if not len(readable) or (is_coded and answers > max(total / 50, total > 4)):
-            return False
-        share = sum(words.values()) / total
-        return share <= 0.1 or (share <= 0.5 and len(words) <= 5)
-
-    def notes(self) -> list[Note]:
-        notes = []
-
-        def note(text: str, *, warning: bool = False, without_cells: str | None = None) -> None:
-            start = f"'{self.name}': "
-            shareable = without_cells and start + without_cells
-            notes.append(Note(start + text, self.name, warning, without_cells=shareable))
-
-        if self.unreadable:
-            remedy = (
-                "To keep such a row's information, put a number in its place, such as half the "
-                "limit."
-                if any(map(is_censored, self.unreadable))
-                else "Correct the file, or make the column a category (--kinds)."
+    def require_decimal(self) -> None:
+        """Call once the column is known to be numbers."""
+        if self._unsettled and (number := read_number(self._unsettled)):
+            raise TableError(
+                f"In column '{self.name}', '{self._unsettled}' may be {number.with_point:g} or "
+                f"{number.with_comma:g}, and nothing in the file settles it. Set the decimal mark "
+                "(--decimal point, or --decimal comma).",
+                _DECIMAL_CHOICES.values(),
             )
-            total = counted(self.unreadable.total(), "cell")
-            found = f"{total} that cannot be read as a number, treated as missing"
-            note(
-                f"{found}: {_tally(self.unreadable)}. {remedy}",
-                warning=True,
-                without_cells=f"{found}. Inspect the table to see which. {remedy}",
+
+    def findings(self) -> list[Finding]:
+        name, found = self.name, []
+        if len(self._decimals) > 1:
+            wording = "Both points and commas were read as decimal marks in {}. Is that right?"
+            choices = _DECIMAL_CHOICES.values()
+            found.append(
+                question("decimal-marks", wording, f"'{name}'", name, choices, as_read="Both are")
             )
-        del self.gap_marks[""]
-        if self.gap_marks:
-            note(f"read as missing: {_tally(self.gap_marks)}.")
-        if dropped := sorted(self._dropped - {""}):
-            # 12% beside a bare 0.12 is one amount written in two ways.
-            is_mixed = self.unit == "%" and "" in self._dropped
-            check = " Some cells had no %, so check that they are no fractions." * is_mixed
-            note(f"{listed(dropped)} was dropped from the numbers.{check}", warning=is_mixed)
-        if len(self._marks) > 1:
-            note("both points and commas were read as decimal marks.", warning=True)
         if self._assumed and (number := read_number(self._assumed)):
-            remedy = "If that is wrong, set the decimal mark (--decimal)."
-            note(
-                f"'{self._assumed}' was read as {self._value(number):g}. {remedy}",
-                warning=self.decimal == "," and "." in self._assumed,
-                without_cells=f"'{self.decimal}' was taken as the decimal mark. {remedy}",
-            )
-        return notes
+            wording = "A mark before three digits can be read in two ways: {}."
+            detail = f"in '{name}', '{self._assumed}' was read as {self._value(number):g}"
+            public = f"in '{name}', '{self.decimal}' was taken as the decimal mark"
+            other = (_DECIMAL_CHOICES["." if self.decimal == "," else ","],)
+            finding = Finding("decimal-mark", wording, detail, name, other, public_detail=public)
+            if self.decimal == "," and "." in self._assumed:
+                finding = question(
+                    finding.code, wording, detail, name, other,
+                    as_read="That is right", public_detail=public,
+                )  # fmt: skip
+            found.append(finding)
+        return found
+
+
+def _is_unscaled(number: Number, dress: re.Match[str]) -> bool:
+    """Whether the texts around the digits are the unit alone, as in $5 but not in $5K."""
+    return number.unit == (dress[1] + dress[2]).strip()
+
+
+def _joined(cells: Sequence[str]) -> str:
+    return "\n" + "\n".join(cells) + "\n"
+
+
+def _replace_cells(text: str, old: str, new: str) -> str:
+    # Neighbours share a line end, so one pass takes every other.
+    return text.replace(f"\n{old}\n", f"\n{new}\n").replace(f"\n{old}\n", f"\n{new}\n")
 
 
 def _floats(text: str, point: str, count: int) -> Array:
-    values = np.fromiter(map(float, text.replace(point, ".").split()), np.float64, count)
-    if np.isinf(values).any():
-        raise ValueError("too many digits")
-    return values
-
-
-def _tally(cells: Counter[str]) -> str:
-    shown = [f"{listed([cell])} ({count:,})" for cell, count in cells.most_common(5)]
-    return ", ".join(shown) + (" and others" if len(cells) > len(shown) else "")
+    return np.fromiter(map(float, text.replace(point, ".").split()), np.float64, count)

@@ -1,54 +1,61 @@
 """The one reader behind the page, the command line and Python."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from itertools import chain
 from typing import BinaryIO
 
 import numpy as np
 
 from pycore import limits
 from pycore.core import IN_BROWSER, Array, Progress, Work
-from pycore.errors import SettingsError, TableError, counted, listed, suggestion
-from pycore.settings import KINDS, Reading
-from pycore.table.categories import WordCollector, as_zero_or_one
-from pycore.table.cells import read_number
-from pycore.table.columns import Column, Note, Table
+from pycore.errors import TableError
+from pycore.settings import Reading
+from pycore.table import frames
+from pycore.table.amounts import UnitHints
+from pycore.table.arff import ArffGrid
+from pycore.table.cells import is_amount, is_number_gap
+from pycore.table.column_reader import ColumnReader, Expected, Given, Raw, Typed
+from pycore.table.columns import Table
 from pycore.table.delimited import DelimitedGrid
-from pycore.table.frames import ParquetGrid
-from pycore.table.gaps import blank_numbers, hidden_gaps, missing_values
-from pycore.table.grid import Block, Cells, Grid
-from pycore.table.kinds import are_codes, kind_of
-from pycore.table.numbers import Hints, NumberParser, proven_marks
+from pycore.table.edits import by_column, check_columns, edits_of, settle_commas
+from pycore.table.findings import Finding, unanswered
+from pycore.table.grid import Block, Grid, LineGrid
+from pycore.table.numbers import Hints, Numbers, proven_marks
+from pycore.table.outliers import about_outliers
+from pycore.table.rows import find_cases
 from pycore.table.source import Source
-from pycore.table.totals import summary_rows
+from pycore.table.words import longest_list
 from pycore.table.workbook import WorkbookGrid
 
-
-@dataclass(frozen=True)
-class Expected:
-    """How a model recorded a column: numbers, or a category with these levels."""
-
-    levels: Collection[str] | None
-    missing: Sequence[str] = ()
-    unit: str = ""
-    usual: tuple[float, float] | None = None
-    is_zero_or_one: bool = False
-
-
-_ANY = Expected(None)
+_DECIMALS = {"point": ".", "comma": ",", None: None}
 
 
 def open_grid(
     file: BinaryIO, reading: Reading, expected: Collection[str] = (), *, limited: bool = True
 ) -> Grid:
-    source = Source(file, limited=limited)
-    if source.format == "workbook":
-        return WorkbookGrid(source, reading, expected)
+    source = Source(file, reading.sheet, limited=limited)
+    grid = _grid_of(source, reading, expected)
+    if source.members:
+        grid.sheets, grid.decided = source.members, replace(grid.decided, sheet=source.member)
+    return grid
+
+
+def _grid_of(source: Source, reading: Reading, expected: Collection[str]) -> Grid:
     if source.format == "text":
         return DelimitedGrid(source, reading, expected)
+    if source.format == "workbook":
+        return WorkbookGrid(source, reading, expected)
+    if source.format == "ARFF":
+        return ArffGrid(source, reading)
     if IN_BROWSER:
-        raise TableError("Parquet files need `pycore serve --native`. Or save the table as CSV.")
-    return ParquetGrid(source)
+        raise TableError(
+            f"This is a {source.format} file, which the page cannot read by itself. Save the table "
+            "as CSV or XLSX, or open it in `pycore serve --native`, the same page run natively."
+        )
+    if source.format == "Parquet":
+        return frames.ParquetGrid(source)
+    return frames.statistics_grid(source, reading.encoding)
 
 
 class Reader:
@@ -58,143 +65,149 @@ class Reader:
         self, grid: Grid, reading: Reading, expected: Mapping[str, Expected] | None = None
     ) -> None:
         self.grid = grid
-        self.reading = reading
-        self.names = _with_expected_spelling(grid.layout.names, expected or {})
         self._expected = expected or {}
-        self._kinds = self._asked_kinds()
+        self.names = _with_expected_spelling(grid.layout.names, self._expected)
+        check_columns(reading, self.names)
         sample = grid.sample()
-        self._marks = {
-            name: proven_marks(cells[:8]) or proven_marks(cells)
-            for name, cells in zip(self.names, sample, strict=True)
+        marks = [proven_marks(cells[:8]) or proven_marks(cells) for cells in sample]
+        file_marks = {
+            mark
+            for proven, cells in zip(marks, sample, strict=True)
+            if proven and _shows_the_decimal_mark(cells)
+            for mark in proven
         }
-        self._codes = {n for n, cells in zip(self.names, sample, strict=True) if are_codes(cells)}
-        self._file_marks: set[str] = set()
-        numeric = [self._starts_numeric(*pair) for pair in zip(self.names, sample, strict=True)]
-        self._file_marks.update(
-            *(m for m, is_number in zip(self._marks.values(), numeric, strict=True) if is_number)
+        self._has_decimal_commas = reading.decimal == "comma" or (
+            reading.decimal is None and any("," in proven for proven in marks)
         )
-        self._parsers = [self._parser(*pair) for pair in zip(self.names, numeric, strict=True)]
-
-    def _asked_kinds(self) -> dict[str, str]:
-        kinds = {}
-        for entry in (*self.reading.kinds, *self.reading.missing):
-            name, _, value = map(str.strip, entry.rpartition("="))
-            if entry in self.reading.kinds:
-                if value not in KINDS:
-                    raise SettingsError(
-                        f"Write '{entry}' as COLUMN=KIND, with one of {listed(KINDS)}."
-                    )
-                kinds[name] = value
-            if name not in self.names and (name or entry in self.reading.kinds):
-                raise SettingsError(
-                    f"The table has no column '{name}'. {suggestion(name, self.names)}"
-                )
-        return kinds
-
-    def _starts_numeric(self, name: str, sample: Sequence[str]) -> bool:
-        if name in self._expected:
-            return self._expected[name].levels is None
-        if name in self._kinds:
-            return self._kinds[name] == "number"
-        if name in self._codes:
-            return False
-        # Only whether cells are numbers matters here, so either reading of 1.234 will do.
-        trial = NumberParser(
-            name,
-            Hints(
-                self._decimal if self.grid.decided.separator else None,
-                self._marks[name] & {","} or {"."},
-            ),
-        )
-        return trial.holds_numbers(trial.parse(self._without_missing(name, sample)))
-
-    @property
-    def _decimal(self) -> str | None:
-        return {"point": ".", "comma": ",", None: None}[self.reading.decimal]
-
-    def _parser(self, name: str, numeric: bool) -> NumberParser | WordCollector:
-        if not numeric:
-            return WordCollector(name)
-        recorded, separator = self._expected.get(name, _ANY), self.grid.decided.separator
-        # A workbook's own numbers have points, whatever is set for those typed in as text.
-        marks = self._marks[name] if separator or not self._decimal else {self._decimal}
-        decimal = self._decimal if separator else None
-        return NumberParser(
-            name, Hints(decimal, marks, self._file_marks, separator, recorded.unit, recorded.usual)
-        )
-
-    def _missing(self, name: str) -> list[str]:
-        recorded = self._expected[name].missing if name in self._expected else ()
-        return [*missing_values(self.reading, name), *recorded]
-
-    def _without_missing(self, name: str, cells: Sequence[str]) -> Sequence[str]:
-        words = {value for value in self._missing(name) if read_number(value) is None}
-        return ["" if cell.strip() in words else cell for cell in cells] if words else cells
-
-    def _plain(self) -> list[int]:
-        """Columns whose cells, if Python's `float` accepts them, mean what `float` says."""
-        if self.grid.decided.separator is None:  # its numbers come typed
-            return [p for p, parser in enumerate(self._parsers) if isinstance(parser, NumberParser)]
-        return [
-            place
-            for place, parser in enumerate(self._parsers)
-            if isinstance(parser, NumberParser) and parser.reads_points
+        self._asked = reading
+        self.reading = settle_commas(reading, lambda *_: self._has_decimal_commas)
+        self._columns = [
+            ColumnReader(self._given(place), self._hints(place, marks[place], file_marks), cells)
+            for place, cells in enumerate(sample)
         ]
+        self._streamed: dict[tuple[str, str | None], Finding] = {}
 
-    def _parse(self, place: int, cells: Cells) -> Array:
-        parser, name = self._parsers[place], self.names[place]
-        if isinstance(parser, WordCollector):
-            assert not isinstance(cells, np.ndarray)
-            return parser.parse(cells)
-        if not isinstance(cells, np.ndarray) and self._expected.get(name, _ANY).is_zero_or_one:
-            cells = as_zero_or_one(cells)
-        values = (
-            cells
-            if isinstance(cells, np.ndarray)
-            else parser.parse(self._without_missing(name, cells))
+    def _given(self, place: int) -> Given:
+        name, reading, grid = self.names[place], self.reading, self.grid
+        expected, edits = self._expected.get(name), edits_of(reading, name)
+        units = UnitHints(
+            by_column(reading.units).get(name) or grid.layout.units.get(place, ""),
+            place in grid.percent_columns,
+            expected.unit if expected else None,
+            expected.usual if expected else None,
         )
-        return blank_numbers(values, self._missing(name))
+        return Given(
+            name,
+            place == 0,
+            by_column(reading.kinds).get(name),
+            grid.types.get(place),
+            expected.edits | edits if expected else edits,
+            units,
+            expected,
+        )
+
+    def _hints(self, place: int, marks: Collection[str], file_marks: Collection[str]) -> Hints:
+        decimal, separator = _DECIMALS[self.reading.decimal], self.grid.decided.separator
+        expected = self._expected.get(self.names[place])
+        if decimal and not separator:
+            # A workbook's own numbers have points, whatever is set for those typed in as text.
+            marks, decimal = {decimal}, None
+        return Hints(decimal, marks, file_marks, separator, expected.usual if expected else None)
 
     def read(self, name: str, *, is_sample: bool = False) -> Work[Table]:
-        values = yield from self._gather()
-        if self._reconsider(values):
-            values.clear()
-            values = yield from self._gather()
-        if not values or not len(values[0]):
-            raise TableError("The file has column names but no rows. Add the data below them.")
-        columns, notes = [], [Note(text) for text in self.grid.all_notes()]
-        for place in range(len(values)):
-            column, remarks = self._column(place, values[place])
-            header = self.grid.layout.header
-            if column.missing < len(column.values) or "".join(header[place : place + 1]).strip():
-                columns.append(column)
-                notes += remarks
-            yield Progress("Checking the columns", (place + 1) / len(values))
-        if columns and (totals := summary_rows(columns)):
-            kept = np.delete(np.arange(len(columns[0].values)), totals)
-            columns = [column.take(kept).without_unused_levels() for column in columns]
-            places = ", ".join(f"{row + 1:,}" for row in totals[:5]) + "…" * (len(totals) > 5)
-            text = f"Skipped {counted(len(totals), 'row')} of sums or means of the rows above"
-            notes.insert(0, Note(f"{text} (row {places})."))
-        notes += [note for column in columns for note in hidden_gaps(column)]
-        if not columns:
-            raise TableError("The file holds no values. Choose a file with rows of data.")
-        commas = any(isinstance(p, NumberParser) and p.decimal == "," for p in self._parsers)
-        decided = replace(self.grid.decided, decimal="comma" if commas else "point")
-        notes = _dialect_notes(decided) + notes
-        return Table(name, columns, notes, self.reading, decided, self.grid.sheets, is_sample)
+        raws, lines = yield from self._gather()
+        doubtful = [c.needs_text(raw) for c, raw in zip(self._columns, raws, strict=True)]
+        if any(doubtful):
+            for column, needs_text in zip(self._columns, doubtful, strict=True):
+                column.restart(numeric=column.parser is not None and not needs_text)
+            raws.clear()
+            raws, lines = yield from self._gather()
+        self._settle_missing(raws)
+        typed = yield from self._typed(raws)
+        findings: list[Finding] = []
+        if isinstance(self.grid, LineGrid) and not self.reading.keep_rows:
+            # A total may be what a code for missing would blank, or may add such codes up.
+            columns = [
+                column.typed(raw, is_final=False).column if column.edits.missing else found.column
+                for column, raw, found in zip(self._columns, raws, typed, strict=True)
+            ]
+            rows, findings = find_cases(self.grid, columns, lines, lambda r: _has_caption(raws, r))
+            if len(rows) < len(lines):
+                raws, lines = [raw.take(rows) for raw in raws], lines[rows]
+                typed = yield from self._typed(raws)
+        return self._table(name, typed, lines, findings, is_sample=is_sample)
 
-    def _gather(self) -> Work[list[Array]]:
+    def _typed(self, raws: Sequence[Raw]) -> Work[list[Typed]]:
+        typed = []
+        for column, raw in zip(self._columns, raws, strict=True):
+            typed.append(column.typed(raw))
+            yield Progress("Checking the columns", len(typed) / len(raws))
+        return typed
+
+    def _settle_missing(self, raws: Sequence[Raw]) -> None:
+        """Among decimal commas, 998,999 is two codes if the table holds 998 and no 998.999."""
+
+        def holds(value: float) -> bool:
+            return any(isinstance(raw, Numbers) and np.any(raw.values == value) for raw in raws)
+
+        if self._has_decimal_commas and self._asked.missing != self.reading.missing:
+            self.reading = settle_commas(
+                self._asked, lambda one, part: holds(one) or not holds(part)
+            )
+            for place, column in enumerate(self._columns):
+                column.edits = self._given(place).edits
+
+    def _table(
+        self,
+        name: str,
+        typed: Sequence[Typed],
+        lines: Array,
+        about_rows: Sequence[Finding],
+        *,
+        is_sample: bool,
+    ) -> Table:
+        grid = self.grid
+        # A spreadsheet's margins are columns with neither a name nor a value.
+        typed = [
+            found
+            for place, found in enumerate(typed)
+            if found.column.missing < len(lines) or any(h.at(place) for h in grid.layout.header)
+        ]
+        if not typed or not len(lines):
+            raise TableError("The file holds no values. Choose a file with rows of data.")
+        columns = [found.column for found in typed]
+        findings = [*grid.findings(), *about_rows]
+        has_commas = any(column.decimal == "," for column in self._columns)
+        if has_commas:
+            findings.append(Finding("decimal-comma", "Commas were read as decimal marks."))
+        findings += chain.from_iterable(found.findings for found in typed)
+        findings += about_outliers(columns, lambda row: f"{grid.row_word} {lines[row]:,}")
+        return Table(
+            name,
+            columns,
+            unanswered(findings, self.reading.accept),
+            self.reading,
+            replace(grid.decided, decimal="comma" if has_commas else "point"),
+            grid.sheets,
+            is_sample,
+            dict(+grid.skipped) if isinstance(grid, LineGrid) else {},
+            frozenset(self._expected),
+        )
+
+    def _gather(self) -> Work[tuple[list[Raw], Array]]:
+        """Each column's cells, and each row's line."""
         values: list[Array] = []
         rows = capacity = 0
-        for block in self.grid.blocks(self._plain()):
-            parsed = [self._parse(place, cells) for place, cells in enumerate(block.columns)]
-            end = rows + len(parsed[0]) if parsed else 0
+        plain = [place for place, column in enumerate(self._columns) if column.takes_floats]
+        for block in self.grid.blocks(plain):
+            parsed = [c.parse(cells) for c, cells in zip(self._columns, block.columns, strict=True)]
+            parsed.append(_as_array(block.lines))
+            end = rows + len(block.lines)
             if end > capacity or not values:
                 # Growing to the size that the file promises avoids holding the table twice.
                 expected = int(end / max(block.done, 1e-9))
                 certain = max(end, expected // 2 if block.done < 0.02 else expected * 9 // 10)
-                limits.TABLE_CELLS.check(certain * len(parsed), "The table has at least")
+                limits.TABLE_CELLS.check(certain * len(self.names), "The table has at least")
                 capacity = max(int(expected * 1.02) + 100, end + end // 8)
                 values = values or [piece[:0] for piece in parsed]
                 for place, old in enumerate(values):
@@ -204,70 +217,49 @@ class Reader:
                 column[rows:end] = piece
             rows = end
             yield Progress("Reading the table", block.done)
-        return [column[:rows] for column in values]
+        if not rows or not self.names:
+            raise TableError("The file has column names but no rows. Add the data below them.")
+        *cells, lines = (column[:rows] for column in values)
+        return [c.gathered(each) for c, each in zip(self._columns, cells, strict=True)], lines
 
-    def _reconsider(self, values: Sequence[Array]) -> bool:
-        """Change the parser of any column whose first rows misled, and say whether one did."""
-        numeric = [isinstance(parser, NumberParser) for parser in self._parsers]
-        changed = False
-        for place, (name, parser) in enumerate(zip(self.names, self._parsers, strict=False)):
-            if name in self._expected or name in self._kinds or name in self._codes or not values:
-                continue
-            if isinstance(parser, NumberParser):
-                verdict = parser.holds_numbers(values[place])
-            else:
-                sample = parser.spread_sample(values[place])
-                verdict = len(set(sample)) > 20 and self._starts_numeric(name, sample)
-            changed |= verdict != numeric[place]
-            numeric[place] = verdict
-        if changed:
-            self._parsers = [self._parser(*pair) for pair in zip(self.names, numeric, strict=True)]
-        return changed
-
-    def _column(self, place: int, values: Array) -> tuple[Column, list[Note]]:
-        name, parser = self.names[place], self._parsers[place]
-        expected = self._expected.get(name)
-        if isinstance(parser, NumberParser):
-            column, notes = Column(name, "number", values, unit=parser.unit), parser.notes()
-        else:
-            column, notes = parser.column(
-                values, self._missing(name), expected.levels if expected else None
-            )
-        if expected:
-            return column, notes
-        kind = self._kinds.get(name) or kind_of(column, is_first=place == 0 and len(self.names) > 2)
-        if name in self._codes and name not in self._kinds and kind != "date":
-            text = (
-                f"'{name}' has leading zeros or very long digits, so it was read as labels, not "
-                "amounts."
-            )
-            notes.append(Note(text, name))
-        elif kind != "date" and name not in self._kinds and len(levels := column.levels or ()) > 20:
-            sample = levels[:: len(levels) // 20]
-            if 2 * sum(read_number(level) is not None for level in sample) > len(sample):
-                text = (
-                    f"'{name}' mixes numbers with words, so it was not read as amounts. If it "
-                    "should be, make it a number (--kinds)."
-                )
-                notes.append(Note(text, name, warning=True))
-        return column.as_category() if kind == "category" else replace(column, kind=kind), notes
-
-    def table_of(self, block: Block) -> Table:
+    def typed_block(self, block: Block) -> list[Typed]:
         """The expected columns of one block, for work that streams."""
-        columns = []
-        for place, name in enumerate(self.names):
-            if name in self._expected:
-                if self._expected[name].levels is not None:
-                    self._parsers[place] = WordCollector(name)
-                columns.append(self._column(place, self._parse(place, block.columns[place]))[0])
-        return Table("", columns)
+        typed = [
+            column.typed(column.gathered(column.parse(cells)))
+            for column, cells in zip(self._columns, block.columns, strict=True)
+            if column.name in self._expected
+        ]
+        # Counts would be those of one block, and each row's own note tells of its cells.
+        for finding in chain.from_iterable(found.findings for found in typed):
+            if finding.code in ("decimal-mark", "decimal-marks"):
+                self._streamed[finding.code, finding.column] = finding
+        return typed
 
-    def streamed_notes(self) -> list[str]:
+    def streamed_findings(self) -> list[Finding]:
         """What was decided about the file and its expected columns, once its blocks are read."""
-        parsers = (
-            p for p in self._parsers if isinstance(p, NumberParser) and p.name in self._expected
-        )
-        return self.grid.all_notes() + [note.text for parser in parsers for note in parser.notes()]
+        return unanswered([*self.grid.findings(), *self._streamed.values()], self.reading.accept)
+
+
+def _as_array(lines: Sequence[int]) -> Array:
+    if isinstance(lines, range):
+        return np.arange(lines.start, lines.stop)
+    return np.array(lines, dtype=np.intp)
+
+
+def _shows_the_decimal_mark(cells: Sequence[str]) -> bool:
+    """Whether a column is numbers beyond doubt, and so speaks for the whole file."""
+    filled = [cell for cell in cells[:40] if not is_number_gap(cell)]
+    return 2 * sum(map(is_amount, filled)) > len(filled) and not longest_list(cells)
+
+
+def _has_caption(raws: Sequence[Raw], row: int) -> bool:
+    """Whether a row holds the only word of a column of numbers."""
+    for raw in raws:
+        if isinstance(raw, Numbers) and raw.codes is not None:
+            mark = raw.marks[raw.codes[row]]
+            if mark.is_word and raw.counts[mark] == 1 and not is_number_gap(mark.text):
+                return True
+    return False
 
 
 def _with_expected_spelling(names: Sequence[str], expected: Collection[str]) -> list[str]:
@@ -281,15 +273,3 @@ def _with_expected_spelling(names: Sequence[str], expected: Collection[str]) -> 
         ):
             spelled[folded.index(name.casefold())] = name
     return spelled
-
-
-def _dialect_notes(decided: Reading) -> list[Note]:
-    notes = []
-    if decided.encoding not in (None, "utf-8"):
-        notes.append(
-            f"The text was read as {decided.encoding}. If letters look wrong, name the encoding "
-            "(--encoding)."
-        )
-    if decided.decimal == "comma":
-        notes.append("Commas were read as decimal marks.")
-    return [Note(text) for text in notes]

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 
-from pycore.table.cells import is_value, read_number
+from pycore.table.cells import is_amount, is_number_gap, is_value
 
 # Commas come after the others because they also stand inside numbers and sentences.
 DELIMITERS = {
@@ -36,15 +36,20 @@ def find_separator(lines: Sequence[str]) -> str:
     for name, delimiter in DELIMITERS.items():
         if lines and lines[0].strip().strip('"') == f"sep={delimiter}".strip():
             return name
-    if (
-        len(lines) > 1
-        and "," not in lines[0]
-        and all(read_number(line.strip('"\r\n')) for line in lines[1:])
-    ):
+    if _is_one_column(lines):
         return "none"
     scores = {name: _regularity(lines, name) for name in DELIMITERS}
     best = max(scores, key=scores.__getitem__)
     return best if scores[best] >= 0.25 else "none"
+
+
+def _is_one_column(lines: Sequence[str]) -> bool:
+    """Whether whole lines are numbers, such as 8,75, under a name that has no comma."""
+    cells = [line.strip().strip('"') for line in lines]
+    first = next((place for place, cell in enumerate(cells) if is_amount(cell)), 0)
+    if not first or "," in cells[first - 1] or first > max(len(cells) // 2, 1):
+        return False
+    return all(is_amount(cell) or is_number_gap(cell) for cell in cells[first:])
 
 
 def _regularity(lines: list[str], separator: str) -> float:

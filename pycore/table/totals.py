@@ -1,61 +1,346 @@
-"""Rows that a spreadsheet computed from the rows above them, and that are no cases."""
+"""Rows that were computed from other rows, found by arithmetic and never by their label.
 
-import re
-from collections.abc import Sequence
+Each match has a chance of being a coincidence. A 1 that is the sum of a 0 and a 1 proves nothing;
+a 1,079,917 that is the sum of 24 rows, and larger than any of them, is proof.
+"""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from pycore.core import Array
 from pycore.table.columns import Column
 
-_LABEL = re.compile(
-    r"(?:^|\W)(?:(?:sub-?)?totals?|sum|summe|zwischensumme|ergebnis|average|mean|mittelwert)\W*$"
-    r"|^(?:sub-?)?total\b",
-    re.IGNORECASE,
-)
-_MOST_LABELS = 5_000
+# A row at the table's end has one chance to match. A row between blocks, or a mean, has many.
+PROOF_AT_AN_END, PROOF, SUSPICION = 1e-3, 1e-6, 1e-2
+_PLAUSIBLE = 0.2
+_EACH_MISMATCH = 3  # a total may stand beside rates, which do not add up
+_MOST_COLUMNS, _MOST_CLOSING_ROWS = 60, 8
+_LONGEST_BLOCK = {"sum": 16_384, "mean": 1_024}
+_SAMPLED_ROWS = 2_000
 
 
-def summary_rows(columns: Sequence[Column]) -> list[int]:
-    """Subtotals, which must both be labelled so and add up, and a last row left by AutoSum."""
-    numbers, last = [c.values for c in columns if c.levels is None], len(columns[0].values) - 1
-    found: list[int] = []
-    start = 0
-    with np.errstate(over="ignore", invalid="ignore"):
-        for row in _labelled(columns).tolist():
-            if any(_sums_up(values[start:row], values[row]) for values in numbers):
-                found.append(row)
-            start = row + 1
-        if len(columns) > 1 and last not in found and _is_bare_summary(columns, found):
-            found.append(last)
-    return found
+class Summaries(NamedTuple):
+    proven: list[int]
+    suspected: list[int]
 
 
-def _labelled(columns: Sequence[Column]) -> Array:
-    rows = [np.empty(0, np.intp)]
-    for column in columns:
-        levels = column.levels if column.levels and len(column.levels) <= _MOST_LABELS else ()
-        if codes := [code for code, level in enumerate(levels) if _LABEL.search(level)]:
-            rows.append(np.flatnonzero(np.isin(column.values, codes)))
-    return np.unique(np.concatenate(rows))
+class Link(NamedTuple):
+    """A subtotal's place, the number of rows that it covers, and the chance of a coincidence."""
+
+    place: int
+    size: int
+    chance: float
 
 
-def _sums_up(above: Array, value: float) -> bool:
-    above = above[~np.isnan(above)]
-    if len(above) < 2 or above.min() == above.max():
-        return False
-    is_mean = bool(value % 1) and abs(above.mean() - value) < 0.005 * above.std()  # as rounded
-    return bool(is_mean or abs(above.sum() - value) < 1e-9 * abs(value))
+def summary_rows(columns: Sequence[Column], rows: Array) -> Summaries:
+    """Those of `rows` that are totals, means or the like of the others."""
+    if len(rows) < 3 or all(column.levels is not None for column in columns):
+        return Summaries([], [])
+    sheet = _Sheet(columns)
+    proven: list[int] = []
+    with np.errstate(all="ignore"):
+        while True:
+            ends = [_closing_rows(sheet, order) for order in (rows, rows[::-1])]
+            found = ends[0].proven or ends[1].proven or _subtotals(sheet, rows)
+            if not found:
+                return Summaries(sorted(proven), sorted(ends[0].suspected + ends[1].suspected))
+            proven += found
+            rows = rows[~np.isin(rows, found)]
 
 
-def _is_bare_summary(columns: Sequence[Column], subtotals: list[int]) -> bool:
-    filled = [column for column in columns if not column.take(slice(-1, None)).missing]
-    for column in filled:
-        above, value = np.delete(column.values[:-1], subtotals), column.values[-1]
-        if column.levels is not None or np.count_nonzero(np.nan_to_num(above)) < 5:
-            return False
-        # One number near its column's mean is too easily chance.
-        is_exact = np.isclose([np.nansum(above), np.nanmean(above)], value, 1e-9, 0).any()
-        if not (_sums_up(above, value) and (is_exact or len(filled) > 1)):
-            return False
-    return bool(filled)
+def _last_digit(values: Array) -> Array:
+    """The size of each number's last decimal place, from 1 down."""
+    sizes = np.full(values.shape, 1e-9)
+    for places in range(8, -1, -1):
+        sizes[np.abs(np.round(values, places) - values) <= 1e-13 * np.abs(values)] = 10.0**-places
+    return sizes
+
+
+class _Sheet:
+    """A table's numbers, and what is usual in each of its columns."""
+
+    def __init__(self, columns: Sequence[Column]) -> None:
+        self._columns = columns[: 5 * _MOST_COLUMNS]
+        self._numbers = [c for c in columns if c.levels is None][:_MOST_COLUMNS]
+        self.rows = len(columns[0].values)
+
+    def at(self, rows: Array | slice) -> Array:
+        return np.column_stack([column.values[rows] for column in self._numbers])
+
+    @cached_property
+    def _sample(self) -> Array:
+        return self.at(slice(None, None, max(1, self.rows // _SAMPLED_ROWS)))
+
+    @cached_property
+    def resolution(self) -> Array:
+        """The last decimal place of most of each column's numbers."""
+        sample = self._sample[:: max(1, len(self._sample) // 200)]
+        sizes = np.sort(np.where(np.isnan(sample), np.inf, _last_digit(sample)), axis=0)
+        quarter = np.count_nonzero(~np.isnan(sample), axis=0) // 4
+        usual: Array = np.minimum(sizes[quarter, np.arange(sample.shape[1])], 1)
+        return usual
+
+    @cached_property
+    def _totals(self) -> Array:
+        return np.array([[c.present.sum(), len(c.values) - c.missing] for c in self._numbers]).T
+
+    def sums_and_counts(self, rows: Array) -> tuple[Array, Array]:
+        """Over nearly all rows, which is quickest by taking away the others."""
+        is_left_out = np.ones(self.rows, bool)
+        is_left_out[rows] = False
+        others = self.at(np.flatnonzero(is_left_out))
+        sums, counts = self._totals
+        return sums - np.nansum(others, axis=0), counts - np.count_nonzero(others == others, axis=0)
+
+    def match_sums(self, values: Array, sums: Array, counts: Array) -> Array:
+        """A published total may be off by the rounding of its parts."""
+        rounding = self.resolution * np.sqrt(counts)
+        allowed = np.where(np.abs(values) > 100 * rounding, rounding, self.resolution / 100)
+        matches: Array = np.abs(values - sums) <= allowed + 1e-10 * np.abs(values)
+        return matches
+
+    def chance_of_sums(self, values: Array, sums: Array, counts: Array) -> float:
+        """That a case would match these sums as well as `values` does."""
+        matches, sample = self.match_sums(values, sums, counts), self._sample
+        others = np.maximum(np.count_nonzero(sample == sample, axis=0), 2)
+        as_large = np.maximum(np.count_nonzero(np.abs(sample) >= np.abs(values), axis=0), 1)
+        as_close = (2 * np.abs(values - sums) + self.resolution) / np.abs(values)
+        the_same = np.count_nonzero(sample == values, axis=0) - 1
+        chances = np.maximum(as_large * np.minimum(as_close, 1), the_same) / others
+        is_evidence = matches & (values != 0) & (counts > 1)
+        is_mismatch = (values == values) & ~matches & ~_match_rounded(values, sums / counts)
+        if not is_evidence.any():
+            return 1.0
+        return float(chances[is_evidence].prod() * _EACH_MISMATCH ** int(is_mismatch.sum()))
+
+    def chance_of_means(self, values: Array, means: Array) -> float:
+        """The same for means, of which every one must match: a gap is often filled with one."""
+        is_filled, sample = values == values, self._sample
+        if not is_filled.any() or not _match_rounded(values, means)[is_filled].all():
+            return 1.0
+        ordered = np.sort(np.where(sample == sample, np.abs(sample - values), np.inf), axis=0)
+        others = np.maximum(np.count_nonzero(sample == sample, axis=0), 2)
+        # Half of the cases lie within this distance of the mean.
+        reach = ordered[others // 2, np.arange(len(values))]
+        the_same = (np.count_nonzero(sample == values, axis=0) - 1) / others
+        chances = np.maximum(_last_digit(values) / np.maximum(4 * reach, 1e-300), the_same)
+        return float(np.minimum(chances, 1)[is_filled].prod())
+
+    def oddness(self, rows: Sequence[int]) -> float:
+        """The chance that cases would stand out so, by a label or a gap of their own."""
+        chances = [1.0]
+        for column in self._columns:
+            if column.levels is None:
+                if 0 < column.missing <= len(rows) and column.take(np.array(rows)).missing:
+                    chances.append(column.missing / self.rows)
+                continue
+            counts = np.bincount(column.values + 1)
+            own, times = np.unique(column.values[rows] + 1, return_counts=True)
+            if np.array_equal(counts[own], times):
+                as_rare = np.count_nonzero(counts == 1) if times.max() == 1 else len(rows)
+                chances.append(as_rare / self.rows)
+        return min(chances)
+
+    def is_labelled(self, rows: Sequence[int]) -> bool:
+        """Whether these rows do not carry the ordinary labels of a case."""
+        labels = [column for column in self._columns if column.levels is not None]
+        if not labels or self.oddness(rows) < 1:
+            return True
+        return any(
+            np.count_nonzero(np.isin(column.values, column.values[rows])) == len(rows)
+            for column in labels
+        )
+
+
+def _match_rounded(values: Array, exact: Array) -> Array:
+    matches: Array = np.abs(values - exact) <= 0.5001 * _last_digit(values) + 1e-12 * np.abs(exact)
+    return matches
+
+
+def _closing_rows(sheet: _Sheet, rows: Array) -> Summaries:
+    """Rows at the end that give the sums or means of all before them, and other statistics."""
+    tail = rows[-min(_MOST_CLOSING_ROWS, len(rows) - 2) :] if len(rows) > 2 else rows[:0]
+    cells = sheet.at(tail)
+    sums, counts = sheet.sums_and_counts(rows)
+    best = Summaries([], [])
+    for start in range(len(tail) - 1, -1, -1):
+        sums, counts = sums - np.nan_to_num(cells[start]), counts - (cells[start] == cells[start])
+        values, closing = cells[start:], tail[start:].tolist()
+        is_near = sheet.match_sums(values, sums, counts) | _match_rounded(values, sums / counts)
+        anchors = [
+            place
+            for place in np.flatnonzero(is_near.any(axis=1)).tolist()
+            if _chance_at_end(sheet, rows, closing[place], closing, sums, counts) <= 1
+        ]
+        if anchors:
+            statistics = _statistics(sheet.at(rows[: len(rows) - len(closing)]), len(closing))
+            is_statistic = [
+                place in anchors or _is_statistic(values[place], statistics)
+                for place in range(len(closing))
+            ]
+            found = [row for row, holds in zip(closing, is_statistic, strict=True) if holds]
+            has_sums = sheet.match_sums(values[anchors], sums, counts).any()
+            if not has_sums and not all(is_statistic):
+                best = Summaries(best.proven, found)  # means are weak proof in the midst of rows
+            elif all(is_statistic[: anchors[0]]) and len(found) > len(best.proven):
+                best = Summaries(found, [row for row in closing if row not in found])
+        elif len(closing) == 1 and _is_suspect(sheet, rows, sums, counts):
+            best = Summaries([], closing)
+    return best
+
+
+def _chance_at_end(
+    sheet: _Sheet, rows: Array, row: int, closing: Sequence[int], sums: Array, counts: Array
+) -> float:
+    """The chance of a coincidence, as a multiple of the chance that counts as proof."""
+    (values,) = sheet.at(np.array([row]))
+    of_sums, of_means = sheet.chance_of_sums(values, sums, counts), 1.0
+    if of_sums > PROOF:
+        of_means = sheet.chance_of_means(values, sums / counts)
+    if min(of_sums, of_means) > _PLAUSIBLE:
+        return np.inf
+    is_labelled = sheet.is_labelled([row]) or sheet.is_labelled(closing)
+    oddness = min(sheet.oddness([row]), sheet.oddness(closing))
+    if of_means < of_sums:
+        return of_means * oddness / (10 * PROOF) if is_labelled else np.inf
+    # In 1, 2, 4, 8 each row is nearly the sum of those before it.
+    (before,) = sheet.at(rows[-len(closing) - 1 : -len(closing)])
+    is_doubling = np.abs(values - 2 * before) <= 1e-9 * np.abs(values)
+    if counts.max() > 2 and is_doubling[sheet.match_sums(values, sums, counts)].all():
+        return np.inf
+    matches = np.count_nonzero(sheet.match_sums(values, sums, counts))
+    is_clear = is_labelled and (oddness < 1 or 2 * matches > np.count_nonzero(values == values))
+    return of_sums * oddness / (PROOF_AT_AN_END if is_clear else PROOF)
+
+
+def _is_suspect(sheet: _Sheet, rows: Array, sums: Array, counts: Array) -> bool:
+    """Whether the last row is much like a total or a mean, though short of proof."""
+    last = [int(rows[-1])]
+    (values,) = sheet.at(rows[-1:])
+    is_filled = values == values
+    # A total that was not brought up to date is still about the size of the sum.
+    is_about = (np.abs(values - sums) < np.abs(sums) / 4) & (counts >= 5)
+    chance = min(
+        sheet.chance_of_sums(values, sums, counts),
+        sheet.chance_of_means(values, sums / counts) * 10,
+    )
+    if is_filled.any() and is_about[is_filled].all() and np.all(sums[is_filled] > 0):
+        chance = min(chance, 1 / len(rows))
+        if np.count_nonzero(is_filled) > 1:
+            chance /= len(rows)
+    return chance < 1 and sheet.is_labelled(last) and chance * sheet.oddness(last) <= SUSPICION
+
+
+def _statistics(body: Array, closing_rows: int) -> list[Array]:
+    if closing_rows == 1:
+        return []
+    found = []
+    for values in body.T:
+        present = values[values == values]
+        if len(present) < 2:
+            present = np.full(2, np.nan)
+        deviation, size = present.std(ddof=1), len(present)
+        found.append(
+            [
+                *np.quantile(present, (0, 0.25, 0.5, 0.75, 1)),
+                *(present.sum(), present.mean(), size, present.std()),
+                *(deviation, deviation**2, deviation / size**0.5),
+            ]
+        )
+    return list(np.array(found).T)
+
+
+def _is_statistic(values: Array, statistics: Sequence[Array]) -> bool:
+    is_filled = values == values
+    return is_filled.any() and any(
+        _match_rounded(values, exact)[is_filled].all() for exact in statistics
+    )
+
+
+def _subtotals(sheet: _Sheet, rows: Array) -> list[int]:
+    """Rows below or above their blocks. A grand total may stand before the first block."""
+    for statistic in _LONGEST_BLOCK:
+        for order in (rows, rows[::-1], rows[1:], rows[-2::-1]):
+            chain = list(_chain(sheet, order, statistic))
+            found = [int(order[link.place]) for link in chain]
+            blocks = [link for link in chain if link.size > 1]
+            # The third of three readings may well lie between the other two.
+            if not blocks or (statistic == "mean" and sheet.oddness(found) == 1):
+                continue
+            chance = np.prod([link.chance for link in blocks]) * sheet.oddness(found)
+            is_whole = chain[-1].place >= len(order) - 2 and 3 * len(blocks) >= len(chain) > 1
+            if is_whole and chance <= PROOF:
+                return found
+            # A chain that breaks off proves only its links that stand on their own.
+            alone = [
+                row
+                for row, link in zip(found, chain, strict=True)
+                if link.chance < _PLAUSIBLE and link.chance * sheet.oddness([row]) <= PROOF / 10
+            ]
+            if alone and statistic == "sum" and sheet.is_labelled(alone):
+                return alone
+    return []
+
+
+def _chain(sheet: _Sheet, rows: Array, statistic: str) -> Iterator[Link]:
+    """Blocks from the first row on, each ended by its subtotal and any totals of several blocks."""
+    start = copies = blocks = 0
+    open_sums = open_counts = np.empty((0, len(sheet.resolution)))
+    while copies <= 2 * blocks + 3 and (link := _next_link(sheet, rows, start, statistic)):
+        yield link
+        copies, blocks = copies + (link.size == 1), blocks + (link.size > 1)
+        block = sheet.at(rows[start : link.place])
+        # A line for each earlier block that a higher total could start from.
+        fresh = np.zeros((1, block.shape[1]))
+        open_sums = np.vstack([open_sums, fresh]) + np.nansum(block, axis=0)
+        open_counts = np.vstack([open_counts, fresh]) + np.count_nonzero(block == block, axis=0)
+        start = link.place + 1
+        while start < len(rows):
+            (values,) = sheet.at(rows[start : start + 1])
+            matches = sheet.match_sums(values, open_sums, open_counts) & (values != 0)
+            first = int(np.argmax(matches.sum(axis=1)))
+            if 3 * matches[first].sum() < max(np.count_nonzero(values == values), 1):
+                break
+            chance = sheet.chance_of_sums(values, open_sums[first], open_counts[first])
+            if chance > SUSPICION:
+                break
+            yield Link(start, int(open_counts[first].max()), chance)
+            open_sums, open_counts = open_sums[: first + 1], open_counts[: first + 1]
+            start += 1
+
+
+def _next_link(sheet: _Sheet, rows: Array, start: int, statistic: str) -> Link | None:
+    seen, size = 0, 32
+    while seen < min(_LONGEST_BLOCK[statistic], len(rows) - start):
+        cells = sheet.at(rows[start : start + size])
+        is_filled = cells == cells
+        sums = np.cumsum(np.where(is_filled, cells, 0), axis=0)[:-1]
+        counts, values = np.cumsum(is_filled, axis=0)[:-1], cells[1:]
+        filled = is_filled[1:].sum(axis=1)
+        if statistic == "sum":
+            matches = (sheet.match_sums(values, sums, counts) & (values != 0)).sum(axis=1)
+            is_candidate = (matches > 0) & (3 * matches >= filled)
+        else:
+            is_near = np.abs(values - sums / counts) <= 0.5001
+            is_candidate = (filled > 0) & (is_near.sum(axis=1) == filled)
+            is_candidate[is_candidate] = (
+                _match_rounded(values[is_candidate], (sums / counts)[is_candidate])
+                | ~is_filled[1:][is_candidate]
+            ).all(axis=1)
+        for place in np.flatnonzero(is_candidate)[:20].tolist():
+            if place == 0:
+                # A block of one row has a subtotal that is its copy.
+                if np.array_equal(values[0][is_filled[1]], cells[0][is_filled[1]]):
+                    return Link(start + 1, 1, 1.0)
+                continue
+            if statistic == "sum":
+                chance = sheet.chance_of_sums(values[place], sums[place], counts[place])
+            else:
+                chance = sheet.chance_of_means(values[place], sums[place] / counts[place])
+            if chance * place <= _PLAUSIBLE:
+                return Link(start + place + 1, place + 1, chance * place)
+        seen, size = size, 8 * size
+    return None

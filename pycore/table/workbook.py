@@ -1,8 +1,6 @@
 """Cells from an XLSX, XLS or ODS workbook."""
 
-import io
 import math
-import zipfile
 from collections.abc import Collection, Iterator, Sequence
 from datetime import timedelta
 
@@ -12,20 +10,13 @@ from pycore import limits
 from pycore.core import row_spans
 from pycore.errors import TableError, listed, suggestion
 from pycore.settings import Reading
+from pycore.table.calamine import Book, Sheet
 from pycore.table.cells import exact_text
-from pycore.table.footer import split_footer
-from pycore.table.grid import HEAD_RECORDS, TAIL_RECORDS, Block, Cells, Grid
-from pycore.table.layout import Record, find_layout
-from pycore.table.source import Source
-
-_UNREADABLE = (
-    "The file cannot be read as a workbook: it is damaged, cut short, locked with a password, or "
-    "another kind of file. Save it again as XLSX or CSV."
-)
-_TOO_SPREAD = (
-    "The sheet spans too many cells. Delete any stray cell far from the table (Ctrl+End finds the "
-    "last one), or save the sheet as CSV."
-)
+from pycore.table.findings import Finding
+from pycore.table.grid import HEAD_RECORDS, TAIL_RECORDS, Block, Cells, LineGrid
+from pycore.table.layout import find_layout
+from pycore.table.records import Record
+from pycore.table.source import Source, sheet_choices
 
 
 def _text(cell: object) -> str:
@@ -36,65 +27,78 @@ def _text(cell: object) -> str:
     return exact_text(cell)
 
 
-class WorkbookGrid(Grid):
+def _is_table(sheet: Sheet) -> bool:
+    """A cover sheet of notes has one column."""
+    return sum(len(row) - row.count("") > 1 for row in sheet.rows[:HEAD_RECORDS]) > 1
+
+
+class WorkbookGrid(LineGrid):
+    row_word = "row"
+
     def __init__(self, source: Source, reading: Reading, expected: Collection[str]) -> None:
-        super().__init__()
+        super().__init__(reading)
         limits.WORKBOOK_BYTES.check(source.size, "The workbook has")
-        sheet, self._rows = self._open(io.BytesIO(source.rewound().read()), reading.sheet)
-        self._head = self._records(slice(0, HEAD_RECORDS + (reading.header or 0)))
-        self.layout = find_layout(self._head, reading.header, expected)
-        self.decided = Reading(header=self.layout.header_line, sheet=sheet)
-        if len(self.sheets) > 1 and reading.sheet is None:
-            others = listed(name for name in self.sheets if name != sheet)
-            self.layout.notes.insert(
-                0, f"Read the sheet '{sheet}'. There is also {others} (--sheet)."
+        book = Book(source.rewound().read())
+        self.sheets = book.names
+        wanted = None if source.members else reading.sheet
+        if wanted is not None and wanted not in book.names:
+            raise TableError(
+                f"There is no sheet '{wanted}'. {suggestion(wanted, book.names)}",
+                sheet_choices(book.names),
             )
-
-    def _open(self, file: io.BytesIO, wanted: str | None) -> tuple[str, list[list[object]]]:
-        import python_calamine as calamine  # the page installs it on first use
-
         try:
-            if file.read(2) == b"PK":
-                unpacked = sum(entry.file_size for entry in zipfile.ZipFile(file).infolist())
-                limits.WORKBOOK_BYTES.check(unpacked, "Unpacked, the workbook would have")
-            file.seek(0)
-            book = calamine.CalamineWorkbook.from_filelike(file)
-            sheets = sorted(
-                (s for s in book.sheets_metadata if s.typ == calamine.SheetTypeEnum.WorkSheet),
-                key=lambda s: s.visible != calamine.SheetVisibleEnum.Visible,
-            )
-            self.sheets = [sheet.name for sheet in sheets]
-            if wanted is not None and wanted not in self.sheets:
-                raise TableError(f"There is no sheet '{wanted}'. {suggestion(wanted, self.sheets)}")
-            # A cover sheet of notes has one column, so the first wider sheet is preferred.
-            chosen = None
-            for name in [wanted] if wanted else self.sheets:
-                sheet = book.get_sheet_by_name(name, load_merged_cells=True)
-                if chosen is None or not chosen.height or min(sheet.width, sheet.height) > 1:
-                    chosen = sheet
-                if min(sheet.width, sheet.height) > 1:
-                    break
-            if chosen is None:
-                raise TableError(_UNREADABLE)
-            limits.TABLE_CELLS.check(chosen.total_height * chosen.total_width, "The sheet has")
-            rows: list[list[object]] = chosen.to_python(skip_empty_area=False)  # type: ignore[assignment]
-        except (calamine.CalamineError, zipfile.BadZipFile, OSError) as error:
-            raise TableError(_TOO_SPREAD if "Cell limit" in str(error) else _UNREADABLE) from None
-        # A cell merged down a column is seen in each of its rows, but stored in the first.
-        for (top, left), (bottom, right) in chosen.merged_cell_ranges or ():
-            for row in rows[top + 1 : bottom + 1] if left == right < len(rows[0]) else ():
-                row[left] = rows[top][left]
-        return chosen.name, rows
+            sheet = self._first_table(book, [wanted] if wanted else book.names)
+            self._name, self._rows, self.percent_columns = sheet
+            self._head = self._records(slice(0, HEAD_RECORDS + (reading.header or 0)))
+            if not any(record.filled for record in self._head):
+                raise TableError("It is empty." if self._others else "The sheet is empty.")
+            self.layout = find_layout(self._head, reading, expected)
+        except TableError as error:
+            raise self.explain(error) from None
+        self.decided = Reading(header=self.layout.header_line, sheet=self._name)
+        if self._others and wanted is None:
+            detail = f"'{self._name}'. There is also {listed(self._others)}"
+            wording = "Read the sheet {} (--sheet)."
+            self.layout.findings.insert(0, Finding("sheet", wording, detail))
+
+    def _first_table(self, book: Book, names: Sequence[str]) -> Sheet:
+        chosen = None
+        for name in names:
+            self._name = name
+            sheet = book.sheet(name)
+            if _is_table(sheet):
+                return sheet
+            if chosen is None or not chosen.rows:
+                chosen = sheet
+        assert chosen is not None
+        return chosen
+
+    @property
+    def _others(self) -> list[str]:
+        return [name for name in self.sheets if name != self._name]
+
+    def explain(self, error: TableError) -> TableError:
+        if not self._others:
+            return error
+        return TableError(
+            f"The sheet '{self._name}' cannot be read. {error} The workbook also has "
+            f"{listed(self._others)} (--sheet).",
+            [*sheet_choices(self._others), *error.choices],
+        )
+
+    def is_empty_case(self, record: Record) -> bool:
+        return self.keeps_empty_rows  # in a sheet, an empty row is a blank line
 
     def _records(self, span: slice) -> list[Record]:
         rows = enumerate(self._rows[span], start=span.start + 1)
         return [Record(line, list(map(_text, row))) for line, row in rows]
 
-    def _columns(self, span: slice, plain: Collection[int]) -> Sequence[Cells]:
+    def _block(self, span: slice, plain: Collection[int], done: float) -> Block:
         """Where every line is an ordinary row, numbers need not go by way of text."""
         rows, header = self._rows[span], self._rows[self.layout.header_line - 1]
-        if len(rows[0]) != len(self.layout.names) or header in rows or [""] * len(header) in rows:
-            return self.columns_of(self._records(span))
+        is_ordinary = header not in rows and [""] * len(header) not in rows
+        if len(rows[0]) != len(self.layout.names) or not is_ordinary or self.reading.skip_lines:
+            return self.block_of(self._records(span), done)
         columns: list[Cells] = []
         for place, cells in enumerate(zip(*rows, strict=True)):
             numbers = (
@@ -102,7 +106,7 @@ class WorkbookGrid(Grid):
             )
             is_numeric = set(map(type, numbers)) <= {float, int}
             columns.append(np.array(numbers, np.float64) if is_numeric else list(map(_text, cells)))
-        return columns
+        return Block(columns, range(span.start + 1, span.stop + 1), done)
 
     def sample(self) -> list[Sequence[str]]:
         return self.sample_of(self._head)
@@ -112,8 +116,7 @@ class WorkbookGrid(Grid):
         first, total = self.layout.first_line - 1, len(self._rows)
         tail = max(first, total - TAIL_RECORDS)
         for span in row_spans(tail - first, 4 * len(self.layout.names)):
-            rows_here = slice(first + span.start, first + span.stop)
-            yield Block(self._columns(rows_here, plain), span.stop / total)
-        rows, notes = split_footer(self._records(slice(tail, total)), self.layout)
-        self.notes += notes
-        yield Block(self.columns_of(rows), 1.0)
+            yield self._block(
+                slice(first + span.start, first + span.stop), plain, span.stop / total
+            )
+        yield self.last_block(self._records(slice(tail, total)))

@@ -5,14 +5,14 @@ import io
 import re
 from collections.abc import Iterable, Sequence
 
-from pycore.table.cells import read_number
+from pycore.table.cells import is_amount
 
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
 _ANY_FORMULA = re.compile(r"\n(?!-[0-9.]+(?:e[-+][0-9]+)?\n)(?:[^\S\n]*[=+\-@＝＋－＠]|[\t\r])")
 
 
 def inert(cell: str) -> str:
-    is_live = _FORMULA.match(cell) and len(cell) > 1 and read_number(cell) is None
+    is_live = _FORMULA.match(cell) and len(cell) > 1 and not is_amount(cell)
     return "'" + cell if is_live else cell
 
 

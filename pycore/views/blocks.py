@@ -3,7 +3,9 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 from pycore.core import Json
+from pycore.notices import Notice, choice_json
 from pycore.table.columns import number_text
+from pycore.table.findings import Finding, merged, similar
 from pycore.table.writer import csv_text
 
 MOST_ROWS_SHOWN = 200
@@ -20,6 +22,22 @@ def text(content: str, tone: str = "plain") -> Json:
 
 def notice(content: str, tone: str = "warning") -> Json:
     return {"kind": "notice", "text": content, "tone": tone}
+
+
+def asking(found: Notice, parts: Sequence[Notice] = ()) -> Json:
+    """A notice with its buttons. `parts` are the notices that it merges, to answer one by one."""
+    block = notice(found.text, "warning" if found.is_open else "info")
+    choices = [choice_json(choice) for choice in found.choices]
+    return block | {"choices": choices, "parts": [asking(part) for part in parts]}
+
+
+def questions(findings: Iterable[Finding]) -> list[Json]:
+    blocks = []
+    for group in similar(findings):
+        has_parts = len(group) > 1 and any(finding.choices for finding in group)
+        parts = [merged([finding]) for finding in group[:MOST_ROWS_SHOWN]] if has_parts else []
+        blocks.append(asking(merged(group), parts))
+    return blocks
 
 
 def code(content: str, title: str = "") -> Json:

@@ -25,17 +25,22 @@ def inspection(table: Table) -> Json:
                 else (None,) * 3
             )
             entry |= dict(zip(("mean", "min", "max"), found, strict=True))
+            if column.unit:
+                entry["unit"] = column.unit
         elif column.kind == "category":
             entry["levels"] = list(column.levels or ())
         if reason := reason_to_leave_out(column):
             entry["left_out"] = reason
         columns.append(entry)
     reading = {
-        name: value for name, value in table.decided.to_json().items() if value not in (None, ())
+        name: value
+        for name, value in table.decided.to_json().items()
+        if value not in (None, ()) and value is not False
     }
     return {
         "rows": table.rows,
-        "notes": [note.text for note in table.notes],
+        "notes": [str(notice) for notice in table.notices],
+        "notices": [notice.to_json() for notice in table.notices],
         "columns": columns,
         "reading": reading,
     }
@@ -50,6 +55,8 @@ def _spread(column: Column) -> tuple[str, list[float]]:
         counts = np.bincount(explore.bin_of(present, explore.bin_edges(column, 20)))
         mean = center_and_scale(present)[0]
         words = f"{present.min():.6g} to {present.max():.6g}, mean {number(mean)}"
+        if column.unit:
+            words += f" ({column.unit})"
     else:
         counts = np.bincount(present)
         order = np.argsort(-counts, kind="stable")[:20]

@@ -46,6 +46,7 @@ _SECTIONS = {
         "seed",
     ),
 }
+_YES_OR_NO = [("false", "No"), ("true", "Yes")]
 _NAMING_COLUMNS = ("target", "features", "categorical", "group")
 
 
@@ -56,7 +57,7 @@ def fields(kind: type[Options], used: Options | None = None) -> dict[str, Json]:
             "name": flag_name(name),
             "label": spec.label,
             "help": spec.help,
-            "choices": list(spec.choices.items()),
+            "choices": _YES_OR_NO if spec.kind == "flag" else list(spec.choices.items()),
             "usual": as_text(getattr(used or kind(), name)),
             "automatic": getattr(kind(), name) is None,
         }
@@ -160,7 +161,7 @@ def case_form(model: Model) -> list[Json]:
                     "name": feature.name,
                     "levels": None,
                     "value": value,
-                    "hint": f"{feature.low:.6g} to {feature.high:.6g}",
+                    "hint": f"{feature.low:.6g} to {feature.high:.6g} {feature.unit}".strip(),
                 }
             )
     return found

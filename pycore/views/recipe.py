@@ -48,7 +48,8 @@ def _arguments(model: Model) -> Json:
 def command(model: Model) -> str:
     name = model.origin.name
     words = ["pycore", "train", "./" + name if name.startswith("-") else name]
-    for key, value in (model.origin.reading.changed() | _arguments(model)).items():
+    words += model.origin.reading.to_arguments()
+    for key, value in _arguments(model).items():
         words += [f"--{flag_name(key)}"] + [as_text(value)] * (value is not True)
     return shlex.join(words + ["--refit"] * bool(model.evaluated) + ["--out", "model.json"])
 
@@ -135,11 +136,12 @@ def _about_preparation(model: Model) -> str:
         steps += ["missing categories formed a level of their own"] * any(
             feature.has_missing for feature in categories
         )
-    marks = model.origin.reading.missing
-    return (
-        f"These values were read as missing: {', '.join(marks)}. " * bool(marks)
-        + f"Using the training rows only, {'; '.join(steps)}."
-    )
+    reading, sentences = model.origin.reading, []
+    if reading.missing:
+        sentences.append(f"These values were read as missing: {', '.join(reading.missing)}.")
+    if reading.recode:
+        sentences.append(f"These values were recoded: {', '.join(reading.recode)}.")
+    return " ".join([*sentences, f"Using the training rows only, {'; '.join(steps)}."])
 
 
 def _about_fit(model: Model) -> str:

@@ -1,6 +1,7 @@
 """What goes into a report. Unless rows are asked for, nothing in it stands for one person."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -17,7 +18,10 @@ LEAST_IN_CELL = 5
 
 
 def _flow(study: Study, table: Table) -> Json:
-    steps = [("In the table", table.rows), ("Dropped: no outcome", table.rows - study.table.rows)]
+    steps = [(f"Skipped: {reason}s", count) for reason, count in table.skipped.items()]
+    if steps:
+        steps.insert(0, ("Below the file's header", table.rows + sum(table.skipped.values())))
+    steps += [("In the table", table.rows), ("Dropped: no outcome", table.rows - study.table.rows)]
     if study.selection:
         names = {"train": "Training", "validation": "Validation", "test": "Test"}
         steps += [(names[part], count) for part, count in study.judged.rows.items() if count]
@@ -46,6 +50,8 @@ def _describe(feature: Feature, column: Column, parts: list[Array]) -> Iterator[
                 *(f"{c[place + 1]:,} ({percent(c[place + 1] / max(c.sum(), 1))})" for c in counts),
             ]
         return
+    if feature.is_tick_box:
+        column = replace(column, values=np.nan_to_num(column.values))
     means, medians = [], []
     for present in (column.take(rows).present for rows in parts):
         if len(present) < LEAST_IN_CELL:
@@ -83,7 +89,7 @@ def _missingness(model: Model, table: Table) -> Json:
     rows = [
         [c.name, f"{c.missing:,}", percent(c.missing / table.rows)]
         for c in map(table.__getitem__, model.preparation.names)
-        if c.missing
+        if c.missing and not c.is_tick_box
     ]
     if not rows:
         return blocks.text("No feature has missing values.")
@@ -99,10 +105,10 @@ def report_blocks(study: Study, table: Table, *, with_rows: bool) -> Work[list[J
     model, judged, aggregate = study.model, study.judged, not with_rows
     metrics = study.scored.metrics(intervals=False)
     history = judged.training.history
-    warnings = list(model.warnings)
+    warnings = model.cautions
     if not study.selection:
         warnings = [f"In {model.origin.name}: {text}" for text in warnings] + [
-            f"In {table.name}: {text}" for text in study.warnings
+            f"In {table.name}: {text}" for text in study.cautions
         ]
     origin = [
         ["Model's table", f"{model.origin.name}, {model.origin.rows:,} rows"],

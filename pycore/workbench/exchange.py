@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, BinaryIO, cast
 
 from pycore.core import IN_BROWSER, Json, Progress, to_json
 from pycore.errors import PycoreError
+from pycore.notices import choice_json
 from pycore.workbench.state import Event, Job, Request, State, Wait
 
 if TYPE_CHECKING:
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 SLICE_SECONDS = 0.03
 # Each module is imported when it is first needed, so that Python is ready sooner.
 _MODULES = ("tables", "runs", "models", "lessons")
+_FETCHED_ON_USE = ("python_calamine", "chardet")
 
 
 def _operation(name: str) -> Callable[[State, Request], object]:
@@ -105,7 +107,8 @@ class Workbench:
         except StopIteration as end:
             ending: Json = {"event": "result", "value": end.value}
         except PycoreError as error:
-            ending = {"event": "error", "value": str(error)}
+            choices = [choice_json(choice) for choice in error.choices]
+            ending = {"event": "error", "value": str(error), "choices": choices}
         except MemoryError:
             ending = {"event": "fatal", "value": "Python ran out of memory."}
         except Exception as error:  # noqa: BLE001 - a fault of ours must not cost the person their work
@@ -122,11 +125,8 @@ class Workbench:
 
 
 def _unexpected(error: Exception) -> Json:
-    if IN_BROWSER and isinstance(error, ModuleNotFoundError) and error.name == "python_calamine":
-        return {
-            "event": "needs",
-            "value": "python-calamine",
-        }  # the worker installs it, and asks again
+    if IN_BROWSER and isinstance(error, ModuleNotFoundError) and error.name in _FETCHED_ON_USE:
+        return {"event": "needs", "value": error.name}  # the worker fetches it, and asks again
     if isinstance(error, OSError):
         return {
             "event": "error",

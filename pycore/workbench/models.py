@@ -15,8 +15,9 @@ from pycore.export.report import report_html
 from pycore.model import storage
 from pycore.model.model import Model
 from pycore.model.predict import predict_blocks, write_predictions
+from pycore.model.reading import table_for
+from pycore.notices import DECIDED, Notice
 from pycore.settings import Reading
-from pycore.table.files import load_table
 from pycore.training.loop import History
 from pycore.views import blocks, depth, equation, forms, recipe, results, training
 from pycore.workbench.runs import remember
@@ -67,8 +68,17 @@ def outcome_of_run(state: State, request: Request) -> Work[Json]:
     return {
         "summary": results.stored_summary(model),
         "figures": figures,
-        "notes": list(map(blocks.notice, model.warnings)),
+        "notes": _cautions(model, study),
     }
+
+
+def _cautions(model: Model, study: Study | None) -> list[Json]:
+    """On the model's own table, its open questions can be answered where they stand."""
+    if study is None or study.selection is None:
+        return list(map(blocks.notice, study.cautions if study else model.cautions))
+    findings = study.selection.source.findings_about(model.origin.kinds)
+    questions = blocks.questions(finding for finding in findings if finding.status != DECIDED)
+    return [*questions, *map(blocks.notice, study.warnings)]
 
 
 def about(state: State, request: Request) -> Json:
@@ -106,11 +116,11 @@ def _summary(state: State, request: Request) -> Work[list[Json]]:
         return [
             *results.stored_summary(model),
             blocks.notice(why, "info"),
-            *map(blocks.notice, model.warnings),
+            *_cautions(model, None),
         ]
     found = [
         *results.summary(study),
-        *map(blocks.notice, study.warnings),
+        *_cautions(model, study),
         results.main_chart(study),
     ]
     if not study.selection:
@@ -189,7 +199,7 @@ def refit(state: State, request: Request) -> Work[Json]:
 def open_second(state: State, request: Request) -> Work[Json]:
     model = state.model(request)
     reading = Reading.parse(request.body.get("reading", {}))
-    table = yield from load_table(request.named_file, reading, model.expected(with_outcome=True))
+    table = yield from table_for(model, request.named_file, reading)
     yield from Study.of(model, table)  # a table that cannot serve replaces nothing
     state.second_table = table
     return {"name": table.name, "rows": table.rows}
@@ -200,7 +210,7 @@ def predict_case(state: State, request: Request) -> list[Json]:
 
 
 def predict_file(state: State, request: Request) -> Job[list[Json]]:
-    notes: list[str] = []
+    notes: list[Notice] = []
     pieces: list[str] = []
     reading = Reading.parse(request.body.get("reading", {}))
     predicted = predict_blocks(state.model(request), request.named_file, reading, notes.append)
@@ -220,7 +230,7 @@ def predict_file(state: State, request: Request) -> Job[list[Json]]:
     )
     return [
         blocks.text(summary),
-        *(blocks.notice(note, "info") for note in notes),
+        *map(blocks.asking, notes),
         forms.predictions_preview(start, PREVIEW_ROWS),
     ]
 

@@ -5,16 +5,18 @@ from dataclasses import replace
 
 from pycore.backends import default_backend
 from pycore.charts.figure import CONFIG
-from pycore.core import Json, Work
+from pycore.core import Choice, Json, Work
 from pycore.errors import PycoreError
 from pycore.lessons import LESSONS
+from pycore.model.model import Model
+from pycore.model.reading import own_table
 from pycore.options import as_text
 from pycore.prepare.selection import reason_to_leave_out, select
 from pycore.settings import KINDS, Reading, Settings
 from pycore.table.columns import Table
 from pycore.table.files import SampleName, load_table
 from pycore.table.samples import SAMPLES
-from pycore.views import forms
+from pycore.views import blocks, forms
 from pycore.views.exploration import Explorer, columns_view
 from pycore.workbench.state import Request, State
 
@@ -54,7 +56,7 @@ def catalogue() -> Json:
     }
 
 
-def _load(request: Request) -> Work[Table]:
+def _load(request: Request, model: Model | None) -> Work[Table]:
     body = request.body
     if "lesson" in body:
         lesson = LESSONS[body["lesson"]]
@@ -65,12 +67,17 @@ def _load(request: Request) -> Work[Table]:
             f"There is no sample '{body['sample']}'. Choose from {', '.join(SAMPLES)}."
         )
     source = SampleName(body["sample"]) if "sample" in body else request.named_file
-    return (yield from load_table(source, Reading.parse(body.get("reading", {}))))
+    reading = Reading.parse(body.get("reading", {}))
+    if model and body.get("afresh") and model.origin.reading != Reading():
+        table = yield from own_table(model, source, reading)
+        if table:
+            return table
+    return (yield from load_table(source, reading))
 
 
 def open_table(state: State, request: Request) -> Work[Json]:
-    table = yield from _load(request)
     flags, trial = request.body.get("settings", {}), state.trials.get(request.body.get("run", 0))
+    table = yield from _load(request, trial.model if trial else None)
     if not flags and trial and trial.model and not table.is_sample:
         # A saved model's table, opened after it, takes up where that run left off.
         used = replace(trial.settings, backend=None).to_flags()
@@ -89,10 +96,9 @@ def open_table(state: State, request: Request) -> Work[Json]:
         "names": table.names,
         "sample": table.is_sample,
         "about": SAMPLES[table.name].source if table.is_sample else "",
-        "notes": [
-            {"text": n.text, "warning": n.warning, "offer": n.offer_missing} for n in table.notes
-        ],
+        "notices": blocks.questions(table.findings),
         "reading": list(forms.fields(Reading, table.decided).values()),
+        "asked": table.reading.to_flags(),
         "sheets": list(table.sheets),
         "settings": settings,
         "notice": notice,
@@ -133,13 +139,16 @@ def explore(state: State, request: Request) -> Work[list[Json]]:
     return (yield from explorer.views[view](parameters))
 
 
-def edit_list(_: State, request: Request) -> str:
+def choose(_: State, request: Request) -> dict[str, str]:
+    """The reading settings once a choice is taken."""
+    choice = request.body["choice"]
+    reading = Reading.parse(request.body["reading"])
+    return reading.choosing(Choice("", choice["setting"], tuple(choice["values"]))).to_flags()
+
+
+def list_text(_: State, request: Request) -> str:
     """Lists of names are quoted as in CSV, which the page leaves to Python."""
-    body = request.body
-    items = Reading(missing=body["list"]).missing
-    stale = body.get("replacing")
-    kept = [item for item in items if stale is None or item.rpartition("=")[0] != stale]
-    return as_text((*kept, *body["add"]))
+    return as_text(tuple(request.body["items"]))
 
 
 OPERATIONS: dict[str, Callable[[State, Request], object]] = {
@@ -147,5 +156,6 @@ OPERATIONS: dict[str, Callable[[State, Request], object]] = {
     "preview": preview,
     "form": form,
     "explore": explore,
-    "edit_list": edit_list,
+    "list_text": list_text,
+    "choose": choose,
 }

@@ -150,7 +150,7 @@ def test_bad_files_lose_nothing(lab, tmp_path):
         ("Open a table", (tmp_path / "whole.xlsx").read_bytes()[:3000], "cut short"),
         ("Open a table", b"a," * 30_000 + b"\n" + b"1," * 30_000, "limit"),
         ("Open a model", good[:500].encode(), "damaged"),
-        ("Open a model", good.replace('"version": 1', '"version": 9').encode(), "newer"),
+        ("Open a model", good.replace('"version": 2', '"version": 9').encode(), "newer"),
     ]:
         lab.choose_file(label, {"name": "file", "mimeType": "text/plain", "buffer": content})
         assert cause in lab.alert

@@ -82,7 +82,7 @@ def test_class_weights_are_scikit_learns():
 @pytest.mark.parametrize("name", NIST_DEGREES)
 def test_nist_to_seven_digits(name):
     frame, estimates, errors = nist(name)
-    found = exact("y", frame, (), degree=NIST_DEGREES[name]).coefficients
+    found = exact("y", frame.astype(float), (), degree=NIST_DEGREES[name]).coefficients
     np.testing.assert_allclose(found.estimate, estimates, rtol=1e-7)
     np.testing.assert_allclose(found.se, errors, rtol=1e-7, atol=1e-7 * (name == "Wampler1"))
 

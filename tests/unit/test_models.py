@@ -11,6 +11,7 @@ import pycore
 from pycore.core import finish
 from pycore.model import storage
 from pycore.model.predict import predict_blocks, write_predictions
+from pycore.output import replacing
 from pycore.settings import Reading
 from pycore.table.writer import csv_text
 from tests.helpers import FEATURES, clinic, fit
@@ -79,7 +80,7 @@ def test_damage_anywhere_is_refused_or_harmless(damage):
     [
         (storage.to_text(MODEL)[:900], "cut short"),
         ("[1]", "not a Pycore Lab model"),
-        (storage.to_text(MODEL).replace('"version": 1', '"version": 2'), "newer"),
+        (storage.to_text(MODEL).replace('"version": 2', '"version": 3'), "newer"),
         (storage.to_text(MODEL).replace('"weights": [', '"weights": [NaN, '), "damaged"),
     ],
     ids=range(4),
@@ -95,7 +96,7 @@ def test_a_failed_save_leaves_the_old_file(tmp_path):
     path.chmod(0o600)
 
     def fill_the_disk():
-        with storage.replacing(path) as draft:
+        with replacing(path, ".json") as draft:
             draft.write_text("half")
             raise OSError(28, "No space left")
 

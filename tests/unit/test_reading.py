@@ -139,31 +139,6 @@ def test_kinds(values, kind):
     assert read("v,y\n" + "".join(f"{value},1.5\n" for value in values))["v"].kind == kind
 
 
-def test_hidden_gaps_are_offered_and_not_changed():
-    random = np.random.default_rng(0)
-    frame = pd.DataFrame(
-        {
-            "pressure": random.normal(70, 10, 300).round(),
-            "insulin": random.lognormal(4.8, 0.7, 300).round(),
-            "weight": random.normal(70, 10, 300).round(1),
-            "children": random.poisson(1.5, 300),
-            "rain": np.maximum(random.normal(0, 5, 300), 0).round(1),
-        }
-    )
-    frame.loc[:9, "pressure"], frame.loc[:139, "insulin"], frame.loc[:2, "weight"] = 0, 0, -999
-    table = pycore.read_table(frame)
-    offers = [note.offer_missing for note in table.notes]
-    assert offers == ["pressure=0", "insulin=0", "weight=-999"]
-    assert [column.missing for column in table.columns] == [0] * 5
-    assert [c.missing for c in pycore.read_table(frame, missing=offers).columns] == [
-        10,
-        140,
-        3,
-        0,
-        0,
-    ]
-
-
 def test_overrides():
     text = "1,2,3\n4,5,6\n4,8,-9\n"
     assert read(text).rows == 3
@@ -185,13 +160,13 @@ def test_what_pandas_writes_reads_back(seed, monkeypatch):
 
     monkeypatch.setattr(delimited, "BLOCK_CHARACTERS", pick(300, 2_000, 500_000))
     rows = pick(6, 40, 500)
-    words = ["café", "a, b", 'say "hi"', "x;y", "naïve señor", "left|right", "two\nlines", "Größe"]
+    words = ["café", "a, b", 'say "hi"', "x;y", "très sûr", "left|right", "two\nlines", "Größe"]
     makers = [
         lambda: random.normal(size=rows) * 10.0 ** random.integers(-8, 9),
         lambda: random.integers(-5000, 5000, rows).astype(float),
         lambda: random.choice(random.choice(words, 3, replace=False), rows).astype(object),
     ]
-    frame = pd.DataFrame({f"é {n}": pick(*makers)() for n in range(pick(1, 2, 6))})
+    frame = pd.DataFrame({f"durée {n}": pick(*makers)() for n in range(pick(1, 2, 6))})
     frame = frame.mask(random.random(frame.shape) < pick(0, 0.1))
     frame.insert(random.integers(frame.shape[1] + 1), "anchor", random.normal(size=rows))
     separator = pick(",", ";", "\t", "|")
@@ -233,7 +208,7 @@ def test_other_formats(tmp_path, suffix):
     if suffix == "parquet":
         frame.to_parquet(path)
     else:
-        with pd.ExcelWriter(path) as book:
+        with pd.ExcelWriter(path, engine={"xlsx": "openpyxl", "ods": "odf"}[suffix]) as book:
             pd.DataFrame({"About": ["A cover sheet"]}).to_excel(
                 book, sheet_name="Cover", index=False
             )

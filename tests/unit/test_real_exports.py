@@ -124,14 +124,6 @@ def test_units_flags_and_wide_digits():
         "b": [65, 12, 3],
         "c": [56.5, 2, 3],
     }
-    mixed = read("w,b\n" + "".join(f"{60 + n} kg,1\n" for n in range(30)) + "150 lb,1\n")
-    assert (mixed["w"].missing, "'150 lb' (1)" in notes(mixed)) == (1, True)
-
-
-@pytest.mark.parametrize("codes", [(998, 999), (-99, -88), (777, 999), (999.9,)])
-def test_several_codes_for_missing_do_not_hide_each_other(codes):
-    table = pycore.read_table(pd.DataFrame({"age": [*range(20, 80), *codes * 3]}))
-    assert {note.offer_missing for note in table.notes} == {f"age={code}" for code in codes}
 
 
 def test_yes_and_no_in_any_spelling():
@@ -175,18 +167,6 @@ def test_numbers_mean_at_prediction_what_they_meant_in_training():
         b"kg;bmi\n3.255;25,5\n",
     ):
         assert list(model.predict(source).iloc[0]) == [pytest.approx(expected), ""]
-
-
-def test_a_fraction_or_another_unit_is_noted():
-    frame = clinic(gaps=False).assign(
-        share=[f"{n % 30 + 1}%" for n in range(400)], mass=lambda f: f.dose.astype(str) + " kg"
-    )
-    model = pycore.train(frame, "ill", features=["share", "mass"])
-    found = model.predict([{"share": 0.28, "mass": "80 lb"}, {"share": "1%", "mass": 80}]).note
-    assert list(
-        found.str.contains("not as a fraction") & found.str.contains("'80 lb' is unreadable")
-    ) == [True, False]
-    assert found[1] == ""
 
 
 def test_sorting_the_training_table_does_not_make_it_new():

@@ -37,11 +37,26 @@ export interface Stat {
   baseline: string;
 }
 
+export interface Choice {
+  label: string;
+  setting: string;
+  values: string[];
+}
+
+export interface NoticeBlock {
+  kind: "notice";
+  text: string;
+  tone: string;
+  choices?: Choice[];
+  parts?: NoticeBlock[];
+}
+
 export type Block =
   | FigureBlock
   | TableBlock
   | { kind: "heading"; text: string }
-  | { kind: "text" | "notice"; text: string; tone: string }
+  | NoticeBlock
+  | { kind: "text"; text: string; tone: string }
   | { kind: "code"; text: string; title: string }
   | { kind: "stats"; items: Stat[] }
   | { kind: "bars"; items: { label: string; share: number; text: string; colour: string }[] }
@@ -53,7 +68,8 @@ export interface OpenTable {
   names: string[];
   sample: boolean;
   about: string;
-  notes: { text: string; warning: boolean; offer: string | null }[];
+  notices: NoticeBlock[];
+  asked: Flags;
   reading: Field[];
   sheets: string[];
   settings: Flags;

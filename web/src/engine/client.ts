@@ -1,5 +1,6 @@
 // The page's end of a worker: requests as promises.
 
+import type { Choice } from "../types";
 import { ENDINGS, type FromWorker, type Progress, type Start } from "./protocol";
 import { downloadRuntime } from "./runtime";
 
@@ -17,6 +18,16 @@ export interface Listeners {
 
 /** The request was withdrawn, or its engine is gone; nobody needs to be told. */
 export class Dropped extends Error {}
+
+/** Python's refusal, with any settings that would answer it. */
+export class Refusal extends Error {
+  constructor(
+    message: string,
+    readonly choices: Choice[] = [],
+  ) {
+    super(message);
+  }
+}
 
 interface Pending extends CallOptions {
   resolve(value: never): void;
@@ -93,11 +104,11 @@ export class Engine {
       navigator.locks?.request(this.name, () => this.die("The browser ended Python."));
       this.listeners.ready?.(message.description);
     } else {
-      for (const { id, event, value } of message.replies) {
+      for (const { id, event, value, choices } of message.replies) {
         const pending = this.pending.get(id);
         if (event === "fatal") this.die(String(value));
         else if (event === "result") pending?.resolve(value as never);
-        else if (event === "error") pending?.reject(new Error(String(value)));
+        else if (event === "error") pending?.reject(new Refusal(String(value), choices));
         else pending?.on?.[event]?.(value as never);
         if (ENDINGS.includes(event)) this.pending.delete(id);
       }

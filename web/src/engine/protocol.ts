@@ -1,5 +1,7 @@
 // The messages between the page and a worker. pycore/workbench defines what requests mean.
 
+import type { Choice } from "../types";
+
 export interface Request {
   id: number;
   op: string;
@@ -10,6 +12,7 @@ export interface Reply {
   id: number;
   event: string;
   value?: unknown;
+  choices?: Choice[];
 }
 
 export interface Progress {

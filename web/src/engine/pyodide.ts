@@ -9,8 +9,9 @@ import {
   type Runtime,
   type Transport,
 } from "./protocol";
+import { inflate } from "./runtime";
 
-declare const PYTHON: { pyodide: string; wheels: string; lock: Lockfile };
+declare const PYTHON: { pyodide: string; later: Record<string, string>; lock: Lockfile };
 
 const LIBRARY = "/lib/python3.14";
 
@@ -57,7 +58,6 @@ async function boot(base: string): Promise<PyodideAPI> {
       indexURL: new URL(PYTHON.pyodide, base).href,
       env: { PYTHONPATH: LIBRARY },
       lockFileContents: PYTHON.lock,
-      packageBaseUrl: new URL(PYTHON.wheels, base).href,
       fsInit: async (files) => {
         for (const pack of await packs) unpack(files, new Uint8Array(pack));
       },
@@ -69,10 +69,15 @@ async function boot(base: string): Promise<PyodideAPI> {
   }
 }
 
-async function install(pyodide: PyodideAPI, name: string): Promise<void> {
-  await pyodide.loadPackage("micropip", { messageCallback: () => {} });
-  await pyodide.pyimport("micropip").install(name);
-  pyodide.pyimport(name.replace("-", "_")); // a failed download is only logged, so look
+/** Fetches a library that only some files need. False if it could not be downloaded. */
+async function install(pyodide: PyodideAPI, base: string, module: string): Promise<boolean> {
+  const pack = await fetch(new URL(PYTHON.later[module] ?? "", base))
+    .then((response) => (response.ok ? inflate(response) : null))
+    .catch(() => null);
+  if (!pack) return false;
+  unpack(pyodide.FS, new Uint8Array(pack));
+  pyodide.runPython("import sys; sys.path_importer_cache.clear()");
+  return true;
 }
 
 export async function startPyodide(
@@ -101,16 +106,13 @@ export async function startPyodide(
   async function exchange(parcel?: Parcel): ReturnType<Transport["exchange"]> {
     const answer = send(parcel);
     const need = answer.replies.find((reply) => reply.event === "needs");
-    if (need) {
-      try {
-        await install(pyodide, String(need.value));
-        const again = await exchange(mounted.get(need.id));
-        answer.replies = [...answer.replies.filter((reply) => reply !== need), ...again.replies];
-        answer.wait = again.wait;
-      } catch {
-        need.event = "error";
-        need.value = "The spreadsheet reader could not be downloaded. Check your connection.";
-      }
+    if (need && (await install(pyodide, base, String(need.value)))) {
+      const again = await exchange(mounted.get(need.id));
+      answer.replies = [...answer.replies.filter((reply) => reply !== need), ...again.replies];
+      answer.wait = again.wait;
+    } else if (need) {
+      need.event = "error";
+      need.value = "The reader for this file could not be downloaded. Check your connection.";
     }
     for (const { id, event } of answer.replies) {
       if (ENDINGS.includes(event) && mounted.delete(id)) pyodide.FS.unmount(folder(id));

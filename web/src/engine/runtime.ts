@@ -18,7 +18,7 @@ async function download(address: string, count: (bytes: number) => void): Promis
   return response;
 }
 
-function inflate(response: Response): Promise<ArrayBuffer> {
+export function inflate(response: Response): Promise<ArrayBuffer> {
   const stream = response.body?.pipeThrough(new DecompressionStream("gzip"));
   return new Response(stream).arrayBuffer().catch(() => {
     throw new Error("A download was cut short. Check your connection.");

@@ -3,6 +3,7 @@
 import type { Block, Stat, TableBlock } from "../types";
 import { Button, Prose, Scrolling, Select } from "./controls";
 import { Figure } from "./Figure";
+import { Notice } from "./Notice";
 import { fileName, isAscii, saveCsv } from "./save";
 
 type OnChoice = (name: string, value: string) => void;
@@ -95,11 +96,7 @@ function One({ block, onChoice }: { block: Block; onChoice?: OnChoice }) {
     case "text":
       return <p class={block.tone}>{block.text}</p>;
     case "notice":
-      return (
-        <p class={`notice ${block.tone}`}>
-          <Prose text={block.text} />
-        </p>
-      );
+      return <Notice notice={block} />;
     case "code":
       return (
         <div>

@@ -1,9 +1,9 @@
 // Everything that the page shows. The other files in this folder change it.
 
 import { computed, signal } from "@preact/signals";
-import { Dropped } from "../engine/client";
+import { Dropped, Refusal } from "../engine/client";
 import type { Progress } from "../engine/protocol";
-import type { Block, Flags, OpenTable, Outcome, Run } from "../types";
+import type { Block, Choice, Flags, OpenTable, Outcome, Run } from "../types";
 
 export const VIEWS = ["data", "explore", "train", "evaluate", "predict"] as const;
 export type View = (typeof VIEWS)[number];
@@ -26,8 +26,9 @@ export interface Activity {
 export interface Message {
   text: string;
   isError: boolean;
-  /** A file that was refused, and might open with other reading settings. */
-  retry?: (reading: Flags) => void;
+  choices?: Choice[];
+  /** A file that was refused when read so, and might open with other reading settings. */
+  refused?: { reading: Flags; retry(reading: Flags): unknown };
 }
 
 export const booting = signal<Progress | null>({ stage: "Downloading Python", done: 0 });
@@ -74,9 +75,10 @@ export const phase = computed(() => {
   return current.value?.model ? "done" : "error";
 });
 
-export function fail(error: unknown, retry?: Message["retry"]): void {
+export function fail(error: unknown, refused?: Message["refused"]): void {
   if (error instanceof Dropped) return;
-  message.value = { text: (error as Error).message, isError: true, retry };
+  const choices = error instanceof Refusal ? error.choices : [];
+  message.value = { text: (error as Error).message, isError: true, choices, refused };
 }
 
 export function withFlag(flags: Flags, name: string, value: string): Flags {

@@ -1,7 +1,7 @@
 // Opening tables, and reading them again with other settings.
 
 import { batch } from "@preact/signals";
-import type { Flags, OpenTable } from "../types";
+import type { Choice, Flags, OpenTable } from "../types";
 import { call, callBusy, opening } from "./engine";
 import { abandon } from "./runs";
 import {
@@ -23,19 +23,20 @@ import {
 } from "./store";
 
 /** True if it opened. If not, the table that was open stays open. */
-export async function openSource(what: Source, flags: Flags): Promise<boolean> {
+export async function openSource(what: Source, flags: Flags, afresh = false): Promise<boolean> {
   try {
     await abandon();
     const opened = await callBusy<OpenTable>(
       "Opening the table",
       "open",
-      { ...opening(what, flags), run: current.value?.opened ? current.value.id : 0 },
+      { ...opening(what, flags), run: current.value?.opened ? current.value.id : 0, afresh },
       {
         file: what.file,
       },
     );
     batch(() => {
-      source.value = what;
+      // A saved model's own table is read as it was for that model.
+      source.value = afresh ? { ...what, reading: opened.asked } : what;
       table.value = opened;
       settings.value = opened.settings;
       [outcome.value, frame.value, leaderboard.value] = [null, null, []];
@@ -45,8 +46,8 @@ export async function openSource(what: Source, flags: Flags): Promise<boolean> {
     return true;
   } catch (error) {
     const retry = (reading: Flags) =>
-      openSource({ ...what, reading: { ...what.reading, ...reading } }, flags);
-    fail(error, what.file && retry);
+      openSource({ ...what, reading }, reading.sheet === what.reading.sheet ? flags : {});
+    fail(error, what.file && { reading: what.reading, retry });
     return false;
   }
 }
@@ -56,7 +57,7 @@ export const waiting = { reading: {} as Flags };
 
 async function openAfresh(from: Source["from"], file?: Blob): Promise<void> {
   const [flags, reading] = table.value ? [{}, {}] : [settings.value, waiting.reading];
-  if (await openSource({ from, file, reading }, flags)) {
+  if (await openSource({ from, file, reading }, flags, true)) {
     batch(() => {
       lesson.value = null;
       view.value = "data";
@@ -74,9 +75,15 @@ export async function reread(name: string, value: string): Promise<boolean> {
   return openSource({ ...source.value, reading: withFlag(reading, name, value) }, flags);
 }
 
-export async function addToReading(name: "missing" | "kinds", entry: string, replacing?: string) {
-  const list = source.value?.reading[name] ?? "";
-  await reread(name, await call<string>("edit_list", { list, add: [entry], replacing }));
+export const choosing = (reading: Flags, choice: Choice) =>
+  call<Flags>("choose", { reading, choice });
+
+/** Reads the open table again, with one of its questions answered. */
+export async function choose(choice: Choice): Promise<void> {
+  const open = source.value;
+  if (!open) return;
+  const reading = await choosing(open.reading, choice).catch(fail);
+  if (reading) await openSource({ ...open, reading }, settings.value);
 }
 
 export function setTarget(target: string): void {

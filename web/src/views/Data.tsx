@@ -1,15 +1,19 @@
 import { useState } from "preact/hooks";
-import { Button, Input, Prose, Scrolling, Select } from "../parts/controls";
+import { Button, Input, Scrolling, Select } from "../parts/controls";
+import { Notice } from "../parts/Notice";
 import { useAnswer } from "../parts/Panel";
 import { goToStep } from "../state/lessons";
-import { source, table, view } from "../state/store";
-import { addToReading, openSample, reread } from "../state/tables";
-import type { OpenTable } from "../types";
+import { message, source, table, view } from "../state/store";
+import { choose, openSample, reread } from "../state/tables";
+import type { NoticeBlock, OpenTable } from "../types";
 
 interface Preview {
   columns: { name: string; kind: string; reason: string; cells: string[] }[];
   size: number;
 }
+
+const OFFERED = ["missing", "recode"];
+const NOTICES_SHOWN = 5;
 
 function Cards(props: {
   title: string;
@@ -58,7 +62,11 @@ function Rows({ open }: { open: OpenTable }) {
                     value={kind}
                     disabled={"lesson" in (source.value?.from ?? {})}
                     onChange={({ currentTarget }) =>
-                      addToReading("kinds", `${name}=${currentTarget.value}`, name)
+                      choose({
+                        label: "",
+                        setting: "kinds",
+                        values: [`${name}=${currentTarget.value}`],
+                      })
                     }
                   >
                     {CATALOGUE.kinds.map((option) => (
@@ -89,11 +97,12 @@ function Rows({ open }: { open: OpenTable }) {
 
 function Reading({ open }: { open: OpenTable }) {
   const chosen = source.value?.reading ?? {};
+  // An answer to a question stands here, where it can be changed or taken back.
   const shown = open.reading.filter(
-    ({ name, usual }) => name === "missing" || (usual && name !== "sheet"),
+    ({ name, usual }) => name !== "sheet" && (usual || name in chosen || OFFERED.includes(name)),
   );
   return (
-    <details open={Boolean(chosen.missing) || undefined}>
+    <details open={Object.keys(chosen).some((name) => name !== "sheet") || undefined}>
       <summary>How the file was read</summary>
       <div class="fields">
         {shown.map((field) => (
@@ -109,24 +118,17 @@ function Reading({ open }: { open: OpenTable }) {
   );
 }
 
-function Notes({ notes }: { notes: OpenTable["notes"] }) {
-  const list = (shown: typeof notes) =>
-    shown.map(({ text, warning, offer }) => (
-      <p key={text} class={`notice ${warning ? "warning" : "info"}`}>
-        <span>
-          <Prose text={text} />
-        </span>
-        {offer && <Button onClick={() => addToReading("missing", offer)}>Treat as missing</Button>}
-      </p>
-    ));
-  const sorted = notes.toSorted((a, b) => Number(b.warning) - Number(a.warning));
+function Notices({ notices }: { notices: NoticeBlock[] }) {
+  const list = (shown: NoticeBlock[]) =>
+    shown.map((notice) => <Notice key={notice.text} notice={notice} />);
+  const rest = notices.slice(NOTICES_SHOWN);
   return (
     <>
-      {list(sorted.slice(0, 5))}
-      {sorted.length > 5 && (
+      {list(notices.slice(0, NOTICES_SHOWN))}
+      {rest.length > 0 && (
         <details>
-          <summary>{sorted.length - 5} more notes</summary>
-          <div class="stack">{list(sorted.slice(5))}</div>
+          <summary>{rest.length} more</summary>
+          <div class="stack">{list(rest)}</div>
         </details>
       )}
     </>
@@ -154,6 +156,8 @@ function Opened({ open }: { open: OpenTable }) {
       {open.sheets.length > 1 && (
         <div class="row">
           <Select
+            // A sheet that is refused leaves this one open, and the box must go back to its name.
+            key={message.value}
             label="Sheet"
             options={open.sheets}
             value={sheet}
@@ -161,7 +165,7 @@ function Opened({ open }: { open: OpenTable }) {
           />
         </div>
       )}
-      <Notes notes={open.notes} />
+      <Notices notices={open.notices} />
       <Rows key={open} open={open} />
       {!("lesson" in (source.value?.from ?? {})) && <Reading open={open} />}
     </section>

@@ -115,7 +115,7 @@ async function openSecond(run: number, file: File, reading: Flags = {}): Promise
     second.value = { ...opened, run, engine: engineStarts.value };
     revision.value++;
   } catch (error) {
-    fail(error, (other) => openSecond(run, file, other));
+    fail(error, { reading, retry: (other) => openSecond(run, file, other) });
   }
 }
 

@@ -2,6 +2,7 @@
 
 import { useState } from "preact/hooks";
 import { Button, FileButton, Input, Prose, Select } from "../parts/controls";
+import { Choices } from "../parts/Notice";
 import { startEngine, token } from "../state/engine";
 import { abandon, control, downloadModel, openModel, train } from "../state/runs";
 import {
@@ -11,6 +12,7 @@ import {
   busy,
   current,
   engineName,
+  fail,
   isNative,
   type Message,
   message,
@@ -20,8 +22,8 @@ import {
   view,
   withFlag,
 } from "../state/store";
-import { openFile, setTarget } from "../state/tables";
-import type { Flags } from "../types";
+import { choose, choosing, openFile, setTarget } from "../state/tables";
+import type { Choice, Flags } from "../types";
 
 export function Header() {
   const switchEngine = () => abandon().then(() => startEngine(!isNative.value));
@@ -97,14 +99,16 @@ export function Steps() {
   );
 }
 
-function Retry({ retry }: { retry: NonNullable<Message["retry"]> }) {
-  const [reading, setReading] = useState<Flags>({});
+function Retry({ refused }: { refused: NonNullable<Message["refused"]> }) {
+  const [reading, setReading] = useState<Flags>(refused.reading);
   return (
     <details>
       <summary>Read it another way</summary>
       <div class="fields">
         {CATALOGUE.reading
-          .filter(({ name }) => name !== "kinds")
+          .filter(
+            ({ name }) => !["kinds", "units", "accept"].includes(name) || name in refused.reading,
+          )
           .map((field) => (
             <Input
               key={field.name}
@@ -115,9 +119,14 @@ function Retry({ retry }: { retry: NonNullable<Message["retry"]> }) {
             />
           ))}
       </div>
-      <Button onClick={() => retry(reading)}>Try again</Button>
+      <Button onClick={() => refused.retry(reading)}>Try again</Button>
     </details>
   );
+}
+
+async function answer({ refused }: Message, choice: Choice): Promise<void> {
+  if (refused) await choosing(refused.reading, choice).then(refused.retry, fail);
+  else await choose(choice);
 }
 
 export function Messages() {
@@ -154,7 +163,8 @@ export function Messages() {
           <p>
             <Prose text={shown.text} />
           </p>
-          {shown.retry && <Retry retry={shown.retry} />}
+          <Choices choices={shown.choices ?? []} onChoose={(choice) => answer(shown, choice)} />
+          {shown.refused && <Retry refused={shown.refused} />}
         </div>
         <Button
           class="minor"

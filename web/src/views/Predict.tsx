@@ -1,11 +1,13 @@
 import { useState } from "preact/hooks";
 import { Blocks } from "../parts/Blocks";
 import { Button, FileButton, Input, Select } from "../parts/controls";
+import { Answering } from "../parts/Notice";
 import { Panel, Unanswered, useAnswer } from "../parts/Panel";
 import { isAscii, saveCsv } from "../parts/save";
 import { callBusy } from "../state/engine";
 import { current, fail } from "../state/store";
-import type { About, Block, Flags, Run } from "../types";
+import { choosing } from "../state/tables";
+import type { About, Block, Choice, Flags, Run } from "../types";
 import { Empty } from "./Frame";
 
 function OneCase({ run, fields }: { run: Run; fields: About["case"] }) {
@@ -48,8 +50,14 @@ function OneCase({ run, fields }: { run: Run; fields: About["case"] }) {
   );
 }
 
+interface Predicted {
+  blocks: Block[];
+  download(): void;
+  answer(choice: Choice): void;
+}
+
 function ManyCases({ run }: { run: Run }) {
-  const [result, setResult] = useState<{ blocks: Block[]; download(): void } | null>(null);
+  const [result, setResult] = useState<Predicted | null>(null);
 
   async function predict(file: File, reading: Flags = {}) {
     const parts: string[] = [];
@@ -62,9 +70,13 @@ function ManyCases({ run }: { run: Run }) {
         { run: run.id, name: file.name, reading },
         { file, on },
       );
-      setResult({ blocks, download: () => saveCsv("predictions", parts, parts.every(isAscii)) });
+      setResult({
+        blocks,
+        download: () => saveCsv("predictions", parts, parts.every(isAscii)),
+        answer: (choice) => choosing(reading, choice).then((other) => predict(file, other), fail),
+      });
     } catch (error) {
-      fail(error, (other) => predict(file, other));
+      fail(error, { reading, retry: (other) => predict(file, other) });
     }
   }
 
@@ -82,7 +94,11 @@ function ManyCases({ run }: { run: Run }) {
           )}
         </div>
       </div>
-      {result && <Blocks blocks={result.blocks} />}
+      {result && (
+        <Answering.Provider value={result.answer}>
+          <Blocks blocks={result.blocks} />
+        </Answering.Provider>
+      )}
     </section>
   );
 }

@@ -45,7 +45,7 @@ function Features({ features }: { features: Form["features"] }) {
 
   async function choose(names: string[]) {
     setTicked({ of: features, names });
-    if (names.length) set("features", await call<string>("edit_list", { list: "", add: names }));
+    if (names.length) set("features", await call<string>("list_text", { items: names }));
   }
   const toggle = (name: string) =>
     features.map((other) => other.name).filter((other) => used.has(other) !== (other === name));

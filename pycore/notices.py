@@ -1,0 +1,65 @@
+"""What was decided, and what is still to be decided, each with its answers."""
+
+import shlex
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from pycore.core import Choice, Json
+from pycore.settings import Reading
+
+# An open question lets work go on. A blocking one stops training on its column.
+DECIDED, OPEN, BLOCKING = "decided", "open", "blocking"
+
+
+def flags_of(choice: Choice) -> str:
+    return shlex.join(Reading().choosing(choice).to_arguments())
+
+
+def with_choices(text: str, choices: Iterable[Choice], *, on_lines: bool = False) -> str:
+    """For where a choice is a flag to type."""
+    answers = (f"{choice.label}: {flags_of(choice)}" for choice in choices)
+    if on_lines:
+        return "\n  ".join([text, *answers])
+    return " ".join([text, *(f"[{answer}]" for answer in answers)])
+
+
+@dataclass(frozen=True)
+class Notice:
+    """Code goes by `code` and `status`, and never reads `text`."""
+
+    code: str
+    text: str
+    columns: tuple[str, ...] = ()
+    choices: tuple[Choice, ...] = ()
+    status: str = OPEN
+
+    def __str__(self) -> str:
+        return with_choices(self.text, self.choices)
+
+    @property
+    def column(self) -> str | None:
+        """None where it is about the whole table, or about several columns."""
+        return self.columns[0] if len(self.columns) == 1 else None
+
+    @property
+    def is_open(self) -> bool:
+        return self.status != DECIDED
+
+    def to_json(self) -> Json:
+        return {
+            "code": self.code,
+            "text": self.text,
+            "column": self.column,
+            "columns": list(self.columns),
+            "status": self.status,
+            "choices": [choice_json(choice) for choice in self.choices],
+        }
+
+
+def choice_json(choice: Choice) -> Json:
+    return {
+        "label": choice.label,
+        "setting": choice.setting,
+        "values": list(choice.values),
+        "flags": flags_of(choice),
+    }

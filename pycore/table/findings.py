@@ -1,0 +1,92 @@
+"""What the reader saw in one place, and how similar findings merge into one notice."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from pycore.core import Choice
+from pycore.notices import DECIDED, OPEN, Notice
+
+MOST_DETAILS_SHOWN = 6
+
+
+@dataclass(frozen=True)
+class Finding:
+    """Findings with the same `wording` merge, and their details are listed in place of its {}.
+
+    A `detail` that quotes cells needs a `public_detail`, for a model or a report.
+    """
+
+    code: str
+    wording: str
+    detail: str = ""
+    column: str | None = None
+    choices: tuple[Choice, ...] = ()
+    status: str = DECIDED
+    public_detail: str | None = None
+
+    @property
+    def key(self) -> str:
+        """How `--accept` names it."""
+        return self.code if self.column is None else f"{self.column}:{self.code}"
+
+    def without_cells(self) -> "Finding":
+        if self.public_detail is None:
+            return self
+        return replace(self, detail=self.public_detail, choices=())
+
+
+def question(
+    code: str,
+    wording: str,
+    detail: str,
+    column: str | None,
+    choices: Iterable[Choice],
+    *,
+    as_read: str,
+    public_detail: str | None = None,
+) -> Finding:
+    """An open finding. Its last choice, labelled `as_read`, changes nothing and closes it."""
+    finding = Finding(code, wording, detail, column, (), OPEN, public_detail)
+    return replace(finding, choices=(*choices, Choice(as_read, "accept", (finding.key,))))
+
+
+def unanswered(findings: Iterable[Finding], accepted: Collection[str]) -> list[Finding]:
+    return [
+        finding
+        for finding in findings
+        if finding.status != OPEN or not (finding.code in accepted or finding.key in accepted)
+    ]
+
+
+def similar(findings: Iterable[Finding]) -> list[list[Finding]]:
+    """The findings in groups that merge, with the questions first."""
+    groups: dict[tuple[str, ...], list[Finding]] = defaultdict(list)
+    for finding in findings:
+        groups[finding.code, finding.wording, finding.status].append(finding)
+    return sorted(groups.values(), key=lambda group: group[0].status == DECIDED)
+
+
+def merged(group: Sequence[Finding]) -> Notice:
+    shown = [finding.detail for finding in group[:MOST_DETAILS_SHOWN]]
+    if len(group) > len(shown):
+        shown.append(f"and {len(group) - len(shown):,} more")
+    details = ("; " if any(", " in detail for detail in shown) else ", ").join(shown)
+    answers: dict[tuple[str, str], list[Choice]] = defaultdict(list)
+    for finding in group:
+        for choice in finding.choices:
+            answers[choice.label, choice.setting].append(choice)
+    # An answer that suits only some of the columns is left to their own notices.
+    choices = (
+        Choice(label, setting, tuple(dict.fromkeys(v for choice in each for v in choice.values)))
+        for (label, setting), each in answers.items()
+        if len(each) == len(group)
+    )
+    first = group[0]
+    columns = dict.fromkeys(finding.column for finding in group if finding.column is not None)
+    text = first.wording.replace("{}", details, 1)
+    return Notice(first.code, text, tuple(columns), tuple(choices), first.status)
+
+
+def as_notices(findings: Iterable[Finding]) -> list[Notice]:
+    return [merged(group) for group in similar(findings)]
