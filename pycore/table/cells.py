@@ -149,6 +149,8 @@ def is_nil(cell: str) -> bool:
 
 
 def is_number_gap(cell: str) -> bool:
+    if cell[-1:].isdigit():
+        return False
     folded = cell.strip().casefold()
     return folded in BLANK_MARKS or bool(_NUMBER_GAP.fullmatch(folded)) or is_nil(folded)
 

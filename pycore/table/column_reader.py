@@ -148,7 +148,9 @@ class ColumnReader:
             return None, None
         if are_digit_labels(texts, counts) or self._is_lists(texts):
             return None, None
-        marks = self._hints.marks if self._hints.decimal else proven_marks(texts[:5_000])
+        marks = self._hints.marks
+        if words is not self._sample and not self._hints.decimal:
+            marks = proven_marks(texts[:5_000])
         parser = NumberParser(self.name, replace(self._hints, marks=marks))
         numbers = parser.parse(texts).take(words.codes)
         if not self._holds_numbers(numbers):

@@ -128,7 +128,7 @@ class DelimitedGrid(LineGrid):
             )
         except ValueError:
             return None
-        columns = [rows[str(p)].copy() if p in floats else rows[str(p)].tolist() for p in places]
+        columns = [rows[str(p)] if p in floats else rows[str(p)].tolist() for p in places]
         # Infinite values go by way of their text, which a warning will quote.
         if len(rows) != len(lines) or any(np.isinf(columns[place]).any() for place in floats):
             return None

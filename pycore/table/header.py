@@ -30,13 +30,15 @@ def signs_of_header(record: Record, above: Sequence[Record], profiles: Sequence[
     filled = [(c, p) for c, p in zip(cells, profiles, strict=True) if not is_number_gap(c)]
     if not filled:
         return 0
+    if cells[0] and any(profile.suits(cell) for cell, profile in filled):
+        return 0
     has_no_id = any(not c and p.identifies for c, p in zip(cells, profiles, strict=True))
     completes = not _are_complete(_names(above, profiles), profiles) and _are_complete(
         _joined([*above, record], profiles), profiles
     )
     if any(profile.suits(cell) for cell, profile in filled):
         is_named = are_numbered_names(record, profiles, in_bands=True)
-        return PROOF if completes and is_named and not cells[0] else 0
+        return PROOF if completes and is_named else 0
     over_values = {cell for cell, profile in filled if profile.holds_values}
     # Under bands, pandas gives the name of its index a line of its own.
     is_index_name = completes and len(above) > 1 and len(filled) == 1

@@ -248,7 +248,7 @@ def _as_array(lines: Sequence[int]) -> Array:
 
 def _shows_the_decimal_mark(cells: Sequence[str]) -> bool:
     """Whether a column is numbers beyond doubt, and so speaks for the whole file."""
-    filled = [cell for cell in cells[:40] if not is_number_gap(cell)]
+    filled = [cell for cell in cells[:12] if not is_number_gap(cell)]
     return 2 * sum(map(is_amount, filled)) > len(filled) and not longest_list(cells)
 
 

@@ -3,6 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from functools import cached_property
+from itertools import filterfalse, islice
 from typing import NamedTuple
 
 from pycore.errors import listed
@@ -41,11 +43,17 @@ class Profile:
     """What one column's cases hold, by which a line that is no case can be told."""
 
     def __init__(self, cells: Sequence[str]) -> None:
-        self.cells = [cell for cell in cells if not is_number_gap(cell)]
-        self.is_never_blank = all(cells)
-        self._counts = Counter(self.cells)
-        last = self.cells[-7:]
+        self._all = cells
+        last = list(islice(filterfalse(is_number_gap, reversed(cells)), 7))
         self.holds_values = 2 * sum(map(is_value, last)) > len(last)
+
+    @cached_property
+    def cells(self) -> list[str]:
+        return list(filterfalse(is_number_gap, self._all))
+
+    @cached_property
+    def _counts(self) -> Counter[str]:
+        return Counter(self.cells)
 
     @property
     def is_closed(self) -> bool:
@@ -55,7 +63,7 @@ class Profile:
 
     @property
     def identifies(self) -> bool:
-        return self.is_never_blank and len(self._counts) == len(self.cells) >= 6
+        return all(self._all) and len(self._counts) == len(self.cells) >= 6
 
     @property
     def most_words(self) -> int:
@@ -83,4 +91,5 @@ class Profile:
 
 
 def profiles_of(body: Sequence[Record], width: int) -> list[Profile]:
-    return [Profile([record.at(place) for record in body]) for place in range(width)]
+    rows = [[*map(str.strip, cells[:width]), *[""] * (width - len(cells))] for _, cells in body]
+    return [Profile(cells) for cells in (zip(*rows, strict=True) if rows else [()] * width)]

@@ -63,6 +63,8 @@ def are_digit_labels(cells: Sequence[str], counts: Array) -> bool:
 
 def longest_list(cells: Sequence[str]) -> int:
     """The most answers in a cell, if cells are choices such as 2, 1,3 and 1,2,4. Else 0."""
+    if not any("," in cell for cell in cells):
+        return 0
     filled = {cell.replace(", ", ",").strip() for cell in cells if not is_number_gap(cell)}
     if not filled or not all(map(_LIST.fullmatch, filled)):
         return 0
