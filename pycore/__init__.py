@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from pycore.api.functions import explore, find_model, inspect, load, read_table, train
     from pycore.api.model import Model
-    from pycore.core import VERSION as __version__  # noqa: N811
     from pycore.errors import (
         DivergedError,
         LimitError,
@@ -17,6 +16,7 @@ if TYPE_CHECKING:
         TableError,
     )
     from pycore.estimators import Classifier, Regressor
+    from pycore.release import VERSION as __version__  # noqa: N811
     from pycore.table.columns import Table
 
 # Each name is imported when it is first used, so that `import pycore` costs nothing.
@@ -52,7 +52,7 @@ def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module 'pycore' has no attribute '{name}'")
     if name == "__version__":
-        return importlib.import_module("pycore.core").VERSION
+        return importlib.import_module("pycore.release").VERSION
     home = next((module for module, names in _HOMES.items() if name in names), "errors")
     return getattr(importlib.import_module(f"pycore.{home}"), name)
 

@@ -3,9 +3,17 @@
 import difflib
 import importlib
 from collections.abc import Iterable
+from dataclasses import dataclass
 from types import ModuleType
 
-from pycore.core import Choice
+
+@dataclass(frozen=True)
+class Choice:
+    """An answer to a question. It is a setting: a button in the page, and a flag in a command."""
+
+    label: str
+    setting: str
+    values: tuple[str, ...] = ()  # none for a switch
 
 
 class PycoreError(ValueError):

@@ -6,14 +6,15 @@ from typing import Any, Self
 import numpy as np
 
 from pycore.backends.numpy.losses import softmax
-from pycore.core import Array, finish
 from pycore.errors import TableError, import_extra
+from pycore.learners.defaults import resolve
 from pycore.model.coefficients import estimates
 from pycore.model.fit import Fit
-from pycore.prepare.selection import Selection, check_model_suits
+from pycore.plain import Array
+from pycore.recipe.selection import Selection, check_model_suits
 from pycore.settings import Settings
 from pycore.table.columns import Column, Table
-from pycore.training.defaults import resolve
+from pycore.work import finish
 
 import_extra("sklearn", "sklearn")
 
@@ -90,7 +91,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         )
         selection = Selection(table, table, settings, {})
         self.model_ = finish(Fit(selection, resolve(selection), selection.split).run())
-        if not self.model_.settings.hidden and self.model_.preparation.degree == 1:
+        if not self.model_.settings.hidden and self.model_.recipe.degree == 1:
             self._set_coefficients(estimates(self.model_))
         return self
 

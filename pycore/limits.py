@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from pycore.core import IN_BROWSER
 from pycore.errors import LimitError
+from pycore.release import IN_BROWSER
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,8 @@ import shlex
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from pycore.core import Choice, Json
+from pycore.errors import Choice
+from pycore.plain import Json
 from pycore.settings import Reading
 
 # An open question lets work go on. A blocking one stops training on its column.

@@ -8,8 +8,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any, Literal, Self
 
-from pycore.core import Json, T
 from pycore.errors import SettingsError, suggestion
+from pycore.plain import Json
+from pycore.work import T
 
 # On the command line, names and values are lists with commas, and entries take a flag each.
 ValueKind = Literal[

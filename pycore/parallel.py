@@ -7,10 +7,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from pycore.core import Json, Progress, Work, finish
 from pycore.errors import PycoreError, import_extra
 from pycore.evaluation.resampling import Pool, run_task
-from pycore.prepare.selection import Selection
+from pycore.plain import Json
+from pycore.recipe.selection import Selection
+from pycore.work import Progress, Work, finish
 
 # Starting workers takes about a second, so shorter work stays in this process.
 WORTH_SECONDS = 3.0

@@ -7,7 +7,7 @@ import zlib
 
 import numpy as np
 
-from pycore.core import Array
+from pycore.plain import Array
 
 
 class Random:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from pycore.core import Choice
+from pycore.errors import Choice
 from pycore.options import Options, option
 
 KINDS = ("number", "category", "date", "text", "id")

@@ -8,9 +8,9 @@ import pandas as pd
 import pytest
 
 import pycore
-from pycore.core import finish
 from pycore.evaluation.run import Run
 from pycore.settings import Settings
+from pycore.work import finish
 
 ROOT = Path(__file__).parent.parent
 INPUTS = ROOT / "tests" / "inputs"

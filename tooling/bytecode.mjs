@@ -20,7 +20,7 @@ if (library) {
   pyodide.mountNodeFS("/library", library);
   pyodide.runPython(`
 sys.path[:0] = ["/stage/site-packages", "/library/site-packages"]
-from pycore.core import to_json
+from pycore.plain import to_json
 from pycore.workbench.tables import catalogue
 pathlib.Path("/stage/catalogue.json").write_text(to_json(catalogue()))
 `);

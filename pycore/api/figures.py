@@ -6,7 +6,7 @@ from typing import Any
 import plotly.graph_objects as go
 
 from pycore.charts.figure import CONFIG, label
-from pycore.core import Json
+from pycore.plain import Json
 
 _PRIVATE = {"showSendToCloud": CONFIG["showSendToCloud"]}
 

@@ -5,12 +5,11 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from pycore.api.model import Model, Source, as_table
-from pycore.core import finish
 from pycore.evaluation.run import Run
 from pycore.evaluation.search import leaderboard_records, search, winning_settings
 from pycore.model import storage
 from pycore.parallel import ParallelPool
-from pycore.prepare.selection import select
+from pycore.recipe.selection import select
 from pycore.settings import Reading, Settings
 from pycore.table.cells import exact_text
 from pycore.table.columns import Table
@@ -18,6 +17,7 @@ from pycore.table.files import load_table
 from pycore.views import blocks
 from pycore.views.columns import inspection
 from pycore.views.exploration import Explorer
+from pycore.work import finish
 
 if TYPE_CHECKING:
     from pandas import DataFrame

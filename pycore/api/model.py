@@ -5,11 +5,10 @@ import warnings
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from pycore.core import Json, finish
 from pycore.errors import SettingsError
 from pycore.evaluation import run as running
 from pycore.evaluation.details import details_of
-from pycore.evaluation.study import Study
+from pycore.evaluation.evaluation import Evaluation
 from pycore.evaluation.trial import Trial
 from pycore.export.files import export_model, write_report
 from pycore.model import model as inner
@@ -18,11 +17,13 @@ from pycore.model.coefficients import coefficients, contributions_of_likeliest
 from pycore.model.predict import predict_blocks, predict_table
 from pycore.model.reading import table_for
 from pycore.notices import Notice
+from pycore.plain import Json
 from pycore.settings import Reading, Settings
 from pycore.table.columns import Table
 from pycore.table.files import load_table
-from pycore.views import blocks, depth, equation, results, training
+from pycore.views import blocks, diagnostics, equation, results, training
 from pycore.views.terminal import as_text
+from pycore.work import finish
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -64,7 +65,7 @@ class Model:
 
     @property
     def features(self) -> list[str]:
-        return self._model.preparation.names
+        return self._model.recipe.names
 
     @property
     def classes(self) -> list[str]:
@@ -134,8 +135,8 @@ class Model:
             return source
         return finish(table_for(self._model, source, Reading()))
 
-    def _study(self, source: Source) -> Study:
-        return finish(Study.of(self._model, self._table(source)))
+    def _evaluation(self, source: Source) -> Evaluation:
+        return finish(Evaluation.of(self._model, self._table(source)))
 
     def evaluate(self, table: "Source | None" = None, *, by: str | None = None) -> "DataFrame":
         """Scores with 95% intervals, beside the baseline; with `by`, for each subgroup.
@@ -149,12 +150,14 @@ class Model:
                 self._judged.scores[results.held_out_part(self._judged)],
                 self._judged.scores["baseline"],
             )
-        study = self._study(table)
-        for warning in () if study.selection else study.cautions:
+        evaluation = self._evaluation(table)
+        for warning in () if evaluation.selection else evaluation.cautions:
             warnings.warn(warning, stacklevel=2)
         if by is None:
-            return _beside_baseline(study.scored.metrics(), study.scored.baseline().metrics())
-        groups = study.subgroups(by)
+            return _beside_baseline(
+                evaluation.scored.metrics(), evaluation.scored.baseline().metrics()
+            )
+        groups = evaluation.subgroups(by)
         return _frame(
             [{"rows": g["rows"]} | blocks.flattened(g["test"]) for g in groups],
             [g["level"] for g in groups],
@@ -162,11 +165,13 @@ class Model:
 
     def importance(self, table: Source) -> "DataFrame":
         """How much the loss rises when each feature is shuffled."""
-        return _frame(finish(depth.importance_of(self._study(table)))).set_index("feature")
+        return _frame(finish(diagnostics.importance_of(self._evaluation(table)))).set_index(
+            "feature"
+        )
 
     def details(self, table: Source) -> Json:
         """The numbers behind the calibration, decision-curve and partial-dependence figures."""
-        return finish(details_of(self._study(table)))
+        return finish(details_of(self._evaluation(table)))
 
     def figures(
         self, table: "Source | None" = None, *, feature: str | None = None
@@ -177,10 +182,12 @@ class Model:
         found = training.learning_figures(Trial.of_model(self._model), self._judged, None)
         found += equation.coefficient_view(self._model)
         if table is not None:
-            study = self._study(table)
-            found += [results.main_chart(study), *depth.diagnostics(study, {})]
-            found += depth.decision(study) if self.classes else []
-            found += depth.reliance(study, finish(depth.importance_of(study)), {"feature": feature})
+            evaluation = self._evaluation(table)
+            found += [results.main_chart(evaluation), *diagnostics.curves_of(evaluation, {})]
+            found += diagnostics.decision(evaluation) if self.classes else []
+            found += diagnostics.reliance(
+                evaluation, finish(diagnostics.importance_of(evaluation)), {"feature": feature}
+            )
         return figures_in(found)
 
     def with_decision(
@@ -191,7 +198,9 @@ class Model:
         running.selection_of(self._model, data)
         return Model(
             finish(
-                self._study(data).with_model(self._model.deciding(threshold, confidence)).rescored()
+                self._evaluation(data)
+                .with_model(self._model.deciding(threshold, confidence))
+                .rescored()
             )
         )
 

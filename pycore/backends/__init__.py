@@ -2,9 +2,10 @@
 
 import importlib.util
 
-from pycore.backends.seam import Backend, Problem
-from pycore.core import IN_BROWSER, Array
+from pycore.backends.interface import Backend, Problem
 from pycore.errors import SettingsError
+from pycore.plain import Array
+from pycore.release import IN_BROWSER
 
 
 def default_backend() -> str:

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from pycore.core import Array
+from pycore.plain import Array
 
 
 @dataclass(frozen=True, eq=False)

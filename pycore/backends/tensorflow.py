@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from pycore.backends.seam import BETA_1, BETA_2, EPSILON, Problem, Scores
+from pycore.backends.interface import BETA_1, BETA_2, EPSILON, Problem, Scores
 from pycore.backends.tensorflow_import import float64_keras, import_tensorflow
-from pycore.core import Array
+from pycore.plain import Array
 
 tf, keras = import_tensorflow()
 

@@ -17,8 +17,8 @@ from pycore.charts.figure import (
     values,
 )
 from pycore.charts.numbers import number, percent
-from pycore.core import Array, Json
 from pycore.evaluation.ranking import some_rows
+from pycore.plain import Array, Json
 from pycore.randomness import Random
 from pycore.table.columns import Column
 

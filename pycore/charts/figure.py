@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from pycore.core import Array, Json
+from pycore.plain import Array, Json
 
 # Okabe and Ito's colours, which stay distinct under the common kinds of colour blindness.
 _CLASS_COLOURS = (

@@ -22,12 +22,12 @@ from pycore.charts.figure import (
     values,
 )
 from pycore.charts.numbers import number, percent
-from pycore.core import Array, Json
+from pycore.learners.descent import History
 from pycore.model.model import Model
-from pycore.prepare.features import NumberFeature
-from pycore.prepare.outcome import Outcome
+from pycore.plain import Array, Json
+from pycore.recipe.features import NumberFeature
+from pycore.recipe.outcome import Outcome
 from pycore.table.columns import Table
-from pycore.training.loop import History
 
 MOST_EPOCHS_DRAWN = 400
 GRID = 50
@@ -128,8 +128,8 @@ def overlay(title: str, caption: str, curves: Mapping[str, Sequence[float]]) -> 
 
 def _numbers(model: Model) -> list[NumberFeature]:
     """The model's features, if they are all numbers."""
-    numbers = [f for f in model.preparation.features if isinstance(f, NumberFeature)]
-    return numbers if len(numbers) == len(model.preparation.features) else []
+    numbers = [f for f in model.recipe.features if isinstance(f, NumberFeature)]
+    return numbers if len(numbers) == len(model.recipe.features) else []
 
 
 def shape(model: Model, table: Table, rows: Array) -> Json | None:
@@ -149,9 +149,7 @@ def shape(model: Model, table: Table, rows: Array) -> Json | None:
         np.linspace(f.low - margin * (f.high - f.low), f.high + margin * (f.high - f.low), count)
         for f in features
     ]
-    outputs = model.forward(
-        model.preparation.encode([grid.ravel() for grid in np.meshgrid(*grids)])
-    )
+    outputs = model.forward(model.recipe.encode([grid.ravel() for grid in np.meshgrid(*grids)]))
     x = axis(features[0].name)
     if len(features) == 2:
         traces = [*_surface(model, grids, outputs), *points(seen[0], seen[1], outcome)]
@@ -259,7 +257,7 @@ def coefficient_paths(model: Model, trail: Mapping[int, Array]) -> Json:
         paths = layers[:, :, shown] - layers[:, :, outcome.reference]
         subject = f"Each term's pull towards '{outcome.classes[shown]}'"
     largest = np.argsort(-np.abs(paths[-1]), kind="stable")[: len(_SERIES)]
-    names = [term.name for term in model.preparation.terms]
+    names = [term.name for term in model.recipe.terms]
     traces = [
         line(names[t], list(trail), paths[:, t], _SERIES[p]) for p, t in enumerate(sorted(largest))
     ]
@@ -320,7 +318,7 @@ def network_diagram(model: Model) -> Json:
                 | style
             )
     names = {
-        0: [term.name for term in model.preparation.terms],
+        0: [term.name for term in model.recipe.terms],
         len(sizes) - 1: model.outcome.classes or [model.outcome.name],
     }
     for depth, column in enumerate(heights):

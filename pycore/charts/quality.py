@@ -22,11 +22,11 @@ from pycore.charts.figure import (
     values,
 )
 from pycore.charts.numbers import number, percent
-from pycore.core import Array, Json
 from pycore.evaluation import curves
 from pycore.evaluation.importance import Importance
-from pycore.evaluation.metrics import Scored
-from pycore.prepare.outcome import Outcome
+from pycore.evaluation.scores import Scored
+from pycore.plain import Array, Json
+from pycore.recipe.outcome import Outcome
 
 MOST_CURVE_POINTS = 150
 MOST_ROWS_DRAWN = 25

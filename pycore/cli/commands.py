@@ -17,15 +17,15 @@ from pycore.cli.console import (
 )
 from pycore.cli.flags import given
 from pycore.cli.tables import read, tell_about
-from pycore.core import Json, finish
 from pycore.errors import PycoreError, counted
 from pycore.evaluation import run as running
 from pycore.evaluation.details import details_of
+from pycore.evaluation.evaluation import Evaluation
 from pycore.evaluation.resampling import Pool
 from pycore.evaluation.search import Entry, leaderboard_records, winning_settings
 from pycore.evaluation.search import search as find
-from pycore.evaluation.study import Study
 from pycore.export.files import export_model, write_report
+from pycore.learners.descent import History
 from pycore.model import storage
 from pycore.model.coefficients import coefficients
 from pycore.model.model import Model
@@ -34,12 +34,13 @@ from pycore.model.reading import table_for
 from pycore.notices import Notice
 from pycore.output import check_name, replacing
 from pycore.parallel import ParallelPool
-from pycore.prepare.selection import select
+from pycore.plain import Json
+from pycore.recipe.selection import select
 from pycore.settings import Reading, Settings
 from pycore.table.columns import Table
-from pycore.training.loop import History
-from pycore.views import depth, results
+from pycore.views import diagnostics, results
 from pycore.views.training import agreement, overview
+from pycore.work import finish
 
 
 def _is_input(path: Path, source: str) -> bool:
@@ -138,7 +139,7 @@ def _train_json(model: Model) -> Json:
     judged = model.evaluated or model
     return {
         "backend": model.settings.backend,
-        "features": model.preparation.names,
+        "features": model.recipe.names,
         "rows": judged.rows,
         "history": asdict(judged.training.history),
         "test": None,
@@ -182,30 +183,32 @@ def evaluate(
     data, notices = _read_for(loaded, table, flags)
     if rows == "test":
         running.selection_of(loaded, data)  # refuses any other table
-    study = with_progress(
-        Study.of(loaded, data) if rows == "test" else Study.of_all_rows(loaded, data)
+    evaluation = with_progress(
+        Evaluation.of(loaded, data) if rows == "test" else Evaluation.of_all_rows(loaded, data)
     )
-    warn(study.warnings)
+    warn(evaluation.warnings)
     if as_json:
-        extra = with_progress(details_of(study)) if details else {}
+        extra = with_progress(details_of(evaluation)) if details else {}
         extra["notices"] = [notice.to_json() for notice in notices]
-        show_json(study.to_json() | extra | ({"subgroups": study.subgroups(by)} if by else {}))
+        show_json(
+            evaluation.to_json() | extra | ({"subgroups": evaluation.subgroups(by)} if by else {})
+        )
         return
-    shown = results.scored_summary(study)
+    shown = results.scored_summary(evaluation)
     if loaded.outcome.classes:
         shown += [
-            results.class_table(study.scored.metrics(intervals=False)),
-            *depth.decision(study)[:1],
+            results.class_table(evaluation.scored.metrics(intervals=False)),
+            *diagnostics.decision(evaluation)[:1],
         ]
-    shown += results.subgroup_view(study, by)[:1] if by else []
+    shown += results.subgroup_view(evaluation, by)[:1] if by else []
     if details:
-        found = with_progress(depth.importance_of(study))
+        found = with_progress(diagnostics.importance_of(evaluation))
         shown += [
-            *depth.diagnostics(study, {}),
-            depth.importance_table(found),
-            *depth.reliance(study, found, {})[2:],
+            *diagnostics.curves_of(evaluation, {}),
+            diagnostics.importance_table(found),
+            *diagnostics.reliance(evaluation, found, {})[2:],
         ]
-        shown += depth.decision(study)[2:3] if loaded.outcome.classes else []
+        shown += diagnostics.decision(evaluation)[2:3] if loaded.outcome.classes else []
     show(shown)
 
 

@@ -8,9 +8,11 @@ from contextlib import contextmanager
 
 import click
 
-from pycore.core import Choice, Json, Progress, T, Work, finish, to_json
+from pycore.errors import Choice
 from pycore.notices import Notice, with_choices
+from pycore.plain import Json, to_json
 from pycore.views.terminal import as_text, printable
+from pycore.work import Progress, T, Work, finish
 
 _BAR_STEPS = 1_000
 

@@ -5,8 +5,8 @@ from typing import Any, TypeVar
 
 import click
 
-from pycore.core import Json
 from pycore.options import TEXT_LISTS, Options, as_text, flag_name
+from pycore.plain import Json
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 _PLACEHOLDERS = {

@@ -12,8 +12,8 @@ import click
 
 from pycore.cli.console import ask, tell
 from pycore.cli.flags import flags_of, json_flag
-from pycore.core import VERSION
 from pycore.errors import PycoreError
+from pycore.release import VERSION
 from pycore.settings import Reading, Settings
 
 BAD_INPUT, INTERRUPTED = 2, 130

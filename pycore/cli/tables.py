@@ -4,14 +4,15 @@ from collections.abc import Container
 
 from pycore.cli.console import show, show_json, tell_notices, with_progress
 from pycore.cli.flags import given
-from pycore.core import Json, finish
 from pycore.errors import counted
 from pycore.notices import Notice
+from pycore.plain import Json
 from pycore.settings import Reading
 from pycore.table.columns import Table
 from pycore.table.files import load_table
 from pycore.table.findings import as_notices
 from pycore.views.columns import column_summary, inspection
+from pycore.work import finish
 
 
 def read(source: str, flags: Json) -> Table:

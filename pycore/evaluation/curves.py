@@ -5,11 +5,12 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from pycore.backends.seam import Network, Problem
-from pycore.core import Array, finish
-from pycore.evaluation.intervals import Intervals
-from pycore.evaluation.metrics import Scored
-from pycore.training.exact import solve
+from pycore.backends.interface import Network, Problem
+from pycore.evaluation.scores import Scored
+from pycore.intervals import Intervals
+from pycore.learners.exact import solve
+from pycore.plain import Array
+from pycore.work import finish
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,20 +2,21 @@
 
 import numpy as np
 
-from pycore.core import Json, Work
 from pycore.evaluation import curves
+from pycore.evaluation.evaluation import Evaluation
 from pycore.evaluation.importance import partial_dependence, permutation_importance
-from pycore.evaluation.study import Study
+from pycore.plain import Json
+from pycore.work import Work
 
 MOST_DEPENDENCES = 10
 
 
-def details_of(study: Study) -> Work[Json]:
-    model, scored = study.judged, study.scored
-    found = yield from permutation_importance(model, study.table, study.rows)
+def details_of(evaluation: Evaluation) -> Work[Json]:
+    model, scored = evaluation.judged, evaluation.scored
+    found = yield from permutation_importance(model, evaluation.table, evaluation.rows)
     details: Json = {"importance": [entry._asdict() for entry in found], "partial_dependence": {}}
     for entry in found[:MOST_DEPENDENCES]:
-        grid, means = partial_dependence(model, study.table, study.rows, entry.feature)
+        grid, means = partial_dependence(model, evaluation.table, evaluation.rows, entry.feature)
         details["partial_dependence"][entry.feature] = {"values": grid, "means": means.tolist()}
     positive = model.outcome.positive
     if positive is not None and (sweep := curves.Sweep.of(scored, positive)).has_both:

@@ -5,13 +5,14 @@ from typing import NamedTuple
 import numpy as np
 
 from pycore.backends.numpy.losses import softmax
-from pycore.core import Array, Progress, Work
-from pycore.evaluation.metrics import Scored
 from pycore.evaluation.ranking import some_rows
+from pycore.evaluation.scores import Scored
 from pycore.model.model import Model
-from pycore.prepare.features import CategoryFeature
+from pycore.plain import Array
 from pycore.randomness import Random
+from pycore.recipe.features import CategoryFeature
 from pycore.table.columns import Table
+from pycore.work import Progress, Work
 
 SHUFFLES = 5
 IMPORTANCE_ROWS, DEPENDENCE_ROWS = 2_000, 300
@@ -28,21 +29,21 @@ class _Cases:
 
     def __init__(self, model: Model, table: Table) -> None:
         self._model = model
-        self.sources = model.preparation.sources(table)
-        self._inputs = model.preparation.encode(self.sources)
+        self.sources = model.recipe.sources(table)
+        self._inputs = model.recipe.encode(self.sources)
         self.outputs = model.forward(self._inputs)
         self._first_layer = model.network.layers(model.weights)[0]
         self._sums = self._first_layer[:-1].T @ self._inputs + self._first_layer[-1][:, None]
 
     def outputs_with(self, place: int, values: Array) -> Array:
-        model, preparation = self._model, self._model.preparation
-        if preparation.degree > 1:
+        model, recipe = self._model, self._model.recipe
+        if recipe.degree > 1:
             return model.forward(
-                preparation.encode([*self.sources[:place], values, *self.sources[place + 1 :]])
+                recipe.encode([*self.sources[:place], values, *self.sources[place + 1 :]])
             )
         # Only this feature's terms change, so a wide table need not be encoded again.
-        lines = preparation.lines_of(place)
-        change = preparation.only(place).encode([values]) - self._inputs[lines]
+        lines = recipe.lines_of(place)
+        change = recipe.only(place).encode([values]) - self._inputs[lines]
         return model.forward_from(self._sums + self._first_layer[lines].T @ change)
 
 
@@ -57,7 +58,7 @@ def permutation_importance(model: Model, table: Table, rows: Array) -> Work[list
 
     random, usual, found = Random(model.settings.seed, "importance"), error(cases.outputs), []
     orders = [random.permutation(table.rows) for _ in range(SHUFFLES)]
-    for place, name in enumerate(model.preparation.names):
+    for place, name in enumerate(model.recipe.names):
         rises = [
             error(cases.outputs_with(place, cases.sources[place][order])) - usual
             for order in orders
@@ -72,8 +73,8 @@ def partial_dependence(
 ) -> tuple[list[float] | list[str], Array]:
     """Values of one feature, and each output's mean if every row had that value."""
     cases = _Cases(model, table.take(some_rows(rows, DEPENDENCE_ROWS)))
-    place = model.preparation.names.index(name)
-    feature = model.preparation.features[place]
+    place = model.recipe.names.index(name)
+    feature = model.recipe.features[place]
     labels: list[float] | list[str]
     if isinstance(feature, CategoryFeature):
         grid = np.sort(np.argsort(-np.array(feature.shares), kind="stable")[:25])

@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from pycore.core import Array, Progress, Work
-from pycore.evaluation.metrics import auc_with_influence
-from pycore.prepare.selection import Selection
+from pycore.evaluation.scores import auc_with_influence
+from pycore.plain import Array
 from pycore.randomness import Random
+from pycore.recipe.selection import Selection
 from pycore.table.columns import Column
+from pycore.work import Progress, Work
 
 MOST_ROWS = 10_000
 

@@ -7,16 +7,17 @@ from itertools import count
 
 import numpy as np
 
-from pycore.core import Array, Json, Progress, Work
 from pycore.distributions import critical_95
 from pycore.errors import PycoreError, SettingsError
-from pycore.evaluation.metrics import HEADLINES, Scored
+from pycore.evaluation.scores import HEADLINES, Scored
 from pycore.model.fit import Fit
 from pycore.model.model import Model
-from pycore.prepare.selection import Selection
-from pycore.prepare.split import Split, Units
+from pycore.plain import Array, Json
 from pycore.randomness import Random
+from pycore.recipe.selection import Selection
+from pycore.recipe.split import Split, Splitter
 from pycore.settings import Settings
+from pycore.work import Progress, Work
 
 _ROUNDS = count(1)  # so that a late result is never taken for another round's
 _BOUNDS = {"accuracy": (0, 1), "auc": (0, 1), "r2": (-math.inf, 1)}
@@ -26,7 +27,7 @@ def run_task(selection: Selection, task: Json) -> Work[Json]:
     """Fit one resample, and return its scores or the reason why it has none."""
     settings = Settings.parse(task["settings"])
     rows = np.sort(np.concatenate(selection.split[:2]))
-    units = selection.units(rows)
+    units = selection.splitter(rows)
     if "fold" in task:
         held = (
             units.folds(settings.folds, Random(settings.seed, f"folds {task['repeat']}"))
@@ -55,7 +56,7 @@ def _fit_rows(selection: Selection, settings: Settings, rows: Array) -> Work[Mod
         # Copies of a bootstrapped row count as a group, so none of them validates another.
         groups = rows if selection.groups is None else selection.groups[rows]
         share = settings.validation_size / (1 - settings.test_size)
-        inner = Units(selection.strata[rows], groups).split(0, share, settings.seed)
+        inner = Splitter(selection.strata[rows], groups).split(0, share, settings.seed)
         split = Split(*(rows[part] for part in inner))
     return (yield from Fit(selection, settings, split).run())
 
@@ -112,7 +113,7 @@ def _task_settings(settings: Settings) -> Json:
 def fold_tasks(selection: Selection, settings: Settings) -> list[Json]:
     if settings.folds < 2:
         raise SettingsError("Cross-validation needs at least 2 folds (--folds), or 0 for none.")
-    selection.units(np.concatenate(selection.split[:2])).folds(settings.folds, Random(0, ""))
+    selection.splitter(np.concatenate(selection.split[:2])).folds(settings.folds, Random(0, ""))
     recipe = _task_settings(settings)
     return [
         {"settings": recipe, "repeat": repeat, "fold": fold}

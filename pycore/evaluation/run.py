@@ -6,20 +6,21 @@ from dataclasses import replace
 import numpy as np
 
 from pycore.backends import create_backend, default_backend
-from pycore.core import Array, Json, Progress, Work, row_spans
 from pycore.errors import DivergedError, SettingsError, TableError
 from pycore.evaluation import warnings
 from pycore.evaluation.curves import Sweep
-from pycore.evaluation.metrics import Scored
 from pycore.evaluation.resampling import Pool, correct_optimism, cross_validate, fold_tasks
-from pycore.model.fit import Fit, pose
+from pycore.evaluation.scores import Scored
+from pycore.learners.defaults import resolve
+from pycore.model.fit import Fit, problem_of
 from pycore.model.model import Model
 from pycore.options import flag_name
-from pycore.prepare.features import CategoryFeature
-from pycore.prepare.selection import Selection, select
+from pycore.plain import Array, Json
+from pycore.recipe.features import CategoryFeature
+from pycore.recipe.selection import Selection, select
 from pycore.settings import Settings
 from pycore.table.columns import Table
-from pycore.training.defaults import resolve
+from pycore.work import Progress, Work, row_spans
 
 TOLERANCE = 1e-9
 _ENOUGH_EVENTS = 25
@@ -132,7 +133,7 @@ def selection_of(model: Model, table: Table) -> Selection:
             f"This is not the table that the model was made from ('{model.origin.name}', "
             f"{model.origin.rows:,} rows): its hash differs. Give that table, unchanged."
         )
-    categories = [f.name for f in model.preparation.features if isinstance(f, CategoryFeature)]
+    categories = [f.name for f in model.recipe.features if isinstance(f, CategoryFeature)]
     table = model.conform(table)
     numbers = [
         replace(table[n], kind="number") for n in model.origin.kinds if table[n].levels is None
@@ -214,7 +215,7 @@ class Verification:
     def _gradient_at_solution(self) -> Work[float]:
         """Zero at an optimum. Each weight's is taken per unit of its term, as scaling would."""
         model, split = self._model, self._selection.split
-        problem = yield from pose(
+        problem = yield from problem_of(
             model, self._selection, split._replace(validation=split.train[:0])
         )
         backend = create_backend(self._backend, replace(problem, optimizer="sgd"), model.weights)

@@ -5,15 +5,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from pycore.core import Json, Work
 from pycore.errors import PycoreError
 from pycore.evaluation.resampling import Pool, fold_tasks, summarise_folds
+from pycore.learners.defaults import about_how_many_terms, fits_exactly, resolve
 from pycore.model.model import model_title
-from pycore.prepare.preparation import count_products
-from pycore.prepare.selection import Selection, select
+from pycore.plain import Json
+from pycore.recipe.recipe import count_products
+from pycore.recipe.selection import Selection, select
 from pycore.settings import Settings
 from pycore.table.columns import Table
-from pycore.training.defaults import about_how_many_terms, fits_exactly, resolve
+from pycore.work import Work
 
 MOST_POLYNOMIAL_TERMS = 150
 # What the search varies. The person's other settings hold for every candidate.

@@ -4,12 +4,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Self
 
-from pycore.core import Array, Json, Work
 from pycore.errors import DivergedError
 from pycore.evaluation.run import Run
+from pycore.learners.descent import History
 from pycore.model.model import Model
+from pycore.plain import Array, Json
 from pycore.settings import Settings
-from pycore.training.loop import History
+from pycore.work import Work
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,13 +4,13 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from pycore.core import Work
 from pycore.errors import counted, listed
 from pycore.evaluation.ranking import rank_features
+from pycore.learners.exact import Solution
 from pycore.model.fit import divergence_advice
 from pycore.model.model import Model
-from pycore.prepare.selection import Selection
-from pycore.training.exact import Solution
+from pycore.recipe.selection import Selection
+from pycore.work import Work
 
 EVENTS_PER_PARAMETER = 10
 HIGH_INFLATION = 20
@@ -79,7 +79,7 @@ def _twins_across_split(selection: Selection) -> int:
 
 
 def about_solution(model: Model, solution: Solution) -> Iterator[str]:
-    terms = model.preparation.terms
+    terms = model.recipe.terms
 
     def names(places: Iterable[int]) -> str:
         return listed(terms[place].name for place in places)
@@ -100,7 +100,7 @@ def about_solution(model: Model, solution: Solution) -> Iterator[str]:
         yield f"Collinearity: {names([term])} {why}, so it was left out of the fit."
     if len(solution.redundant) > 3:
         yield f"Collinearity: also left out {names(list(solution.redundant)[3:])}."
-    if solution.inflation is not None and model.preparation.degree == 1:
+    if solution.inflation is not None and model.recipe.degree == 1:
         inflated = [
             p
             for p in np.flatnonzero(solution.inflation > HIGH_INFLATION).tolist()
@@ -205,7 +205,7 @@ def _about_scores(model: Model) -> Iterator[str]:
 def _about_size(model: Model) -> Iterator[str]:
     outcome, rows = model.outcome, model.rows["train"]
     events = round(min(outcome.baseline) * rows) if outcome.classes else rows
-    parameters = model.network.parameters if model.settings.hidden else len(model.preparation.terms)
+    parameters = model.network.parameters if model.settings.hidden else len(model.recipe.terms)
     # A network's weights are far from free, so the rule for regressions would always fire.
     needed = parameters // 10 if model.settings.hidden else parameters * EVENTS_PER_PARAMETER
     if events < needed:

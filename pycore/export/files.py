@@ -3,14 +3,14 @@
 import os
 from importlib.resources import files
 
-from pycore.core import Work
 from pycore.errors import SettingsError
 from pycore.export.calculator import calculator_html
 from pycore.export.report import report_html
 from pycore.model.model import Model
 from pycore.output import replacing
 from pycore.table.columns import Table
-from pycore.views.recipe import script
+from pycore.views.methods import script
+from pycore.work import Work
 
 
 def write_report(

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from pycore.core import Array, Json
+from pycore.plain import Array, Json
 from pycore.table.cells import BLANK_MARKS
 
 

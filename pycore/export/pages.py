@@ -4,7 +4,7 @@ import html
 import re
 from importlib.resources import files
 
-from pycore.core import to_json
+from pycore.plain import to_json
 
 
 def script_json(value: object) -> str:

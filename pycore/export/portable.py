@@ -2,9 +2,9 @@
 
 from collections import Counter
 
-from pycore.core import Json
 from pycore.model.model import Model
-from pycore.prepare.features import CategoryFeature, Feature
+from pycore.plain import Json
+from pycore.recipe.features import CategoryFeature, Feature
 from pycore.table.cells import plain_number
 from pycore.table.edits import edits_of
 
@@ -33,14 +33,14 @@ def _feature(model: Model, feature: Feature) -> Json:
 
 def portable(model: Model) -> Json:
     """A place of -1 in a category stands for the average level, which is its `shares`."""
-    preparation, outcome = model.preparation, model.outcome
+    recipe, outcome = model.recipe, model.outcome
     terms = []
     seen: Counter[int] = Counter()
-    for line, term in enumerate(preparation.terms):
+    for line, term in enumerate(recipe.terms):
         seen[term.features[0]] += 1
         scaling = (
-            (preparation.term_centers[line], preparation.term_scales[line])
-            if preparation.term_scales
+            (recipe.term_centers[line], recipe.term_scales[line])
+            if recipe.term_scales
             else (0.0, 1.0)
         )
         source = {
@@ -50,7 +50,7 @@ def portable(model: Model) -> Json:
         }
         terms.append(source | {"center": scaling[0], "scale": scaling[1]})
     return {
-        "features": [_feature(model, feature) for feature in preparation.features],
+        "features": [_feature(model, feature) for feature in recipe.features],
         "terms": terms,
         "layers": [layer.tolist() for layer in model.network.layers(model.weights)],
         "activation": model.settings.activation,

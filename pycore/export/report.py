@@ -4,12 +4,13 @@ from collections.abc import Iterable
 from html import escape
 
 from pycore.charts.figure import CONFIG
-from pycore.core import Json, Work
-from pycore.evaluation.study import Study
+from pycore.evaluation.evaluation import Evaluation
 from pycore.export.pages import fill, script_json
 from pycore.model.model import Model
+from pycore.plain import Json
 from pycore.table.columns import Table
 from pycore.views.report import report_blocks
+from pycore.work import Work
 
 
 def _table(names: Iterable[str], rows: Iterable[Iterable[str]]) -> str:
@@ -48,8 +49,8 @@ def _markup(block: Json) -> str:
 
 def report_html(model: Model, table: Table, plotly: str, *, with_rows: bool = False) -> Work[str]:
     """`plotly` is the text of plotly.js, which the file carries."""
-    study = yield from Study.of(model, table)
-    blocks = yield from report_blocks(study, table, with_rows=with_rows)
+    evaluation = yield from Evaluation.of(model, table)
+    blocks = yield from report_blocks(evaluation, table, with_rows=with_rows)
     figures = [
         {key: block[key] for key in ("data", "layout")}
         for block in blocks

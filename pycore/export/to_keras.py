@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from pycore.backends.tensorflow_import import float64_keras, import_tensorflow
-from pycore.core import Array
 from pycore.export.graph import Operations, build_outputs
 from pycore.export.portable import portable
 from pycore.model.model import Model
+from pycore.plain import Array
 
 _, keras = import_tensorflow()
 _WIDE = {"dtype": "float64"}

@@ -4,11 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from pycore.core import VERSION, Json, to_json
 from pycore.errors import import_extra
 from pycore.export.graph import Operations, build_outputs
 from pycore.export.portable import portable
 from pycore.model.model import Model
+from pycore.plain import Json, to_json
+from pycore.release import VERSION
 
 onnx = import_extra("onnx", "onnx")
 OPSET, ML_OPSET, IR_VERSION = 18, 3, 9
@@ -77,7 +78,7 @@ class _Graph(Operations):
 def onnx_bytes(model: Model) -> bytes:
     spec: Json = portable(model)
     helper, types = onnx.helper, onnx.TensorProto
-    names = model.preparation.names
+    names = model.recipe.names
     graph = _Graph(names)
     outputs = build_outputs(graph, spec, names)
     result = "probabilities" if spec["classes"] else "prediction"

@@ -8,17 +8,18 @@ from pycore.backends.numpy.backend import NumpyBackend
 from pycore.charts import learning
 from pycore.charts.figure import ACCENT, NEGATIVE, NEUTRAL, axis, dots, figure, line
 from pycore.charts.numbers import number
-from pycore.core import Array, Json, finish
 from pycore.evaluation.run import selection_of
+from pycore.learners.descent import initial_weights
 from pycore.lessons.lesson import Lesson, Scene, Step
 from pycore.model.coefficients import estimates
-from pycore.model.fit import pose
+from pycore.model.fit import problem_of
 from pycore.model.model import Model
 from pycore.options import Options, option
+from pycore.plain import Array, Json
 from pycore.table import generated
 from pycore.table.columns import Table
-from pycore.training.loop import initial_weights
 from pycore.views.blocks import table, text
+from pycore.work import finish
 
 CLASSIC = {
     "target": "y", "model": "polynomial", "degree": 3, "optimizer": "sgd", "learning_rate": 0.5,
@@ -127,7 +128,7 @@ def random_start(scene: Scene) -> list[Json]:
 def one_update(scene: Scene) -> list[Json]:
     model = scene.model()
     selection, rate = selection_of(model, scene.table), model.settings.learning_rate
-    problem = finish(pose(model, selection, selection.split))
+    problem = finish(problem_of(model, selection, selection.split))
     gradient = _learned(model, NumpyBackend(problem, _start(model)).gradient(selection.split.train))
     old, new = _learned(model, _start(model)), _learned(model)
     rows = [

@@ -6,18 +6,19 @@ import numpy as np
 
 from pycore.charts import explore, learning, quality
 from pycore.charts.numbers import number, percent
-from pycore.core import Json, finish
 from pycore.evaluation import curves
-from pycore.evaluation.metrics import auc_with_influence
-from pycore.evaluation.study import Study
+from pycore.evaluation.evaluation import Evaluation
+from pycore.evaluation.scores import auc_with_influence
 from pycore.lessons.lesson import Lesson, Scene, Step
 from pycore.model.model import Model
-from pycore.prepare.selection import Selection, select
+from pycore.plain import Json
+from pycore.recipe.selection import Selection, select
 from pycore.settings import Settings
 from pycore.table.columns import Table
 from pycore.views import results
 from pycore.views.blocks import table as grid
 from pycore.views.blocks import text
+from pycore.work import finish
 
 CLASSIC = {
     "optimizer": "adam", "learning_rate": 0.001, "batch_size": 16, "epochs": 100, "patience": 0,
@@ -170,12 +171,12 @@ def scatters(scene: Scene) -> list[Json]:
 
 
 def softmax(scene: Scene) -> list[Json]:
-    study = _study(scene, scene.model())
-    scored, classes = study.scored, study.model.outcome.classes
-    row = int(np.argmax(scored.truth == study.model.outcome.positive))
+    evaluation = _evaluation(scene, scene.model())
+    scored, classes = evaluation.scored, evaluation.model.outcome.classes
+    row = int(np.argmax(scored.truth == evaluation.model.outcome.positive))
     truth, sugar = (
         int(scored.truth[row]),
-        study.table[_columns(scene.table).four[0]].take(study.rows),
+        evaluation.table[_columns(scene.table).four[0]].take(evaluation.rows),
     )
     lines = zip(classes, scored.outputs[:, row], scored.chances[:, row], strict=True)
     rows = [
@@ -194,13 +195,13 @@ def softmax(scene: Scene) -> list[Json]:
             "Cross-entropy is minus the log of the probability given to the true class: "
             f"−log({scored.chances[truth, row]:.3f}) = {scored.losses[row]:.3f}. Training moves "
             "the weights to lower its mean over all training rows, which is now "
-            f"{study.model.scores['train']['log_loss']:.3f}."
+            f"{evaluation.model.scores['train']['log_loss']:.3f}."
         ),
     ]
 
 
-def _study(scene: Scene, model: Model) -> Study:
-    return finish(Study.of(model, scene.table))
+def _evaluation(scene: Scene, model: Model) -> Evaluation:
+    return finish(Evaluation.of(model, scene.table))
 
 
 def _scores(names: list[str], scene: Scene) -> Json:
@@ -221,9 +222,7 @@ def _model_step(opening: str, scene: Scene) -> list[Json]:
     history, names = model.training.history, ["Blood sugar alone", "Four features", "Network"]
     return [
         text(
-            opening.format(
-                features=", ".join(model.preparation.names), weights=model.network.parameters
-            )
+            opening.format(features=", ".join(model.recipe.names), weights=model.network.parameters)
             + f" {results.stored_summary(model)[0]['text']}"
         ),
         learning.loss_curve(history, model.outcome, scene.trials[-1].optimum, None),
@@ -299,7 +298,7 @@ def missed_cases(scene: Scene) -> list[Json]:
 
 def declining(scene: Scene) -> list[Json]:
     model = scene.model()
-    scored, floor = _study(scene, model).scored, model.settings.confidence
+    scored, floor = _evaluation(scene, model).scored, model.settings.confidence
     (answered,), (right,) = curves.coverage(scored, np.array([floor]))
     return [
         text(

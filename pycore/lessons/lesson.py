@@ -4,11 +4,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from pycore.core import Json
 from pycore.errors import PycoreError
 from pycore.evaluation.trial import Trial
 from pycore.model.model import Model
 from pycore.options import Options
+from pycore.plain import Json
 from pycore.table.columns import Table
 
 

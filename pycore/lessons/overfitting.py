@@ -7,10 +7,10 @@ import numpy as np
 from pycore.charts import learning
 from pycore.charts.figure import ACCENT, NEUTRAL, dots, figure, line, log_axis, named_axis
 from pycore.charts.numbers import number
-from pycore.core import Json
 from pycore.evaluation.run import selection_of
 from pycore.lessons.lesson import Lesson, Scene, Step
 from pycore.options import Options, option
+from pycore.plain import Json
 from pycore.table import generated
 from pycore.table.columns import Table
 from pycore.views.blocks import text

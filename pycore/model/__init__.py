@@ -1,1 +1,1 @@
-"""A model: its preparation, its weights and the recipe that made them."""
+"""A model: its recipe, its weights and the recipe that made them."""

@@ -6,22 +6,22 @@ from itertools import product
 
 import numpy as np
 
-from pycore.core import Array, Json
 from pycore.distributions import critical_95, two_sided_p
 from pycore.errors import SettingsError
 from pycore.model.model import Model
-from pycore.prepare.features import NumberFeature
-from pycore.prepare.preparation import Powers, Preparation
+from pycore.plain import Array, Json
+from pycore.recipe.features import NumberFeature
+from pycore.recipe.recipe import Powers, Recipe
 from pycore.table.columns import NO_LEVEL, Table
 
 INTERCEPT = "intercept"
 
 
-def _expand(preparation: Preparation, powers: Powers) -> Iterator[tuple[Powers, float]]:
+def _expand(recipe: Recipe, powers: Powers) -> Iterator[tuple[Powers, float]]:
     """A product of ((x - center) / scale)^p in terms of raw x, by the binomial theorem."""
     factors = []
     for place, power in powers:
-        feature = preparation.features[place]
+        feature = recipe.features[place]
         assert isinstance(feature, NumberFeature)
         shift, slope = np.float64(-feature.center / feature.scale), 1 / np.float64(feature.scale)
         factors.append(
@@ -34,20 +34,20 @@ def _expand(preparation: Preparation, powers: Powers) -> Iterator[tuple[Powers, 
         yield tuple(raw for raw, _ in choice if raw[1]), math.prod(share for _, share in choice)
 
 
-def in_table_units(preparation: Preparation, weights: Array) -> Array:
+def in_table_units(recipe: Recipe, weights: Array) -> Array:
     """From lines for the terms and then the bias, to the intercept and then the raw terms."""
     slopes, raw = weights[:-1], np.zeros(weights.shape)
     raw[0] = weights[-1]
-    if preparation.term_scales:
-        slopes = slopes / np.array(preparation.term_scales)[:, None]
-        raw[0] -= np.array(preparation.term_centers) @ slopes
-    lines = {term.powers: line for line, term in enumerate(preparation.terms, start=1)} | {(): 0}
+    if recipe.term_scales:
+        slopes = slopes / np.array(recipe.term_scales)[:, None]
+        raw[0] -= np.array(recipe.term_centers) @ slopes
+    lines = {term.powers: line for line, term in enumerate(recipe.terms, start=1)} | {(): 0}
     with np.errstate(all="ignore"):
-        for line, term in enumerate(preparation.terms, start=1):
+        for line, term in enumerate(recipe.terms, start=1):
             if not term.powers:
                 raw[line] = slopes[line - 1]
                 continue
-            for powers, share in _expand(preparation, term.powers):
+            for powers, share in _expand(recipe, term.powers):
                 raw[lines[powers]] += share * slopes[line - 1]
     return raw
 
@@ -67,7 +67,7 @@ def _contrasts(model: Model) -> Array:
 
 def estimates(model: Model) -> Array:
     """A line for the intercept and each term, and a column for each equation."""
-    raw = in_table_units(model.preparation, _contrasts(model))
+    raw = in_table_units(model.recipe, _contrasts(model))
     raw[0] += model.outcome.center
     return raw
 
@@ -76,14 +76,14 @@ def coefficients(model: Model) -> list[Json]:
     if model.settings.hidden:
         return []
     outcome, inference = model.outcome, model.inference
-    names = [INTERCEPT, *(term.name for term in model.preparation.terms)]
+    names = [INTERCEPT, *(term.name for term in model.recipe.terms)]
     labels = [outcome.classes[k] for k in compared_classes(model)]
     rows = []
     for equation, values in enumerate(estimates(model).T):
         errors = None
         if inference:
             root = np.split(inference.root, max(1, len(labels)))[equation] * outcome.scale
-            errors = np.hypot.reduce(in_table_units(model.preparation, root), axis=1, initial=0.0)
+            errors = np.hypot.reduce(in_table_units(model.recipe, root), axis=1, initial=0.0)
         for line, name in enumerate(names):
             row: Json = {"term": name, "estimate": float(values[line])}
             if line - 1 in model.training.redundant_terms:
@@ -127,22 +127,19 @@ def contributions_of_likeliest(model: Model, case: Table) -> tuple[str, float, d
         raise SettingsError(
             "A network's features do not add up separately. See its importance instead."
         )
-    preparation, outcome, contrasts = model.preparation, model.outcome, _contrasts(model)
-    inputs = preparation.encode(preparation.sources(case))[:, 0]
+    recipe, outcome, contrasts = model.recipe, model.outcome, _contrasts(model)
+    inputs = recipe.encode(recipe.sources(case))[:, 0]
     equation = int(np.argmax(inputs @ contrasts[:-1] + contrasts[-1]))
     weights, unit = contrasts[:, equation], outcome.name
     if outcome.classes:
         unit = f"log odds of '{outcome.classes[compared_classes(model)[equation]]}'"
         unit += f" against '{outcome.classes[outcome.reference]}'" * (outcome.positive is None)
-    typical = preparation.encode(
-        [
-            np.array([np.nan if isinstance(f, NumberFeature) else NO_LEVEL])
-            for f in preparation.features
-        ]
+    typical = recipe.encode(
+        [np.array([np.nan if isinstance(f, NumberFeature) else NO_LEVEL]) for f in recipe.features]
     )[:, 0]
     moves = (inputs - typical) * weights[:-1]
     by_feature: dict[str, float] = {}
-    for term, move in zip(preparation.terms, moves.tolist(), strict=True):
-        name = " * ".join(preparation.names[place] for place in term.features)
+    for term, move in zip(recipe.terms, moves.tolist(), strict=True):
+        name = " * ".join(recipe.names[place] for place in term.features)
         by_feature[name] = by_feature.get(name, 0.0) + move
     return unit, float(typical @ weights[:-1] + weights[-1]) + outcome.center, by_feature

@@ -7,21 +7,23 @@ import numpy as np
 
 from pycore import limits
 from pycore.backends import default_backend
+from pycore.backends.interface import Problem
 from pycore.backends.numpy.backend import NumpyBackend
-from pycore.backends.seam import Problem
 from pycore.backends.sparse import SparseRows
-from pycore.core import IN_BROWSER, VERSION, Array, Progress, Work
 from pycore.errors import DivergedError, TableError
+from pycore.learners.descent import Descent
+from pycore.learners.exact import Solution, solve
+from pycore.learners.grouped import allow_for_groups
 from pycore.model.model import Inference, Model, Origin, Training, network_for
-from pycore.prepare.outcome import Outcome
-from pycore.prepare.preparation import Preparation
-from pycore.prepare.selection import Selection
-from pycore.prepare.split import Split
+from pycore.plain import Array
+from pycore.recipe.outcome import Outcome
+from pycore.recipe.recipe import Recipe
+from pycore.recipe.selection import Selection
+from pycore.recipe.split import Split
+from pycore.release import IN_BROWSER, VERSION
 from pycore.settings import Settings
 from pycore.table.columns import Table
-from pycore.training.exact import Solution, solve
-from pycore.training.grouped import allow_for_groups
-from pycore.training.loop import Descent
+from pycore.work import Progress, Work
 
 OPTIMUM_WORK = 1e8
 # Skipping zeros pays once there are this many terms for each that is not zero.
@@ -41,15 +43,15 @@ def divergence_advice(settings: Settings, epoch: int) -> str:
 
 def _inputs(model: Model, table: Table, rows: Array) -> Work[Array | SparseRows]:
     """One line for each row, as training draws them."""
-    preparation, terms = model.preparation, len(model.preparation.terms)
+    recipe, terms = model.recipe, len(model.recipe.terms)
     is_sparse = model.settings.optimizer != "exact" and terms > SPARSE_FROM * (
-        preparation.usual_entries + 1
+        recipe.usual_entries + 1
     )
     limits.MATRIX_CELLS.check(
         0 if is_sparse else len(rows) * terms, "Encoded, the table would have"
     )
     matrix, parts = np.empty((0 if is_sparse else len(rows), terms)), []
-    for span, inputs in preparation.pieces(table, rows):
+    for span, inputs in recipe.pieces(table, rows):
         if is_sparse:
             parts.append(SparseRows.of(inputs))
         else:
@@ -63,8 +65,8 @@ def _inputs(model: Model, table: Table, rows: Array) -> Work[Array | SparseRows]
     return SparseRows.joined(parts) if is_sparse else matrix
 
 
-def pose(model: Model, selection: Selection, split: Split) -> Work[Problem]:
-    """The optimisation that a model's preparation and settings define on these rows."""
+def problem_of(model: Model, selection: Selection, split: Split) -> Work[Problem]:
+    """The optimisation that a model's recipe and settings define on these rows."""
     settings, outcome = model.settings, model.outcome
     rows = np.concatenate([split.train, split.validation])
     class_weights = None
@@ -106,7 +108,7 @@ class Fit:
     def run(self) -> Work[Model]:
         self._untrained = model = yield from self._prepare()
         if self.settings.optimizer == "exact":
-            problem = yield from pose(
+            problem = yield from problem_of(
                 model, self.selection, self.split._replace(validation=self.split.train[:0])
             )
             self.solution = yield from solve(problem, len(self.split.train))
@@ -115,7 +117,7 @@ class Fit:
                     self.solution, problem, self.selection.groups[self.split.train]
                 )
             return self._solved(self.solution)
-        problem = yield from pose(model, self.selection, self.split)
+        problem = yield from problem_of(model, self.selection, self.split)
         if self.wants_optimum and not self.settings.hidden:
             self.optimum = yield from _least_loss(problem, len(self.split.train))
         self.descent = descent = Descent(problem, len(self.split.train), self.settings)
@@ -132,14 +134,14 @@ class Fit:
     def _prepare(self) -> Work[Model]:
         selection, settings, source = self.selection, self.settings, self.selection.source
         outcome = Outcome.fit(selection.target.take(self.split.train), settings)
-        preparation = yield from Preparation.fit(selection.table, self.split.train, settings)
-        network = network_for(preparation, outcome, settings)
+        recipe = yield from Recipe.fit(selection.table, self.split.train, settings)
+        network = network_for(recipe, outcome, settings)
         limits.PARAMETERS.check(network.parameters, "This model would have")
         kinds = {n: "number" if source[n].levels is None else "text" for n in selection.table.names}
         origin = Origin(source.name, "", "", source.rows, source.is_sample, kinds, source.reading)
         training = Training("exact", l2=settings.l2)
         return Model(
-            preparation,
+            recipe,
             outcome,
             np.zeros(network.parameters),
             settings,

@@ -5,22 +5,23 @@ from functools import cached_property
 
 import numpy as np
 
+from pycore.backends.interface import Network
 from pycore.backends.numpy.activations import ACTIVATIONS
 from pycore.backends.numpy.losses import softmax
 from pycore.backends.numpy.network import outputs_of
-from pycore.backends.seam import Network
-from pycore.core import Array, Json, Progress, Work, row_spans
 from pycore.errors import TableError, listed
+from pycore.learners.descent import History
 from pycore.notices import Notice
-from pycore.prepare.features import Feature, NumberFeature
-from pycore.prepare.outcome import Outcome
-from pycore.prepare.preparation import Preparation
+from pycore.plain import Array, Json
+from pycore.recipe.features import Feature, NumberFeature
+from pycore.recipe.outcome import Outcome
+from pycore.recipe.recipe import Recipe
 from pycore.settings import MODELS, Reading, Settings
 from pycore.table.column_reader import Expected
 from pycore.table.columns import Table
 from pycore.table.conform import conformed
 from pycore.table.edits import edits_of
-from pycore.training.loop import History
+from pycore.work import Progress, Work, row_spans
 
 UNSURE = -1
 
@@ -64,7 +65,7 @@ class Inference:
 class Model:
     """After a refit on all rows, `evaluated` is the earlier model, whose scores stand for it."""
 
-    preparation: Preparation
+    recipe: Recipe
     outcome: Outcome
     weights: Array
     settings: Settings
@@ -81,7 +82,7 @@ class Model:
 
     @cached_property
     def network(self) -> Network:
-        return network_for(self.preparation, self.outcome, self.settings)
+        return network_for(self.recipe, self.outcome, self.settings)
 
     @property
     def title(self) -> str:
@@ -112,7 +113,7 @@ class Model:
 
     def outputs(self, table: Table, rows: Array | None = None) -> Work[Array]:
         outputs = np.empty((self.outcome.outputs, table.rows if rows is None else len(rows)))
-        for span, inputs in self.preparation.pieces(table, rows):
+        for span, inputs in self.recipe.pieces(table, rows):
             outputs[:, span] = self.forward(inputs)
             yield Progress("Predicting", span.stop / outputs.shape[1])
         return outputs
@@ -125,7 +126,7 @@ class Model:
 
     def expected(self, *, with_outcome: bool) -> dict[str, Expected]:
         """How to read another file's columns so that they mean what they meant in training."""
-        parts: list[Feature | Outcome] = list(self.preparation.features)
+        parts: list[Feature | Outcome] = list(self.recipe.features)
         if with_outcome:
             parts.append(self.outcome)
         return {part.name: self._expected(part) for part in parts}
@@ -142,7 +143,7 @@ class Model:
         return Expected(levels if is_text else None, edits, is_zero_or_one=levels == ("0", "1"))
 
     def require_features(self, names: list[str]) -> None:
-        if absent := [name for name in self.preparation.names if name not in names]:
+        if absent := [name for name in self.recipe.names if name not in names]:
             raise TableError(
                 f"The model needs the column{'s' * (len(absent) > 1)} {listed(absent)}, and the "
                 f"table has {listed(names)}. Add or rename {'them' if absent[1:] else 'it'}; "
@@ -185,8 +186,8 @@ class Model:
         return replace(self, settings=replace(self.settings, **changes), evaluated=earlier)
 
 
-def network_for(preparation: Preparation, outcome: Outcome, settings: Settings) -> Network:
-    return Network((len(preparation.terms), *settings.hidden, outcome.outputs), settings.activation)
+def network_for(recipe: Recipe, outcome: Outcome, settings: Settings) -> Network:
+    return Network((len(recipe.terms), *settings.hidden, outcome.outputs), settings.activation)
 
 
 def choose_classes(chances: Array, positive: int | None, threshold: float) -> Array:

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from pycore.backends.numpy.losses import softmax
-from pycore.core import Array, Progress, Work
 from pycore.errors import SettingsError, TableError, listed
 from pycore.model.coefficients import prediction_margins
 from pycore.model.model import Model
 from pycore.notices import Notice
-from pycore.prepare.features import CategoryFeature, NumberFeature
+from pycore.plain import Array
+from pycore.recipe.features import CategoryFeature, NumberFeature
 from pycore.settings import Reading
 from pycore.table.categories import match_levels
 from pycore.table.cells import is_number_gap, plain_number
@@ -23,6 +23,7 @@ from pycore.table.findings import as_notices
 from pycore.table.grid import LineGrid
 from pycore.table.reader import Reader
 from pycore.table.writer import csv_text
+from pycore.work import Progress, Work
 
 Remark = tuple[int, str]
 
@@ -55,7 +56,7 @@ def predict_table(
             "it has terms."
         )
     outputs, margins = np.empty((model.outcome.outputs, table.rows)), np.empty(table.rows)
-    for span, inputs in model.preparation.pieces(table):
+    for span, inputs in model.recipe.pieces(table):
         outputs[:, span] = model.forward(inputs)
         if interval:
             margins[span] = prediction_margins(model, inputs)
@@ -87,7 +88,7 @@ def _remarks(
     given: Mapping[str, Sequence[str]],
     on_units: Mapping[str, Mapping[int, str]],
 ) -> Iterator[Remark]:
-    for feature in model.preparation.features:
+    for feature in model.recipe.features:
         column, cells = table[feature.name], given.get(feature.name)
         if isinstance(feature, NumberFeature):
             said = on_units.get(feature.name, {})

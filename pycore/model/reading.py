@@ -3,12 +3,12 @@
 from dataclasses import replace
 from typing import Any
 
-from pycore.core import Work
 from pycore.errors import PycoreError
 from pycore.model.model import Model
 from pycore.settings import Reading
 from pycore.table.columns import Table
 from pycore.table.files import load_table
+from pycore.work import Work
 
 
 def own_table(model: Model, source: Any, reading: Reading) -> Work[Table | None]:

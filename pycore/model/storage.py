@@ -13,12 +13,12 @@ from typing import Any
 import numpy as np
 
 from pycore import limits
-from pycore.core import Array, Json
 from pycore.errors import ModelFileError
 from pycore.model.model import Model
 from pycore.options import Options
 from pycore.output import replacing
-from pycore.prepare.features import CategoryFeature
+from pycore.plain import Array, Json
+from pycore.recipe.features import CategoryFeature
 from pycore.settings import Reading
 
 FORMAT, FORMAT_VERSION = "pycore-model", 2
@@ -128,22 +128,20 @@ def _build(kind: Any, value: Any, path: str) -> Any:
 
 def _check(model: Model) -> None:
     """Whether the parts agree with each other."""
-    preparation, outcome, settings = model.preparation, model.outcome, model.settings
-    _require(preparation.features and preparation.degree == (settings.degree or 1), "preparation")
-    for feature in preparation.features:
+    recipe, outcome, settings = model.recipe, model.outcome, model.settings
+    _require(recipe.features and recipe.degree == (settings.degree or 1), "preparation")
+    for feature in recipe.features:
         if isinstance(feature, CategoryFeature):
             _require(len(feature.shares) == len(feature.labels) > 0, f"'{feature.name}'")
         else:
             _require(feature.scale > 0 and feature.most_power > 0, f"'{feature.name}'")
-    terms = len(preparation.terms)
-    _require(
-        len(preparation.term_centers) == len(preparation.term_scales) in (0, terms), "term_scales"
-    )
-    _require(all(preparation.term_scales), "term_scales")
+    terms = len(recipe.terms)
+    _require(len(recipe.term_centers) == len(recipe.term_scales) in (0, terms), "term_scales")
+    _require(all(recipe.term_scales), "term_scales")
     _require(model.weights.shape == (model.network.parameters,), "weights")
     _require(len(outcome.classes) != 1 and len(outcome.baseline) == outcome.outputs, "outcome")
     _require(outcome.positive in ((0, 1) if len(outcome.classes) == 2 else (None,)), "positive")
-    _require({*preparation.names, outcome.name} <= model.origin.kinds.keys(), "kinds")
+    _require({*recipe.names, outcome.name} <= model.origin.kinds.keys(), "kinds")
     _require(settings.model and settings.optimizer and settings.target == outcome.name, "settings")
     _require(model.rows.keys() == {"train", "validation", "test"}, "rows")
     _require(

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from pycore.core import Array, Choice
-from pycore.errors import counted, listed
+from pycore.errors import Choice, counted, listed
 from pycore.notices import BLOCKING
+from pycore.plain import Array
 from pycore.table import units
 from pycore.table.findings import Finding, question
 from pycore.table.numbers import BARE, Mark, Numbers

@@ -9,8 +9,8 @@ from itertools import count
 
 import numpy as np
 
-from pycore.core import Array, Choice
-from pycore.errors import counted, listed
+from pycore.errors import Choice, counted, listed
+from pycore.plain import Array
 from pycore.table.cells import BLANK_MARKS, FULL_WIDTH, is_date, read_number
 from pycore.table.columns import NO_LEVEL, Column, number_text
 from pycore.table.findings import Finding, question

@@ -6,8 +6,8 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from pycore.core import Array, Choice
-from pycore.errors import listed
+from pycore.errors import Choice, listed
+from pycore.plain import Array
 from pycore.table.amounts import UnitHints, sort_suffixes, to_one_unit
 from pycore.table.categories import (
     WordCollector,

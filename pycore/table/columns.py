@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from pycore.core import Array
 from pycore.errors import TableError, suggestion
 from pycore.notices import BLOCKING, DECIDED, Notice
+from pycore.plain import Array
 from pycore.settings import Reading
 from pycore.table.findings import Finding, as_notices
 

@@ -7,9 +7,9 @@ from functools import cached_property
 
 import numpy as np
 
-from pycore.core import Array
 from pycore.errors import SettingsError, listed, suggestion
 from pycore.options import is_split_fraction
+from pycore.plain import Array
 from pycore.settings import KINDS, Reading
 from pycore.table.categories import case_matters, relabelled, tidy
 from pycore.table.cells import plain_number, read_number

@@ -6,8 +6,7 @@ import re
 from collections.abc import Generator, Iterator
 from itertools import filterfalse, islice
 
-from pycore.core import Choice
-from pycore.errors import TableError
+from pycore.errors import Choice, TableError
 from pycore.table.findings import Finding, question
 from pycore.table.source import Source
 

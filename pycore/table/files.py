@@ -11,7 +11,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
-from pycore.core import Work
 from pycore.errors import TableError
 from pycore.settings import Reading
 from pycore.table.column_reader import Expected
@@ -20,6 +19,7 @@ from pycore.table.frames import FrameGrid
 from pycore.table.grid import Grid, TypedGrid
 from pycore.table.reader import Reader, open_grid
 from pycore.table.samples import SAMPLES, open_sample
+from pycore.work import Work
 
 
 class SampleName(NamedTuple):

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from pycore.core import Choice
+from pycore.errors import Choice
 from pycore.notices import DECIDED, OPEN, Notice
 
 MOST_DETAILS_SHOWN = 6

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from pycore import limits
-from pycore.core import row_spans
 from pycore.errors import TableError, import_extra
 from pycore.table.categories import tidy
 from pycore.table.cells import exact_text
@@ -17,6 +16,7 @@ from pycore.table.header import unique_names
 from pycore.table.layout import Layout
 from pycore.table.records import Record
 from pycore.table.source import Source
+from pycore.work import row_spans
 
 STATISTICS_FORMATS = {
     "Stata": "read_dta",

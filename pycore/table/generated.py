@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pycore.core import Array
+from pycore.plain import Array
 from pycore.randomness import Random
 from pycore.table.columns import Column, Table
 

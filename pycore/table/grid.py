@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
-from pycore.core import Array, Choice
-from pycore.errors import TableError, counted
+from pycore.errors import Choice, TableError, counted
+from pycore.plain import Array
 from pycore.settings import Reading
 from pycore.table.cells import exact_text, is_number_gap, is_value
 from pycore.table.findings import Finding

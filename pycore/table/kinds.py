@@ -9,7 +9,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from pycore.core import Array, Choice
+from pycore.errors import Choice
+from pycore.plain import Array
 from pycore.table.categories import are_dates, similar_levels
 from pycore.table.columns import Column
 from pycore.table.findings import Finding, question

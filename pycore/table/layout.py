@@ -7,8 +7,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 from pycore import limits
-from pycore.core import Choice
-from pycore.errors import TableError, counted
+from pycore.errors import Choice, TableError, counted
 from pycore.settings import Reading
 from pycore.table import header as headers
 from pycore.table.categories import tidy

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pycore.core import Array, Choice
-from pycore.errors import TableError
+from pycore.errors import Choice, TableError
+from pycore.plain import Array
 from pycore.table.cells import Number, is_flag, read_number
 from pycore.table.findings import Finding, question
 

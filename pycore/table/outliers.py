@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pycore.core import Array, Choice
-from pycore.errors import counted
+from pycore.errors import Choice, counted
+from pycore.plain import Array
 from pycore.table.columns import Column, number_text
 from pycore.table.findings import Finding, question
 

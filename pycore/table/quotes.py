@@ -5,8 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from pycore.core import Choice
-from pycore.errors import TableError, counted
+from pycore.errors import Choice, TableError, counted
 from pycore.table.findings import Finding, question
 from pycore.table.records import Record
 

@@ -8,8 +8,9 @@ from typing import BinaryIO
 import numpy as np
 
 from pycore import limits
-from pycore.core import IN_BROWSER, Array, Progress, Work
 from pycore.errors import TableError
+from pycore.plain import Array
+from pycore.release import IN_BROWSER
 from pycore.settings import Reading
 from pycore.table import frames
 from pycore.table.amounts import UnitHints
@@ -27,6 +28,7 @@ from pycore.table.rows import find_cases
 from pycore.table.source import Source
 from pycore.table.words import longest_list
 from pycore.table.workbook import WorkbookGrid
+from pycore.work import Progress, Work
 
 _DECIMALS = {"point": ".", "comma": ",", None: None}
 

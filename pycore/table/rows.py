@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pycore.core import Array
 from pycore.errors import counted
+from pycore.plain import Array
 from pycore.table.columns import Column
 from pycore.table.findings import Finding, question
 from pycore.table.grid import EMPTY_ROW, KEEP_ROWS, TOTAL, LineGrid

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import BinaryIO
 
-from pycore.core import Json
+from pycore.plain import Json
 
 _PACKAGE = Path(__file__).parent.parent
 # A wheel carries the samples inside the package; a clone keeps them beside it.

@@ -10,8 +10,7 @@ from pathlib import PurePosixPath
 from typing import IO, BinaryIO, cast
 
 from pycore import limits
-from pycore.core import Choice
-from pycore.errors import TableError, listed, suggestion
+from pycore.errors import Choice, TableError, listed, suggestion
 from pycore.output import TABLE_SUFFIXES
 
 _GZIP, _ZIP = b"\x1f\x8b", b"PK\x03\x04"

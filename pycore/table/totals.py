@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pycore.core import Array
+from pycore.plain import Array
 from pycore.table.columns import Column
 
 # A row at the table's end has one chance to match. A row between blocks, or a mean, has many.

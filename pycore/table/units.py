@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pycore.core import Array
+from pycore.plain import Array
 
 CURRENCY = r"(?:[A-Z]{0,2}\$|[¢-¥₠-₿]|USD|EUR|GBP|CHF|JPY|CAD|AUD|SEK|NOK|DKK|INR|kr\.?|zł|Kč)"
 FRACTION = "fraction"

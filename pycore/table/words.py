@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from pycore.core import Array, Choice
-from pycore.errors import counted, listed
+from pycore.errors import Choice, counted, listed
+from pycore.plain import Array
 from pycore.table.amounts import Suffixes, are_few_codes
 from pycore.table.categories import about_gaps
 from pycore.table.cells import is_censored, is_nil, is_number_gap

@@ -7,7 +7,6 @@ from datetime import timedelta
 import numpy as np
 
 from pycore import limits
-from pycore.core import row_spans
 from pycore.errors import TableError, listed, suggestion
 from pycore.settings import Reading
 from pycore.table.calamine import Book, Sheet
@@ -17,6 +16,7 @@ from pycore.table.grid import HEAD_RECORDS, TAIL_RECORDS, Block, Cells, LineGrid
 from pycore.table.layout import find_layout
 from pycore.table.records import Record
 from pycore.table.source import Source, sheet_choices
+from pycore.work import row_spans
 
 
 def _text(cell: object) -> str:

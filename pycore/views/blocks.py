@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from pycore.core import Json
 from pycore.notices import Notice, choice_json
+from pycore.plain import Json
 from pycore.table.columns import number_text
 from pycore.table.findings import Finding, merged, similar
 from pycore.table.writer import csv_text

@@ -6,11 +6,12 @@ import numpy as np
 
 from pycore.charts import explore
 from pycore.charts.numbers import number
-from pycore.core import Json, Progress, Work
-from pycore.prepare.features import center_and_scale
-from pycore.prepare.selection import reason_to_leave_out
+from pycore.plain import Json
+from pycore.recipe.features import center_and_scale
+from pycore.recipe.selection import reason_to_leave_out
 from pycore.table.columns import Column, Table
 from pycore.views import blocks
+from pycore.work import Progress, Work
 
 
 def inspection(table: Table) -> Json:

@@ -6,10 +6,10 @@ from typing import Any
 from pycore.charts import quality
 from pycore.charts.figure import axis, log_axis
 from pycore.charts.numbers import number, p_value
-from pycore.core import Json
 from pycore.model.coefficients import coefficients
 from pycore.model.model import Model
-from pycore.prepare.features import CategoryFeature
+from pycore.plain import Json
+from pycore.recipe.features import CategoryFeature
 from pycore.views import blocks
 
 MOST_TERMS_WRITTEN = 40
@@ -39,7 +39,7 @@ def _references(model: Model) -> str:
         parts.append(f"{event} compared with '{outcome.classes[outcome.reference]}'.")
     levels = [
         f"{f.name} = '{f.labels[0]}'"
-        for f in model.preparation.features
+        for f in model.recipe.features
         if isinstance(f, CategoryFeature)
     ]
     if levels:
@@ -90,16 +90,16 @@ def coefficient_table(model: Model, rows: Sequence[Json]) -> Json:
 
 
 def equations(model: Model, rows: Sequence[Json]) -> str:
-    outcome, size = model.outcome, len(model.preparation.terms) + 1
+    outcome, size = model.outcome, len(model.recipe.terms) + 1
     written = []
     for start in range(0, len(rows), size):
         intercept, *terms = rows[start : start + size]
         left = outcome.name
         if outcome.classes:
             left = f"log( P({intercept['class']}) / P({outcome.classes[outcome.reference]}) )"
-        digits = 6 if model.preparation.degree < 4 else 15
+        digits = 6 if model.recipe.degree < 4 else 15
         lines = [f"{left} = {intercept['estimate']:.{digits}g}"]
-        for row, term in zip(terms[:MOST_TERMS_WRITTEN], model.preparation.terms, strict=False):
+        for row, term in zip(terms[:MOST_TERMS_WRITTEN], model.recipe.terms, strict=False):
             name = term.name if term.powers else f"[{term.name}]"
             lines.append(
                 f"{'−' if row['estimate'] < 0 else '+'} {abs(row['estimate']):.{digits}g} × {name}"
@@ -112,7 +112,7 @@ def equations(model: Model, rows: Sequence[Json]) -> str:
 
 
 def _forest_plot(model: Model, rows: Sequence[Json]) -> Json:
-    size, classes = len(model.preparation.terms) + 1, model.outcome.classes
+    size, classes = len(model.recipe.terms) + 1, model.outcome.classes
     slopes = [row for place, row in enumerate(rows) if place % size and "redundant" not in row]
     names = [row["term"] + f" ({row.get('class')})" * (len(classes) > 2) for row in slopes]
     bars = " Bars are 95% intervals." * (model.inference is not None)
@@ -142,7 +142,7 @@ def _forest_plot(model: Model, rows: Sequence[Json]) -> Json:
 
 def forest_plots(model: Model, rows: Sequence[Json]) -> list[Json]:
     """None for a polynomial, where x cannot change while its powers are held fixed."""
-    return [] if model.preparation.degree > 1 else [_forest_plot(model, rows)]
+    return [] if model.recipe.degree > 1 else [_forest_plot(model, rows)]
 
 
 def coefficient_view(model: Model) -> list[Json]:

@@ -6,15 +6,16 @@ import numpy as np
 
 from pycore.charts import explore
 from pycore.charts.numbers import number
-from pycore.core import Json, Progress, Work
 from pycore.errors import PycoreError
+from pycore.evaluation.evaluation import as_subgroups
 from pycore.evaluation.ranking import MOST_ROWS, rank_features
-from pycore.evaluation.study import as_subgroups
-from pycore.prepare.features import center_and_scale
-from pycore.prepare.selection import Selection
+from pycore.plain import Json
+from pycore.recipe.features import center_and_scale
+from pycore.recipe.selection import Selection
 from pycore.table.columns import Column, Table
 from pycore.views import blocks
 from pycore.views.columns import column_summary
+from pycore.work import Progress, Work
 
 CHARTS_PER_PAGE = 6
 COLUMNS_PER_PAGE = 50

@@ -9,17 +9,17 @@ from itertools import islice
 from pycore.charts import quality
 from pycore.charts.figure import class_colour
 from pycore.charts.numbers import number, percent
-from pycore.core import Json
 from pycore.errors import PycoreError, listed
+from pycore.learners.defaults import resolve
 from pycore.model.coefficients import contributions_of_likeliest
 from pycore.model.model import Model
 from pycore.model.predict import predict_blocks
 from pycore.options import Options, as_text, flag_name
-from pycore.prepare.features import CategoryFeature
-from pycore.prepare.selection import Selection, likely_target, reason_to_leave_out, select
+from pycore.plain import Json
+from pycore.recipe.features import CategoryFeature
+from pycore.recipe.selection import Selection, likely_target, reason_to_leave_out, select
 from pycore.settings import Reading, Settings
 from pycore.table.columns import Table, number_text
-from pycore.training.defaults import resolve
 from pycore.views import blocks
 
 _SECTIONS = {
@@ -148,7 +148,7 @@ def _as_far_as_valid(
 
 def case_form(model: Model) -> list[Json]:
     found: list[Json] = []
-    for feature in model.preparation.features:
+    for feature in model.recipe.features:
         if isinstance(feature, CategoryFeature):
             commonest = max(zip(feature.shares, feature.levels, strict=False), default=(0, ""))[1]
             found.append(

@@ -7,26 +7,30 @@ import numpy as np
 
 from pycore.charts import learning
 from pycore.charts.numbers import number, percent
-from pycore.core import Array, Json, Work
-from pycore.evaluation.study import Study
+from pycore.evaluation.evaluation import Evaluation
 from pycore.model.model import Model
-from pycore.prepare.features import CategoryFeature, Feature, center_and_scale
+from pycore.plain import Array, Json
+from pycore.recipe.features import CategoryFeature, Feature, center_and_scale
 from pycore.table.columns import NO_LEVEL, Column, Table
-from pycore.views import blocks, depth, equation, recipe, results
+from pycore.views import blocks, diagnostics, equation, methods, results
+from pycore.work import Work
 
 LEAST_IN_CELL = 5
 
 
-def _flow(study: Study, table: Table) -> Json:
+def _flow(evaluation: Evaluation, table: Table) -> Json:
     steps = [(f"Skipped: {reason}s", count) for reason, count in table.skipped.items()]
     if steps:
         steps.insert(0, ("Below the file's header", table.rows + sum(table.skipped.values())))
-    steps += [("In the table", table.rows), ("Dropped: no outcome", table.rows - study.table.rows)]
-    if study.selection:
+    steps += [
+        ("In the table", table.rows),
+        ("Dropped: no outcome", table.rows - evaluation.table.rows),
+    ]
+    if evaluation.selection:
         names = {"train": "Training", "validation": "Validation", "test": "Test"}
-        steps += [(names[part], count) for part, count in study.judged.rows.items() if count]
+        steps += [(names[part], count) for part, count in evaluation.judged.rows.items() if count]
     else:
-        steps.append(("Evaluated", len(study.rows)))
+        steps.append(("Evaluated", len(evaluation.rows)))
     return blocks.table(
         "Flow of rows", ["Step", "Rows"], [[name, f"{count:,}"] for name, count in steps]
     )
@@ -77,7 +81,7 @@ def characteristics(model: Model, table: Table) -> Json:
         is_high = table[outcome.name].values >= middle
         parts |= {f"{outcome.name} under {middle:g}": ~is_high, f"{middle:g} or more": is_high}
     rows = [["Rows", *(f"{np.count_nonzero(part):,}" for part in parts.values())]]
-    for feature in model.preparation.features:
+    for feature in model.recipe.features:
         rows += _describe(feature, table[feature.name], list(parts.values()))
     return blocks.table("Characteristics by outcome", ["", *parts], rows) | {
         "rows": rows,
@@ -88,7 +92,7 @@ def characteristics(model: Model, table: Table) -> Json:
 def _missingness(model: Model, table: Table) -> Json:
     rows = [
         [c.name, f"{c.missing:,}", percent(c.missing / table.rows)]
-        for c in map(table.__getitem__, model.preparation.names)
+        for c in map(table.__getitem__, model.recipe.names)
         if c.missing and not c.is_tick_box
     ]
     if not rows:
@@ -101,14 +105,14 @@ def _missingness(model: Model, table: Table) -> Json:
     )
 
 
-def report_blocks(study: Study, table: Table, *, with_rows: bool) -> Work[list[Json]]:
-    model, judged, aggregate = study.model, study.judged, not with_rows
-    metrics = study.scored.metrics(intervals=False)
+def report_blocks(evaluation: Evaluation, table: Table, *, with_rows: bool) -> Work[list[Json]]:
+    model, judged, aggregate = evaluation.model, evaluation.judged, not with_rows
+    metrics = evaluation.scored.metrics(intervals=False)
     history = judged.training.history
     warnings = model.cautions
-    if not study.selection:
+    if not evaluation.selection:
         warnings = [f"In {model.origin.name}: {text}" for text in warnings] + [
-            f"In {table.name}: {text}" for text in study.cautions
+            f"In {table.name}: {text}" for text in evaluation.cautions
         ]
     origin = [
         ["Model's table", f"{model.origin.name}, {model.origin.rows:,} rows"],
@@ -118,41 +122,42 @@ def report_blocks(study: Study, table: Table, *, with_rows: bool) -> Work[list[J
         *([name, version] for name, version in model.versions.items()),
     ]
     external = []
-    if not study.selection:
+    if not evaluation.selection:
         origin.insert(2, [f"Hash of {table.name}", table.hash(model.expected(with_outcome=True))])
         external = [
             blocks.text(
-                f"The frozen model was then evaluated on {len(study.rows):,} rows of {table.name}."
+                f"The frozen model was then evaluated on {len(evaluation.rows):,} rows of "
+                f"{table.name}."
             )
         ]
     found = [
-        *results.summary(study),
+        *results.summary(evaluation),
         *map(blocks.notice, warnings),
         blocks.heading("Data"),
-        _flow(study, table),
-        characteristics(model, study.table),
-        _missingness(model, study.table),
+        _flow(evaluation, table),
+        characteristics(model, evaluation.table),
+        _missingness(model, evaluation.table),
         blocks.heading("Methods"),
-        blocks.text(recipe.methods(model)),
+        blocks.text(methods.paragraph(model)),
         *external,
         blocks.heading("Model"),
         *([] if model.settings.hidden else equation.coefficient_view(model)),
-        *depth.reliance(study, (yield from depth.importance_of(study)), {}),
+        *diagnostics.reliance(evaluation, (yield from diagnostics.importance_of(evaluation)), {}),
         *(
             [learning.loss_curve(history, model.outcome, None, judged.training.best_epoch)]
             if history.loss
             else []
         ),
         blocks.heading("Performance"),
-        *(results.scores_table(model) if study.selection else []),
+        *(results.scores_table(model) if evaluation.selection else []),
     ]
     if model.outcome.classes:
-        found += [results.class_table(metrics), *depth.decision(study)]
+        found += [results.class_table(metrics), *diagnostics.decision(evaluation)]
     for name in model.outcome.classes[:8] if len(model.outcome.classes) > 2 else [None]:
-        found += depth.diagnostics(study, {"class": name}, aggregate=aggregate)
+        found += diagnostics.curves_of(evaluation, {"class": name}, aggregate=aggregate)
     found += [
         blocks.heading("Repeating this run"),
-        blocks.code(f"{recipe.command(model)}\n{recipe.report_command(table.name)}"),
+        blocks.code(f"{methods.command(model)}\n{methods.report_command(table.name)}"),
         blocks.table("Record", ["Item", "Value"], origin),
     ]
     return [block for block in found if block["kind"] != "choice"]

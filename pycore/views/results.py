@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from pycore.charts import learning, quality
 from pycore.charts.figure import axis
 from pycore.charts.numbers import interval, metric, number, percent
-from pycore.core import Json
 from pycore.errors import counted
-from pycore.evaluation.metrics import HEADLINES
+from pycore.evaluation.evaluation import Evaluation
+from pycore.evaluation.scores import HEADLINES
 from pycore.evaluation.search import Entry
-from pycore.evaluation.study import Study
 from pycore.model.model import Model, model_title
+from pycore.plain import Json
 from pycore.table.samples import SAMPLES
 from pycore.views import blocks
 
@@ -118,25 +118,27 @@ def stored_summary(model: Model) -> list[Json]:
     return found
 
 
-def summary(study: Study) -> list[Json]:
-    return stored_summary(study.model) if study.selection else scored_summary(study)
+def summary(evaluation: Evaluation) -> list[Json]:
+    return stored_summary(evaluation.model) if evaluation.selection else scored_summary(evaluation)
 
 
-def scored_summary(study: Study) -> list[Json]:
-    scored = study.scored
-    where = _where(study.part, len(scored)) + f" of {study.table.name}" * (study.part == "all")
-    return _lead(study.model, scored.metrics(), scored.baseline().metrics(), f"On {where}")
+def scored_summary(evaluation: Evaluation) -> list[Json]:
+    scored = evaluation.scored
+    where = _where(evaluation.part, len(scored)) + f" of {evaluation.table.name}" * (
+        evaluation.part == "all"
+    )
+    return _lead(evaluation.model, scored.metrics(), scored.baseline().metrics(), f"On {where}")
 
 
-def main_chart(study: Study, *, aggregate: bool = False) -> Json:
-    if study.model.outcome.classes:
-        return quality.confusion_matrix(study.scored.metrics(intervals=False))
+def main_chart(evaluation: Evaluation, *, aggregate: bool = False) -> Json:
+    if evaluation.model.outcome.classes:
+        return quality.confusion_matrix(evaluation.scored.metrics(intervals=False))
     curve = (
         None
-        if aggregate or len(study.model.preparation.features) > 1
-        else learning.shape(study.judged, study.table, study.rows)
+        if aggregate or len(evaluation.model.recipe.features) > 1
+        else learning.shape(evaluation.judged, evaluation.table, evaluation.rows)
     )
-    return curve or quality.predicted_against_actual(study.scored, aggregate=aggregate)
+    return curve or quality.predicted_against_actual(evaluation.scored, aggregate=aggregate)
 
 
 def class_table(metrics: Json) -> Json:
@@ -202,8 +204,8 @@ def scores_table(model: Model, *, resampled_only: bool = False) -> list[Json]:
     ]
 
 
-def subgroup_view(study: Study, name: str) -> list[Json]:
-    groups, model = study.subgroups(name), study.model
+def subgroup_view(evaluation: Evaluation, name: str) -> list[Json]:
+    groups, model = evaluation.subgroups(name), evaluation.model
     names = [
         *headlines(model)[:3],
         *["sensitivity", "specificity"] * (model.outcome.positive is not None),

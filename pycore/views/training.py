@@ -4,14 +4,14 @@ from collections.abc import Mapping
 
 from pycore.charts import learning
 from pycore.charts.numbers import metric, number
-from pycore.core import Array, Json
 from pycore.errors import counted
 from pycore.evaluation.trial import Trial
+from pycore.learners.descent import History
 from pycore.model.coefficients import coefficients
 from pycore.model.model import Model, model_title
+from pycore.plain import Array, Json
 from pycore.table.columns import Table
-from pycore.training.loop import History
-from pycore.views import blocks, equation, recipe, results
+from pycore.views import blocks, equation, methods, results
 
 
 def learning_figures(
@@ -63,7 +63,7 @@ def listing(trial: Trial) -> Json:
         "title": model_title(trial.settings)
         + ", refitted on all rows" * bool(model and model.evaluated),
         "subject": f"{trial.settings.target} (table: {trial.table_name})",
-        "detail": recipe.brief(trial.settings) + _ending(trial),
+        "detail": methods.brief(trial.settings) + _ending(trial),
         "score": score,
     }
 

@@ -9,9 +9,11 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import TYPE_CHECKING, BinaryIO, cast
 
-from pycore.core import IN_BROWSER, Json, Progress, to_json
 from pycore.errors import PycoreError
 from pycore.notices import choice_json
+from pycore.plain import Json, to_json
+from pycore.release import IN_BROWSER
+from pycore.work import Progress
 from pycore.workbench.state import Event, Job, Request, State, Wait
 
 if TYPE_CHECKING:

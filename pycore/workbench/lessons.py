@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from pycore.core import Json
+from pycore.learners.defaults import resolve
 from pycore.lessons import LESSONS
 from pycore.lessons.lesson import Scene
 from pycore.options import as_text
-from pycore.prepare.selection import select
+from pycore.plain import Json
+from pycore.recipe.selection import select
 from pycore.settings import Settings
-from pycore.training.defaults import resolve
 from pycore.workbench.state import Request, State
 
 

@@ -5,21 +5,22 @@ from dataclasses import replace
 
 from pycore import limits
 from pycore.charts.quality import confusion_matrix
-from pycore.core import Json, Work
 from pycore.errors import PycoreError, counted
 from pycore.evaluation import run as running
-from pycore.evaluation.study import Study
+from pycore.evaluation.evaluation import Evaluation
 from pycore.evaluation.trial import Trial
 from pycore.export.calculator import calculator_html
 from pycore.export.report import report_html
+from pycore.learners.descent import History
 from pycore.model import storage
 from pycore.model.model import Model
 from pycore.model.predict import predict_blocks, write_predictions
 from pycore.model.reading import table_for
 from pycore.notices import DECIDED, Notice
+from pycore.plain import Json
 from pycore.settings import Reading
-from pycore.training.loop import History
-from pycore.views import blocks, depth, equation, forms, recipe, results, training
+from pycore.views import blocks, diagnostics, equation, forms, methods, results, training
+from pycore.work import Work
 from pycore.workbench.runs import remember
 from pycore.workbench.state import Event, Job, Request, State
 
@@ -36,26 +37,28 @@ def load(state: State, request: Request) -> Json:
     return remember(state, request.body["run"], Trial.of_model(model))
 
 
-def _study(state: State, request: Request) -> Work[Study]:
+def _evaluation(state: State, request: Request) -> Work[Evaluation]:
     model, table = state.model(request), state.table_for(request)
     # The weights identify the model, whatever its threshold has become since.
     key = (request.body["run"], id(model.weights), table)
-    return (yield from state.kept("study", key, lambda: Study.of(model, table))).with_model(model)
+    return (yield from state.kept("study", key, lambda: Evaluation.of(model, table))).with_model(
+        model
+    )
 
 
-def _own_study(state: State, request: Request) -> Work[Study | None]:
-    """The study of a run on its own table, if that is the one that is open."""
+def _own_evaluation(state: State, request: Request) -> Work[Evaluation | None]:
+    """The evaluation of a run on its own table, if that is the one that is open."""
     model = state.trial(request).model
     if model and state.open_table and model.came_from(state.open_table):
-        return (yield from _study(state, request))
+        return (yield from _evaluation(state, request))
     return None
 
 
 def outcome_of_run(state: State, request: Request) -> Work[Json]:
-    trial, study = state.trial(request), (yield from _own_study(state, request))
+    trial, evaluation = state.trial(request), (yield from _own_evaluation(state, request))
     model, seen = trial.model, None
-    if study and study.selection:
-        seen = study.table, study.selection.split.train
+    if evaluation and evaluation.selection:
+        seen = evaluation.table, evaluation.selection.split.train
     figures = training.learning_figures(trial, model and (model.evaluated or model), seen)
     if model is None:
         return {"summary": [blocks.notice(trial.failure)], "figures": figures, "notes": []}
@@ -63,22 +66,22 @@ def outcome_of_run(state: State, request: Request) -> Work[Json]:
     scores = judged.scores.get(results.held_out_part(judged), {})
     if "confusion" in scores:
         figures.append(confusion_matrix(scores))
-    elif study and len(model.preparation.features) > 1:
-        figures.append(results.main_chart(study))
+    elif evaluation and len(model.recipe.features) > 1:
+        figures.append(results.main_chart(evaluation))
     return {
         "summary": results.stored_summary(model),
         "figures": figures,
-        "notes": _cautions(model, study),
+        "notes": _cautions(model, evaluation),
     }
 
 
-def _cautions(model: Model, study: Study | None) -> list[Json]:
+def _cautions(model: Model, evaluation: Evaluation | None) -> list[Json]:
     """On the model's own table, its open questions can be answered where they stand."""
-    if study is None or study.selection is None:
-        return list(map(blocks.notice, study.cautions if study else model.cautions))
-    findings = study.selection.source.findings_about(model.origin.kinds)
+    if evaluation is None or evaluation.selection is None:
+        return list(map(blocks.notice, evaluation.cautions if evaluation else model.cautions))
+    findings = evaluation.selection.source.findings_about(model.origin.kinds)
     questions = blocks.questions(finding for finding in findings if finding.status != DECIDED)
-    return [*questions, *map(blocks.notice, study.warnings)]
+    return [*questions, *map(blocks.notice, evaluation.warnings)]
 
 
 def about(state: State, request: Request) -> Json:
@@ -100,14 +103,14 @@ def about(state: State, request: Request) -> Json:
         and sum(model.rows.values()) > model.rows["train"],
         "case": forms.case_form(model),
         "caution": results.sample_source(model),
-        "verify": recipe.verify_command(model),
+        "verify": methods.verify_command(model),
     }
 
 
 def _summary(state: State, request: Request) -> Work[list[Json]]:
     model = state.model(request)
     try:
-        study = yield from _study(state, request)
+        evaluation = yield from _evaluation(state, request)
     except PycoreError as error:
         why = (
             f"These are the scores saved with the model, from {model.origin.name}. For its "
@@ -119,19 +122,19 @@ def _summary(state: State, request: Request) -> Work[list[Json]]:
             *_cautions(model, None),
         ]
     found = [
-        *results.summary(study),
-        *_cautions(model, study),
-        results.main_chart(study),
+        *results.summary(evaluation),
+        *_cautions(model, evaluation),
+        results.main_chart(evaluation),
     ]
-    if not study.selection:
+    if not evaluation.selection:
         other = (
             f"The model was made from another table ({model.origin.name}, {model.origin.rows:,} "
-            f"rows), and is scored here on all of {study.table.name}. Any rows that the two share "
+            f"rows), and is scored here on all of {evaluation.table.name}. Any rows that the two share "
             "flatter these scores."
         )
         found.insert(0, blocks.notice(other, "info"))
     return found + (
-        [results.class_table(study.scored.metrics(intervals=False))]
+        [results.class_table(evaluation.scored.metrics(intervals=False))]
         if model.outcome.classes
         else []
     )
@@ -148,27 +151,32 @@ def evaluate(state: State, request: Request) -> Work[list[Json]]:
             return equation.coefficient_view(model)
         case "recipe":
             return [
-                blocks.text(recipe.methods(model)),
-                blocks.code(recipe.command(model), "Command"),
+                blocks.text(methods.paragraph(model)),
+                blocks.code(methods.command(model), "Command"),
             ]
         case "python":
-            return [blocks.code(recipe.script(model))]
-    study = yield from _study(state, request)
+            return [blocks.code(methods.script(model))]
+    evaluation = yield from _evaluation(state, request)
     match view:
         case "curves":
-            return depth.diagnostics(study, parameters)
+            return diagnostics.curves_of(evaluation, parameters)
         case "decision":
-            return depth.decision(
-                study.with_model(
+            return diagnostics.decision(
+                evaluation.with_model(
                     model.deciding(parameters.get("threshold"), parameters.get("confidence"))
                 )
             )
         case "subgroups":
-            return depth.subgroups(study, parameters)
+            return diagnostics.subgroups(evaluation, parameters)
     found = yield from state.kept(
-        "importance", (id(model.weights), study.table), lambda: depth.importance_of(study)
+        "importance",
+        (id(model.weights), evaluation.table),
+        lambda: diagnostics.importance_of(evaluation),
     )
-    return [*depth.reliance(study, found, parameters), depth.importance_table(found)]
+    return [
+        *diagnostics.reliance(evaluation, found, parameters),
+        diagnostics.importance_table(found),
+    ]
 
 
 def _with_model(state: State, request: Request, model: Model) -> Json:
@@ -182,13 +190,15 @@ def _with_model(state: State, request: Request, model: Model) -> Json:
 def decide(state: State, request: Request) -> Work[Json]:
     """Save a threshold and a confidence floor in the model."""
     model = state.model(request).deciding(request.body["threshold"], request.body["confidence"])
-    study = yield from _own_study(state, request._replace(body=request.body | {"second": False}))
-    if study is None:
+    evaluation = yield from _own_evaluation(
+        state, request._replace(body=request.body | {"second": False})
+    )
+    if evaluation is None:
         raise PycoreError(
             f"Open the model's own table ({model.origin.name}) first, so that its scores can be "
             "updated too."
         )
-    return _with_model(state, request, (yield from study.with_model(model).rescored()))
+    return _with_model(state, request, (yield from evaluation.with_model(model).rescored()))
 
 
 def refit(state: State, request: Request) -> Work[Json]:
@@ -200,7 +210,7 @@ def open_second(state: State, request: Request) -> Work[Json]:
     model = state.model(request)
     reading = Reading.parse(request.body.get("reading", {}))
     table = yield from table_for(model, request.named_file, reading)
-    yield from Study.of(model, table)  # a table that cannot serve replaces nothing
+    yield from Evaluation.of(model, table)  # a table that cannot serve replaces nothing
     state.second_table = table
     return {"name": table.name, "rows": table.rows}
 

@@ -5,16 +5,17 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 
-from pycore.core import Json, Progress, T, Work
 from pycore.evaluation.resampling import Pool, run_task
 from pycore.evaluation.run import Run
 from pycore.evaluation.search import search, winning_settings
 from pycore.evaluation.trial import Trial
 from pycore.model import storage
 from pycore.model.model import model_title
-from pycore.prepare.selection import Selection, select
+from pycore.plain import Json
+from pycore.recipe.selection import Selection, select
 from pycore.settings import Settings
 from pycore.views import blocks, results, training
+from pycore.work import Progress, T, Work
 from pycore.workbench.state import Controls, Event, Job, Request, State, Wait
 
 FRAME_SECONDS, SLOW_FRAME_SECONDS = 0.12, 0.05

@@ -6,9 +6,10 @@ from collections.abc import Callable, Generator, Hashable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple, TypeAlias
 
-from pycore.core import Json, Progress, T, Work
 from pycore.errors import PycoreError
+from pycore.plain import Json
 from pycore.settings import Settings
+from pycore.work import Progress, T, Work
 
 if TYPE_CHECKING:
     from pycore.evaluation.resampling import Pool

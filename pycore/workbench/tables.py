@@ -5,19 +5,20 @@ from dataclasses import replace
 
 from pycore.backends import default_backend
 from pycore.charts.figure import CONFIG
-from pycore.core import Choice, Json, Work
-from pycore.errors import PycoreError
+from pycore.errors import Choice, PycoreError
 from pycore.lessons import LESSONS
 from pycore.model.model import Model
 from pycore.model.reading import own_table
 from pycore.options import as_text
-from pycore.prepare.selection import reason_to_leave_out, select
+from pycore.plain import Json
+from pycore.recipe.selection import reason_to_leave_out, select
 from pycore.settings import KINDS, Reading, Settings
 from pycore.table.columns import Table
 from pycore.table.files import SampleName, load_table
 from pycore.table.samples import SAMPLES
 from pycore.views import blocks, forms
 from pycore.views.exploration import Explorer, columns_view
+from pycore.work import Work
 from pycore.workbench.state import Request, State
 
 PREVIEW_ROWS, PREVIEW_COLUMNS = 10, 60

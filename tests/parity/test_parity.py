@@ -8,12 +8,12 @@ import pytest
 
 import pycore
 from pycore.backends import create_backend
-from pycore.core import finish
 from pycore.evaluation.run import selection_of
+from pycore.learners.descent import initial_weights
 from pycore.model import storage
-from pycore.model.fit import pose
+from pycore.model.fit import problem_of
 from pycore.settings import Settings
-from pycore.training.loop import initial_weights
+from pycore.work import finish
 from tests.browser.driver import Lab
 from tests.helpers import FEATURES, NIST_DEGREES, clinic, fit, nist
 
@@ -102,7 +102,7 @@ def test_the_page_and_tensorflow_agree(page, model, optimizer):
 
 def _tensorflows_gradient(lab, model, weights):
     selection = selection_of(model, pycore.read_table(lab.table))
-    problem = replace(finish(pose(model, selection, selection.split)), optimizer="sgd")
+    problem = replace(finish(problem_of(model, selection, selection.split)), optimizer="sgd")
     return create_backend("tensorflow", problem, weights).gradient(np.arange(model.rows["train"]))
 
 

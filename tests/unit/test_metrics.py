@@ -6,8 +6,8 @@ from sklearn import metrics as oracle
 from statsmodels.stats.proportion import proportion_confint
 
 from pycore.evaluation import curves
-from pycore.evaluation.metrics import Scored, auc_with_influence
-from pycore.prepare.outcome import Outcome
+from pycore.evaluation.scores import Scored, auc_with_influence
+from pycore.recipe.outcome import Outcome
 
 
 def classified(random, rows, classes=2, ties=False, groups=None):

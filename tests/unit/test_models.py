@@ -8,12 +8,12 @@ import numpy as np
 import pytest
 
 import pycore
-from pycore.core import finish
 from pycore.model import storage
 from pycore.model.predict import predict_blocks, write_predictions
 from pycore.output import replacing
 from pycore.settings import Reading
 from pycore.table.writer import csv_text
+from pycore.work import finish
 from tests.helpers import FEATURES, clinic, fit
 
 MODEL = fit(clinic(gaps=False), "ill", features=FEATURES, folds=3)

@@ -5,11 +5,11 @@ from sklearn.preprocessing import PolynomialFeatures
 
 import pycore
 from pycore.model.coefficients import coefficients
-from pycore.prepare.selection import select
-from pycore.prepare.split import Units
 from pycore.randomness import Random
+from pycore.recipe.selection import select
+from pycore.recipe.split import Splitter
 from pycore.settings import Settings
-from pycore.views import recipe
+from pycore.views import methods
 from tests.helpers import ALL_ROWS, FEATURES, clinic, fit
 
 
@@ -21,20 +21,20 @@ def selected(frame, target, **settings):
 def test_a_split_is_a_stratified_partition(seed):
     random = np.random.default_rng(seed)
     classes = random.choice(3, random.integers(40, 900), p=(0.7, 0.2, 0.1))
-    split = Units(classes, None).split(0.2, 0.15, seed)
+    split = Splitter(classes, None).split(0.2, 0.15, seed)
     assert sorted(np.concatenate(split)) == list(range(len(classes)))
     assert len(split.test) == pytest.approx(0.2 * len(classes), abs=0.5)
     assert np.bincount(classes[split.test], minlength=3) == pytest.approx(
         0.2 * np.bincount(classes), abs=1.5
     )
-    assert list(split.test) == list(Units(classes, None).split(0.2, 0, seed).test)
-    assert list(split.test) != list(Units(classes, None).split(0.2, 0, seed + 1).test)
+    assert list(split.test) == list(Splitter(classes, None).split(0.2, 0, seed).test)
+    assert list(split.test) != list(Splitter(classes, None).split(0.2, 0, seed + 1).test)
 
 
 def test_groups_stay_whole_in_splits_folds_and_resamples():
     random = np.random.default_rng(0)
     groups = random.integers(0, 60, 500)
-    units = Units(random.integers(0, 2, 500), groups)
+    units = Splitter(random.integers(0, 2, 500), groups)
     assert sum(len(set(groups[part])) for part in units.split(0.2, 0.2, 1)) == len(set(groups))
     assert len(set(zip(groups, units.folds(5, Random(0, "")), strict=True))) == len(set(groups))
     times = np.bincount(units.resample(Random(0, "")), minlength=500)
@@ -53,8 +53,8 @@ def test_test_rows_steer_nothing(settings):
     changed.loc[test, "site"] = "elsewhere"
     ours, theirs = (fit(f, "ill", features=FEATURES, **settings) for f in (frame, changed))
     assert list(ours.weights) == list(theirs.weights)
-    assert (ours.preparation, ours.suggested_threshold) == (
-        theirs.preparation,
+    assert (ours.recipe, ours.suggested_threshold) == (
+        theirs.recipe,
         theirs.suggested_threshold,
     )
     assert [name for name in ours.scores if ours.scores[name] != theirs.scores[name]] == ["test"]
@@ -63,7 +63,7 @@ def test_test_rows_steer_nothing(settings):
 def test_the_preparation_is_that_of_the_training_rows():
     frame = clinic()
     ages = frame["age"][selected(frame, "ill").split.train]
-    age = fit(frame, "ill", features=FEATURES).preparation.features[0]
+    age = fit(frame, "ill", features=FEATURES).recipe.features[0]
     filled = ages.fillna(ages.median())
     assert (age.fill, age.center, age.scale) == pytest.approx(
         (ages.median(), filled.mean(), filled.std(ddof=0))
@@ -73,14 +73,12 @@ def test_the_preparation_is_that_of_the_training_rows():
 def test_polynomial_terms_are_scikit_learns():
     frame = pd.DataFrame(np.random.default_rng(0).normal(size=(200, 4)), columns=list("abcy"))
     table = pycore.read_table(frame)
-    preparation = fit(table, "y", degree=4, scale="none").preparation
+    recipe = fit(table, "y", degree=4, scale="none").recipe
     expansion = PolynomialFeatures(4, include_bias=False).set_output(transform="pandas")
     expected = expansion.fit_transform(frame[list("abc")])
-    names = [term.name.replace(" * ", " ") for term in preparation.terms]
+    names = [term.name.replace(" * ", " ") for term in recipe.terms]
     assert sorted(names) == sorted(expected)
-    np.testing.assert_allclose(
-        preparation.encode(preparation.sources(table)).T, expected[names], rtol=1e-13
-    )
+    np.testing.assert_allclose(recipe.encode(recipe.sources(table)).T, expected[names], rtol=1e-13)
 
 
 def test_useless_columns_are_left_out_with_a_reason():
@@ -102,7 +100,7 @@ def test_useless_columns_are_left_out_with_a_reason():
 def test_rare_levels_are_pooled_and_their_names_not_kept():
     frame = clinic(gaps=False)
     frame.loc[:11, "site"] = [f"tiny {n}" for n in range(12)]
-    assert fit(frame, "ill", features=FEATURES).preparation.features[1].labels == (
+    assert fit(frame, "ill", features=FEATURES).recipe.features[1].labels == (
         "east",
         "north",
         "west",
@@ -113,7 +111,7 @@ def test_rare_levels_are_pooled_and_their_names_not_kept():
 def test_a_level_of_one_row_is_never_named():
     frame = clinic(60, gaps=False)
     frame.loc[0, "site"] = "a lone clinic"
-    assert fit(frame, "cost", features=["site"], **ALL_ROWS).preparation.features[0].levels == (
+    assert fit(frame, "cost", features=["site"], **ALL_ROWS).recipe.features[0].levels == (
         "east",
         "north",
         "west",
@@ -137,7 +135,7 @@ def test_a_persons_visits_stay_together_and_their_name_out_of_the_model(name, la
 def test_ignoring_repeated_ids_is_part_of_a_runs_recipe():
     frame = clinic()[[*FEATURES, "ill"]].assign(patient_id=np.arange(400) // 4)
     model = fit(frame, "ill", repeated_ids="ignore")
-    assert "--repeated-ids ignore" in recipe.command(model)
+    assert "--repeated-ids ignore" in methods.command(model)
     assert "had no effect" not in " ".join(model.warnings)
 
 

@@ -9,13 +9,13 @@ from sklearn.model_selection import PredefinedSplit, cross_validate
 from sklearn.pipeline import make_pipeline
 
 import pycore
-from pycore.core import finish
 from pycore.evaluation.resampling import Pool
 from pycore.evaluation.run import Run
 from pycore.evaluation.search import search
-from pycore.prepare.selection import select
 from pycore.randomness import Random
+from pycore.recipe.selection import select
 from pycore.settings import Settings
+from pycore.work import finish
 from tests.helpers import ALL_ROWS, FEATURES, clinic, fit, shared
 
 NUMBERS = ["age", "dose"]
@@ -29,7 +29,7 @@ def _pipeline():
 
 
 def _units(frame):
-    return select(pycore.read_table(frame), Settings(target="ill")).units(slice(None))
+    return select(pycore.read_table(frame), Settings(target="ill")).splitter(slice(None))
 
 
 def test_cross_validation_is_that_of_a_scikit_learn_pipeline():

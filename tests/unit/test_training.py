@@ -5,15 +5,15 @@ from sklearn.linear_model import LogisticRegression, Ridge
 
 import pycore
 from pycore.backends import create_backend
-from pycore.backends.seam import Network, Problem
+from pycore.backends.interface import Network, Problem
 from pycore.backends.sparse import SparseRows
-from pycore.core import finish
 from pycore.evaluation.run import Run, Verification
+from pycore.learners import descent as loop
 from pycore.model.coefficients import estimates
-from pycore.model.fit import pose
+from pycore.model.fit import problem_of
 from pycore.randomness import Random
 from pycore.settings import Settings
-from pycore.training import loop
+from pycore.work import finish
 from tests.helpers import ALL_ROWS, FEATURES, clinic, fit
 
 
@@ -204,7 +204,9 @@ def test_skipping_the_zeros_of_many_levels_changes_nothing(shape):
         Settings(target="stage", features=(*FEATURES, "code"), epochs=4, backend="numpy", **shape),
     )
     model = finish(run.work())
-    assert isinstance(finish(pose(model, run.selection, run.selection.split)).inputs, SparseRows)
+    assert isinstance(
+        finish(problem_of(model, run.selection, run.selection.split)).inputs, SparseRows
+    )
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("pycore.model.fit.SPARSE_FROM", 1_000)
         assert finish(Verification(model, pycore.read_table(frame), "tensorflow").work())["agrees"]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pycore.core import Array
+from pycore.plain import Array
 
 _ZERO, _HALF = np.array(0.0), np.array(0.5)  # NumPy would convert a Python float at every use
 

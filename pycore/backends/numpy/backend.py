@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from pycore.backends.interface import Problem, Scores
 from pycore.backends.numpy import losses
 from pycore.backends.numpy.network import Batch, Passes, with_ones
 from pycore.backends.numpy.optimizers import SGD, Adam
-from pycore.backends.seam import Problem, Scores
 from pycore.backends.sparse import SparseRows
-from pycore.core import Array, spans
+from pycore.plain import Array
+from pycore.work import spans
 
 
 class NumpyBackend:

@@ -3,7 +3,7 @@ case."""
 
 import numpy as np
 
-from pycore.core import Array
+from pycore.plain import Array
 
 
 def log_softmax(logits: Array) -> Array:

@@ -12,11 +12,11 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
+from pycore.backends.interface import Network
 from pycore.backends.numpy.activations import ACTIVATIONS
 from pycore.backends.numpy.product import product_for
-from pycore.backends.seam import Network
 from pycore.backends.sparse import SparseRows
-from pycore.core import Array
+from pycore.plain import Array
 
 Batch: TypeAlias = Array | SparseRows
 

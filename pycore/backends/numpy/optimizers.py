@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from pycore.backends.seam import BETA_1, BETA_2, EPSILON
-from pycore.core import Array
+from pycore.backends.interface import BETA_1, BETA_2, EPSILON
+from pycore.plain import Array
 
 
 class SGD:

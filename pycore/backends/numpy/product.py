@@ -5,7 +5,8 @@ from typing import TypeAlias
 
 import numpy as np
 
-from pycore.core import IN_BROWSER, Array
+from pycore.plain import Array
+from pycore.release import IN_BROWSER
 
 Product: TypeAlias = Callable[[Array, Array, Array], Array]
 

@@ -6,10 +6,11 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from pycore import limits
+from pycore.backends.interface import Problem
 from pycore.backends.numpy.losses import cross_entropy, softmax
 from pycore.backends.numpy.product import multiply
-from pycore.backends.seam import Problem
-from pycore.core import Array, Progress, Work, spans
+from pycore.plain import Array
+from pycore.work import Progress, Work, spans
 
 STAGE = "Solving"
 MOST_NEWTON_STEPS = 60

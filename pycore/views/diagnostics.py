@@ -4,23 +4,24 @@ from collections.abc import Sequence
 
 from pycore.charts import quality
 from pycore.charts.numbers import number
-from pycore.core import Json, Work
 from pycore.evaluation import curves
+from pycore.evaluation.evaluation import MOST_SUBGROUPS, Evaluation
 from pycore.evaluation.importance import (
     IMPORTANCE_ROWS,
     Importance,
     partial_dependence,
     permutation_importance,
 )
-from pycore.evaluation.intervals import Intervals
-from pycore.evaluation.metrics import auc_with_influence, shares
-from pycore.evaluation.study import MOST_SUBGROUPS, Study
+from pycore.evaluation.scores import auc_with_influence, shares
+from pycore.intervals import Intervals
+from pycore.plain import Json
 from pycore.views import blocks, results
+from pycore.work import Work
 
 
-def diagnostics(study: Study, parameters: Json, *, aggregate: bool = False) -> list[Json]:
+def curves_of(evaluation: Evaluation, parameters: Json, *, aggregate: bool = False) -> list[Json]:
     """Curves over all thresholds for classes, and residuals for numbers."""
-    scored, outcome = study.scored, study.model.outcome
+    scored, outcome = evaluation.scored, evaluation.model.outcome
     if not outcome.classes:
         return [
             quality.predicted_against_actual(scored, aggregate=aggregate),
@@ -45,9 +46,9 @@ def diagnostics(study: Study, parameters: Json, *, aggregate: bool = False) -> l
     ]
 
 
-def decision(study: Study) -> list[Json]:
+def decision(evaluation: Evaluation) -> list[Json]:
     """What the model's threshold and confidence floor do to these rows."""
-    scored, model = study.scored, study.model
+    scored, model = evaluation.scored, evaluation.model
     metrics = shares(scored, Intervals(scored.groups))
     names = [
         name for name in ("sensitivity", "specificity", "ppv", "npv", "accuracy") if name in metrics
@@ -56,12 +57,12 @@ def decision(study: Study) -> list[Json]:
         results.key_numbers(names, metrics, None),
         quality.confusion_matrix(metrics),
         quality.coverage(scored, model.settings.confidence),
-        blocks.text(f"Measured on {results.rows_phrase(study.part, len(scored))}.", "quiet"),
+        blocks.text(f"Measured on {results.rows_phrase(evaluation.part, len(scored))}.", "quiet"),
     ]
 
 
-def importance_of(study: Study) -> Work[list[Importance]]:
-    return permutation_importance(study.judged, study.table, study.rows)
+def importance_of(evaluation: Evaluation) -> Work[list[Importance]]:
+    return permutation_importance(evaluation.judged, evaluation.table, evaluation.rows)
 
 
 def importance_table(found: Sequence[Importance]) -> Json:
@@ -74,24 +75,24 @@ def importance_table(found: Sequence[Importance]) -> Json:
     )
 
 
-def reliance(study: Study, found: Sequence[Importance], parameters: Json) -> list[Json]:
+def reliance(evaluation: Evaluation, found: Sequence[Importance], parameters: Json) -> list[Json]:
     names = [entry.feature for entry in found]
     name = blocks.picked(parameters, "feature", names)
-    grid, means = partial_dependence(study.judged, study.table, study.rows, name)
-    rows = results.rows_phrase(study.part, min(len(study.rows), IMPORTANCE_ROWS))
+    grid, means = partial_dependence(evaluation.judged, evaluation.table, evaluation.rows, name)
+    rows = results.rows_phrase(evaluation.part, min(len(evaluation.rows), IMPORTANCE_ROWS))
     return [
         blocks.choice("feature", "Show the effect of", names, name),
-        quality.importance(found, study.model.outcome, rows),
-        quality.dependence(name, grid, means, study.model.outcome),
+        quality.importance(found, evaluation.model.outcome, rows),
+        quality.dependence(name, grid, means, evaluation.model.outcome),
     ]
 
 
-def subgroups(study: Study, parameters: Json) -> list[Json]:
+def subgroups(evaluation: Evaluation, parameters: Json) -> list[Json]:
     columns = [
         column
-        for column in study.table.columns
+        for column in evaluation.table.columns
         if column.kind in ("number", "category")
-        and column.name != study.model.outcome.name
+        and column.name != evaluation.model.outcome.name
         and len(column.levels or ()) <= MOST_SUBGROUPS
         and not column.is_constant
     ]
@@ -99,4 +100,4 @@ def subgroups(study: Study, parameters: Json) -> list[Json]:
         return [blocks.text("The table has no column that divides it into a few groups.", "quiet")]
     names = [column.name for column in sorted(columns, key=lambda column: column.levels is None)]
     name = blocks.picked(parameters, "by", names)
-    return [blocks.choice("by", "Divide by", names, name), *results.subgroup_view(study, name)]
+    return [blocks.choice("by", "Divide by", names, name), *results.subgroup_view(evaluation, name)]

@@ -3,11 +3,11 @@
 import shlex
 from dataclasses import replace
 
-from pycore.core import Json
 from pycore.errors import counted
 from pycore.model.model import Model
 from pycore.options import as_text, flag_name
-from pycore.prepare.features import CategoryFeature
+from pycore.plain import Json
+from pycore.recipe.features import CategoryFeature
 from pycore.settings import ACTIVATIONS, OPTIMIZERS, Settings
 
 
@@ -86,7 +86,7 @@ def script(model: Model) -> str:
     return "\n".join(lines) + "\n"
 
 
-def methods(model: Model) -> str:
+def paragraph(model: Model) -> str:
     judged = model.evaluated or model
     sentences = [
         _about_split(judged),
@@ -105,7 +105,7 @@ def methods(model: Model) -> str:
 
 def _about_split(model: Model) -> str:
     settings, rows = model.settings, model.rows
-    opening = f"We modelled {model.outcome.name} from {', '.join(model.preparation.names)}."
+    opening = f"We modelled {model.outcome.name} from {', '.join(model.recipe.names)}."
     if not rows["validation"] and not rows["test"]:
         return f"{opening} All {rows['train']:,} rows with an outcome were used for fitting."
     how = [f"seed {settings.seed}"] + ["stratified by outcome"] * bool(model.outcome.classes)
@@ -123,8 +123,8 @@ def _about_split(model: Model) -> str:
 
 def _about_preparation(model: Model) -> str:
     settings, steps = model.settings, []
-    categories = [f for f in model.preparation.features if isinstance(f, CategoryFeature)]
-    if len(categories) < len(model.preparation.features):
+    categories = [f for f in model.recipe.features if isinstance(f, CategoryFeature)]
+    if len(categories) < len(model.recipe.features):
         steps.append(
             "missing numbers were replaced by "
             + ("zero" if settings.impute == "zero" else f"the {settings.impute}")
@@ -219,6 +219,6 @@ def _about_checks(model: Model) -> list[str]:
     if "optimism_corrected" in model.scores:
         sentences.append(
             f"Optimism was estimated from {settings.bootstrap:,} bootstrap samples, with the "
-            "preparation refitted in each."
+            "recipe refitted in each."
         )
     return sentences

@@ -8,7 +8,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from pycore.backends.sparse import SparseRows
-from pycore.core import Array
+from pycore.plain import Array
 
 # Adam's constants, at Keras' defaults.
 BETA_1, BETA_2, EPSILON = 0.9, 0.999, 1e-7

@@ -5,7 +5,7 @@ from typing import Self, TypeAlias
 
 import numpy as np
 
-from pycore.core import Array
+from pycore.plain import Array
 from pycore.settings import Settings
 from pycore.table.categories import match_levels
 from pycore.table.columns import NO_LEVEL, Column

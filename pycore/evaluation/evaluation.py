@@ -6,23 +6,24 @@ from typing import Self
 
 import numpy as np
 
-from pycore.core import Array, Json, Work
 from pycore.errors import SettingsError, TableError, counted, listed
-from pycore.evaluation.metrics import Scored
 from pycore.evaluation.run import selection_of, with_scores
+from pycore.evaluation.scores import Scored
 from pycore.evaluation.warnings import about_run
 from pycore.model.model import Model
 from pycore.model.predict import predict_table
 from pycore.notices import Notice
-from pycore.prepare.features import NumberFeature
-from pycore.prepare.selection import Selection
+from pycore.plain import Array, Json
+from pycore.recipe.features import NumberFeature
+from pycore.recipe.selection import Selection
 from pycore.table.columns import NO_LEVEL, Column, Table
+from pycore.work import Work
 
 MOST_SUBGROUPS = 30
 
 
 @dataclass(frozen=True, eq=False)
-class Study:
+class Evaluation:
     """`table` has every column, and only rows with an outcome. `rows` are those being judged.
 
     On the model's own table they are the test rows, and `selection` is set.
@@ -157,7 +158,7 @@ def _in_other_units(model: Model, table: Table) -> list[str]:
     return [
         f"Most values of '{feature.name}' are far outside its training range ({feature.low:g} to "
         f"{feature.high:g}). Check that its unit is the same."
-        for feature in model.preparation.features
+        for feature in model.recipe.features
         if isinstance(feature, NumberFeature)
         and 2 * feature.far_outside(values := table[feature.name].present).sum() > len(values)
     ]

@@ -7,10 +7,11 @@ import numpy as np
 
 from pycore import limits
 from pycore.backends import create_backend
-from pycore.backends.seam import Network, Problem, Scores
-from pycore.core import Array, Progress, Work, spans
+from pycore.backends.interface import Network, Problem, Scores
+from pycore.plain import Array
 from pycore.randomness import Random
 from pycore.settings import Settings
+from pycore.work import Progress, Work, spans
 
 # A span is what a backend does between two chances to stop: some milliseconds of multiplications.
 # Its length comes from the problem and never from a clock, so timing cannot change a result.

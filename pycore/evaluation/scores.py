@@ -8,12 +8,13 @@ from typing import Self
 import numpy as np
 
 from pycore.backends.numpy.losses import cross_entropy, softmax
-from pycore.core import Array, Json, Work
 from pycore.errors import TableError
-from pycore.evaluation.intervals import Intervals
+from pycore.intervals import Intervals
 from pycore.model.model import Model, choose_classes
-from pycore.prepare.outcome import Outcome
+from pycore.plain import Array, Json
+from pycore.recipe.outcome import Outcome
 from pycore.table.columns import Table
+from pycore.work import Work
 
 HEADLINES = {"classes": ("accuracy", "auc", "log_loss", "brier"), "numbers": ("rmse", "mae", "r2")}
 

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from pycore.backends.interface import Problem
 from pycore.backends.numpy.losses import softmax
-from pycore.backends.seam import Problem
-from pycore.core import Array
-from pycore.training.exact import Solution
+from pycore.learners.exact import Solution
+from pycore.plain import Array
 
 
 def allow_for_groups(solution: Solution, problem: Problem, groups: Array) -> Solution:

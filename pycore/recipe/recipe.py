@@ -8,11 +8,12 @@ from typing import NamedTuple, Self, TypeAlias
 import numpy as np
 
 from pycore import limits
-from pycore.core import Array, Progress, Work, row_spans
 from pycore.errors import TableError
-from pycore.prepare.features import CategoryFeature, Feature, NumberFeature
+from pycore.plain import Array
+from pycore.recipe.features import CategoryFeature, Feature, NumberFeature
 from pycore.settings import Settings
 from pycore.table.columns import Table
+from pycore.work import Progress, Work, row_spans
 
 Powers: TypeAlias = tuple[tuple[int, int], ...]  # (feature, power) pairs; () is the constant
 
@@ -43,7 +44,7 @@ def count_products(most_powers: Sequence[int], degree: int) -> int:
 
 
 @dataclass(frozen=True)
-class Preparation:
+class Recipe:
     features: tuple[Feature, ...]
     degree: int = 1
     # Powers of a standardised number are far from standard, so a polynomial scales its terms again.
@@ -109,8 +110,8 @@ class Preparation:
         factors = (self.features[f].name + (f"^{p}" if p > 1 else "") for f, p in powers)
         return Term(" * ".join(factors), tuple(feature for feature, _ in powers), powers)
 
-    def only(self, place: int) -> "Preparation":
-        return Preparation(self.features[place : place + 1])
+    def only(self, place: int) -> "Recipe":
+        return Recipe(self.features[place : place + 1])
 
     def lines_of(self, place: int) -> list[int]:
         """The terms that one feature takes part in."""

@@ -7,9 +7,9 @@ from typing import Self
 
 import numpy as np
 
-from pycore.core import Array
 from pycore.errors import SettingsError, TableError, listed, suggestion
-from pycore.prepare.features import center_and_scale
+from pycore.plain import Array
+from pycore.recipe.features import center_and_scale
 from pycore.settings import Settings
 from pycore.table.categories import match_levels
 from pycore.table.cells import is_value

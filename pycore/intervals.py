@@ -9,8 +9,8 @@ from typing import TypeAlias
 
 import numpy as np
 
-from pycore.core import Array
 from pycore.distributions import Z_95, critical_95
+from pycore.plain import Array
 
 Interval: TypeAlias = list[float] | None
 _FEW_EVENTS = 10

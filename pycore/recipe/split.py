@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pycore.core import Array
 from pycore.errors import SettingsError, TableError, counted
+from pycore.plain import Array
 from pycore.randomness import Random
 
 
@@ -18,7 +18,7 @@ class Split(NamedTuple):
         return {name: len(rows) for name, rows in self._asdict().items()}
 
 
-class Units:
+class Splitter:
     """What a split deals out: single rows, or whole groups. `strata` holds each row's class."""
 
     def __init__(self, strata: Array, groups: Array | None) -> None:

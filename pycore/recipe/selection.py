@@ -7,10 +7,10 @@ from functools import cached_property
 import numpy as np
 
 from pycore import limits
-from pycore.core import Array, Choice
-from pycore.errors import SettingsError, TableError, listed
-from pycore.prepare.outcome import named_class, usual_positive
-from pycore.prepare.split import Split, Units
+from pycore.errors import Choice, SettingsError, TableError, listed
+from pycore.plain import Array
+from pycore.recipe.outcome import named_class, usual_positive
+from pycore.recipe.split import Split, Splitter
 from pycore.settings import Settings
 from pycore.table.columns import Column, Table
 from pycore.table.kinds import is_repeated_id
@@ -70,13 +70,13 @@ class Selection:
     def strata(self) -> Array:
         return self.target.values if self.target.levels else np.zeros(self.table.rows, np.int32)
 
-    def units(self, rows: Array | slice) -> Units:
-        return Units(self.strata[rows], None if self.groups is None else self.groups[rows])
+    def splitter(self, rows: Array | slice) -> Splitter:
+        return Splitter(self.strata[rows], None if self.groups is None else self.groups[rows])
 
     @cached_property
     def split(self) -> Split:
         settings = self.settings
-        return self.units(slice(None)).split(
+        return self.splitter(slice(None)).split(
             settings.test_size, settings.validation_size, settings.seed
         )
 

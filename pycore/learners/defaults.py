@@ -4,9 +4,9 @@ import math
 from dataclasses import replace
 
 from pycore.errors import SettingsError
-from pycore.prepare.features import MOST_LEVELS
-from pycore.prepare.preparation import count_products
-from pycore.prepare.selection import Selection
+from pycore.recipe.features import MOST_LEVELS
+from pycore.recipe.recipe import count_products
+from pycore.recipe.selection import Selection
 from pycore.settings import Settings
 from pycore.table.samples import SAMPLES
 
