@@ -38,6 +38,12 @@ def are_few_codes(values: Array) -> bool:
 def sort_suffixes(numbers: Numbers, *, is_known_numeric: bool = False) -> Suffixes:
     beside = {mark: count for mark, count in numbers.counts.items() if not mark.is_word}
     unknown = {mark: count for mark, count in beside.items() if not units.is_known(mark.text)}
+    multiples = {m: count for m, count in beside.items() if units.are_convertible(m.text, "K")}
+    if multiples and not is_known_numeric:
+        # 1.2K and 927K are amounts. Flat 2B and tube 14M are not.
+        values = numbers.values[numbers.where(multiples)]
+        if not np.any(values % 1) and not np.any(np.abs(values) >= 100):
+            return Suffixes({m: n for m, n in beside.items() if m not in multiples}, {}, multiples)
     if not unknown:
         return Suffixes(beside, {}, {})
     if is_known_numeric:
@@ -101,6 +107,9 @@ def to_one_unit(name: str, numbers: Numbers, suffixes: Suffixes, hints: UnitHint
         same = (unit for unit in totals if units.are_same(unit, mark.text))
         totals[next(same, units.usual_name(mark.text))] += count
     commonest = min(totals, key=lambda unit: (-totals[unit], unit), default=seen.get(BARE, ""))
+    if hints.recorded == "" and not _has_likely_unit(name, commonest, hints):
+        _keep_as_written(name, seen, totals, amounts)
+        return amounts
     if hints.recorded is not None:
         amounts.unit = hints.recorded or _unit_of_model(name, commonest, numbers, seen, hints)
     elif BARE in seen:
@@ -144,6 +153,30 @@ def _choose_unit(
     return likely
 
 
+def _has_likely_unit(name: str, commonest: str, hints: UnitHints) -> bool:
+    is_plain_number = any(units.are_convertible(commonest, unit) for unit in ("%", "K"))
+    return is_plain_number or bool(hints.asked or units.unit_in_name(name, commonest))
+
+
+def _keep_as_written(
+    name: str, seen: dict[Mark, str], totals: Counter[str], amounts: Amounts
+) -> None:
+    """A model's bare numbers may have been in any unit, so nothing can be converted for it."""
+    for mark, unit in seen.items():
+        if len(totals) > 1 or not units.is_currency(unit):
+            amounts.remarks[mark] = f"was read in {unit}, but the training numbers named no unit"
+    if amounts.remarks:
+        wording = "The model's numbers named no unit, so these were used as written: {}."
+        choices = [
+            Choice(f"It was in {u}", "units", (f"{name}={u}",))
+            for u in units.neighbours(min(totals))
+        ]
+        detail = f"in '{name}', {_tally(totals)}"
+        amounts.findings.append(
+            question("unknown-unit", wording, detail, name, choices, as_read="That is right")
+        )
+
+
 def _unit_of_model(
     name: str, commonest: str, numbers: Numbers, seen: dict[Mark, str], hints: UnitHints
 ) -> str:
@@ -151,7 +184,7 @@ def _unit_of_model(
     if not units.are_convertible(commonest, "%"):
         if units.are_convertible(commonest, "K"):
             return "ones"
-        return units.unit_in_name(name, commonest) or hints.asked or commonest
+        return units.unit_in_name(name, commonest) or hints.asked
     low, high = hints.usual or (0.0, 100.0)
     size = max(abs(low), abs(high)) or 1.0
     shown = numbers.values[numbers.where(seen) & ~np.isnan(numbers.values)]
@@ -181,15 +214,8 @@ def _convert(
             if mark != BARE or unit != units.FRACTION or target != "%" or hints.recorded == "":
                 amounts.remarks[mark] = f"was converted from {unit} to {target}"
                 converted[units.usual_name(unit)] += count
-        elif hints.recorded == "" and not _needs_no_remark(name, unit, hints):
-            amounts.remarks[mark] = f"was read in {unit}, but the training numbers named no unit"
     if target:
         amounts.findings += _about_units(name, target, +converted, +foreign, hints)
-
-
-def _needs_no_remark(name: str, unit: str, hints: UnitHints) -> bool:
-    is_named = units.unit_in_name(name, unit) is not None
-    return is_named or bool(hints.asked) or hints.is_percent_format or units.is_currency(unit)
 
 
 def _about_units(
@@ -197,7 +223,8 @@ def _about_units(
 ) -> Iterator[Finding]:
     if converted:
         detail = f"in '{name}', {_tally(converted)} to {target}"
-        yield Finding("converted", "Units were converted: {}.", detail, name)
+        choices = (_as_category(name),) if hints.recorded is None else ()
+        yield Finding("converted", "Units were converted: {}.", detail, name, choices)
     elif hints.recorded is None:
         wording = "Numbers were read in their unit: {}."
         yield Finding("unit", wording, f"'{name}' in {listed([target])}", name)
@@ -209,11 +236,11 @@ def _about_units(
         yield question("mixed-units", wording, detail, name, (), as_read="That is right")
         return
     wording = "Some units do not convert: {}. Correct the file, or name the one to keep (--units)."
-    choices = [
+    keeping = [
         Choice(f"Keep {unit}; the rest are missing", "units", (f"{name}={unit}",))
         for unit in [target, *foreign][:3]
     ]
-    yield Finding("mixed-units", wording, detail, name, (*choices, _as_category(name)), BLOCKING)
+    yield Finding("mixed-units", wording, detail, name, (*keeping, _as_category(name)), BLOCKING)
 
 
 def _about_flags(name: str, flags: dict[Mark, int]) -> Finding:

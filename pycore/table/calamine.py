@@ -24,7 +24,7 @@ _MOST_EMPTY_CELLS = 5_000_000
 class Sheet(NamedTuple):
     name: str
     rows: list[list[object]]
-    percent_columns: list[int]
+    units: dict[int, str]  # that columns are shown in
 
 
 @contextmanager
@@ -86,7 +86,7 @@ class Book:
             for row in rows[top + 1 : bottom + 1]:
                 if left == right < len(row):
                     row[left] = rows[top][left]
-        return Sheet(name, rows, facts.percent_columns)
+        return Sheet(name, rows, facts.units)
 
 
 def _check_reach(name: str, facts: SheetFacts) -> None:

@@ -26,6 +26,9 @@ _DRESSED = re.compile(
 # One or two words. Digits come only as a power or after a slash: m2, mg/24h.
 _SUFFIX = re.compile(r"(?:[^\W\d_]|[%‰°*†/$¢-¥₠-₿])[^\s\d]*(?:[23]|(?<=/)\S+| [^\s\d]+)?")
 _MONEY = re.compile(rf"(?P<power>{'|'.join(POWERS_OF_TEN)})?\.? ?(?P<currency>{CURRENCY})?")
+_FEET_AND_INCHES = re.compile(
+    r"""([0-9]) ?(?:['’′]|ft) ?([0-9]{1,2}(?:\.[0-9])?) ?(?:["”″]|''|in)"""
+)
 _WHOLE_AMOUNT = re.compile(r"(?<=[0-9][.,])-{1,2}(?![0-9])")  # 963,- is 963,00
 _STYLES = {
     decimal: re.compile(
@@ -84,6 +87,9 @@ class Number(NamedTuple):
 @lru_cache(maxsize=16_384)
 def read_number(cell: str) -> Number | None:
     text = cell.translate(_TYPOGRAPHY).strip()
+    if height := _FEET_AND_INCHES.fullmatch(text):
+        inches = 12 * int(height[1]) + float(height[2])
+        return Number(inches, inches, "in")
     bracketed = text.startswith("(") and text.endswith(")")
     if bracketed:
         text = text[1:-1]

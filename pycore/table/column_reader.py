@@ -23,7 +23,13 @@ from pycore.table.findings import Finding, question
 from pycore.table.grid import Cells
 from pycore.table.kinds import is_named_id, with_kind
 from pycore.table.numbers import Hints, NumberParser, Numbers, proven_marks
-from pycore.table.words import about_words, are_digit_labels, holds_numbers, longest_list
+from pycore.table.words import (
+    about_words,
+    are_digit_labels,
+    holds_numbers,
+    longest_list,
+    only_word_if_nil,
+)
 
 Raw: TypeAlias = Numbers | Words
 _TRIED_TEXTS = 300
@@ -206,7 +212,7 @@ class ColumnReader:
 
     def _amounts(self, numbers: Numbers, parser: NumberParser, *, is_final: bool) -> Typed:
         if is_final and self.edits.missing:
-            numbers = replace(numbers, values=self.edits.blank(numbers.values))
+            numbers = numbers.blanking(self.edits.blank(numbers.values))
         suffixes = sort_suffixes(numbers, is_known_numeric=self.given.expected is not None)
         amounts = to_one_unit(self.name, numbers, suffixes, self.given.units)
         findings = [*about_words(self.name, numbers, suffixes), *amounts.findings]
@@ -216,7 +222,9 @@ class ColumnReader:
                 rows = np.flatnonzero(numbers.where([mark]) & ~np.isnan(numbers.values))
                 remarks.update(dict.fromkeys(rows.tolist(), text))
         self.decimal = parser.decimal
-        column = Column(self.name, "number", amounts.values, unit=amounts.unit)
+        # A notice names a value as it is once converted, so that must be blanked too.
+        values = self.edits.blank(amounts.values) if is_final and amounts.unit else amounts.values
+        column = Column(self.name, "number", values, unit=amounts.unit)
         return Typed(column, findings + parser.findings(), remarks)
 
     def _about_labels(self, words: Words, *, is_stored_as_text: bool) -> list[Finding]:
@@ -232,6 +240,22 @@ class ColumnReader:
             if longest_list(texts) == 2:
                 wording += " Is that right?"
                 return [question("lists", wording, f"'{name}'", name, choices, as_read="It is")]
+        elif nil := only_word_if_nil(texts):
+            wording = (
+                f"{listed([nil])} stands among a few numbers in {{}}, so they were read as labels. "
+                "Does it mean 0?"
+            )
+            choices = (Choice("It means 0", "recode", (f"{name}:{nil}=0",)),)
+            return [
+                question(
+                    "zero-or-missing",
+                    wording,
+                    f"'{name}'",
+                    name,
+                    choices,
+                    as_read="They are labels",
+                )
+            ]
         else:
             sample = [t for t in texts[:: max(1, len(texts) // 40)] if not is_number_gap(t)]
             numbers = [number for number in map(read_number, sample) if number and not number.unit]

@@ -21,6 +21,7 @@ from pycore.work import row_spans
 STATISTICS_FORMATS = {
     "Stata": "read_dta",
     "SPSS": "read_sav",
+    "SPSS portable": "read_por",
     "SAS": "read_sas7bdat",
     "SAS transport": "read_xport",
 }
@@ -98,8 +99,9 @@ def statistics_grid(source: Source, encoding: str | None) -> FrameGrid:
     """A Stata, SPSS or SAS file. Its own codes for missing are gaps."""
     pyreadstat = importlib.import_module("pyreadstat")
     read = getattr(pyreadstat, STATISTICS_FORMATS[source.format])
+    options = {"encoding": encoding} if encoding and source.format != "SPSS portable" else {}
     try:
-        frame, about = read(source.seekable(), encoding=encoding)
+        frame, about = read(source.seekable(), **options)
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, ValueError, OverflowError):
         raise _damaged(source.format) from None
     grid_findings = []

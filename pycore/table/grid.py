@@ -11,7 +11,7 @@ from pycore.settings import Reading
 from pycore.table.cells import exact_text, is_number_gap, is_value
 from pycore.table.findings import Finding
 from pycore.table.footer import footer_start
-from pycore.table.layout import Layout
+from pycore.table.layout import Layout, skipping
 from pycore.table.records import Record, quoted_lines
 
 HEAD_RECORDS = 200
@@ -137,7 +137,7 @@ class LineGrid(Grid):
             raise TableError(
                 f"A second table seems to begin on {quoted_lines([record])}. Move it to another "
                 "sheet or file, unless that line is a case.",
-                [KEEP_ROWS],
+                [KEEP_ROWS, skipping([record.line])],
             )
 
     def sample_of(self, head: Sequence[Record]) -> list[Sequence[str]]:

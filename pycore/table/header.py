@@ -26,8 +26,12 @@ def unit_in(cell: str) -> str:
 
 def signs_of_header(record: Record, above: Sequence[Record], profiles: Sequence[Profile]) -> int:
     """How many things about a line set it apart from the cases. None do if one cell is a case's."""
+    # A cell that is merged down from the line above says nothing of its own.
     cells = [record.at(place) for place in range(len(profiles))]
-    filled = [(c, p) for c, p in zip(cells, profiles, strict=True) if not is_number_gap(c)]
+    cells = ["" if cell == above[-1].at(place) else cell for place, cell in enumerate(cells)]
+    # Under "tick all that apply", an option's name is also all that its column ever holds.
+    pairs = zip(cells, profiles, strict=True)
+    filled = [(c, p) for c, p in pairs if not is_number_gap(c) and not p.is_tick_box]
     if not filled:
         return 0
     if cells[0] and any(profile.suits(cell) for cell, profile in filled):
@@ -67,7 +71,8 @@ def are_numbered_names(
     """Whether a line's values are names: years, dates or a count over quite other numbers."""
     pairs = [(record.at(place), p) for place, p in enumerate(profiles) if p.holds_values]
     pairs = [(cell, profile) for cell, profile in pairs if cell]
-    if len(pairs) < 2:
+    has_a_cases_word = any(p.is_closed and p.suits(record.at(n)) for n, p in enumerate(profiles))
+    if len(pairs) < 2 or has_a_cases_word:
         return False
     if all(is_date(cell) and not any(map(is_date, profile.cells)) for cell, profile in pairs):
         return True
@@ -90,10 +95,14 @@ def are_numbered_names(
 
 
 def is_band_above(record: Record, below: Sequence[Record], profiles: Sequence[Profile]) -> bool:
-    """Whether a line gives the names below it what they lack. A title does not."""
+    """Whether a line names groups of the columns below it, as a title does not."""
     has_values = any(is_value(cell) and not cell.isdigit() for cell in record.filled)
     if has_values or not any(record.at(place) for place in range(1, len(profiles))):
         return False
+    # Several names, each over the blanks that follow it. A title's date stands in the last column.
+    starts = [place for place in range(len(profiles)) if record.at(place)]
+    if len(starts) > 1 and len(starts) <= starts[-1] - starts[0] and starts[-1] < len(profiles) - 1:
+        return not any(cell.endswith(":") or ": " in cell for cell in record.filled)
     return _lacking(_joined([record, *below], profiles), profiles) < _lacking(
         _joined(below, profiles), profiles
     )

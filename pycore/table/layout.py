@@ -139,6 +139,10 @@ def _about_title(lines: Sequence[Record]) -> list[Finding]:
 
 def _about_header(header: Sequence[Record], records: Sequence[Record]) -> list[Finding]:
     found = _about_title([record for record in records if record.line < header[0].line])
+    if 2 * sum(map(is_value, header[0].filled)) > len(header[0].filled):
+        wording = "The numbers on {} were read as the columns' names."
+        choice = Choice("They are a case", "header", ("0",))
+        found.append(Finding("numbered-names", wording, line_span(header[:1]), choices=(choice,)))
     if len(header) > 1:
         wording = "Skipped {} as more of the header, and joined the names where that was needed."
         choice = Choice("The header is one line", "header_lines", ("1",))
@@ -234,6 +238,9 @@ def _find_header(
         elif len(record.cells) >= width and (run := run + 1) == 3:
             break
     if not named:
+        above = next((record for record in records if record.line == full[0].line - 1), None)
+        if above and headers.signs_of_header(full[0], [above], profiles) >= headers.PROOF:
+            return above  # bands over numbered names
         return full[0] if _has_new_words(full[0], profiles) else None
     return _best_header(named, profiles)
 
@@ -261,7 +268,9 @@ def _header_over_words(full: Sequence[Record], width: int) -> Record | None:
         for place, cell in enumerate(first.cells)
         if cell.strip()
     )
-    return None if 2 * recurring > width else first
+    profiles = enumerate(profiles_of([r for r in candidates if r.line > first.line], width))
+    suited = [profile.suits(first.at(place)) for place, profile in profiles if profile.is_closed]
+    return None if 2 * recurring > width or (suited and all(suited)) else first
 
 
 def _best_header(named: Sequence[Record], profiles: Sequence[Profile]) -> Record:

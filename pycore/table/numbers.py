@@ -45,6 +45,13 @@ class Numbers:
         codes = None if self.codes is None else self.codes[rows]
         return replace(self, values=self.values[rows], codes=codes)
 
+    def blanking(self, values: Array) -> "Numbers":
+        """With these values, in which some numbers have become gaps."""
+        if self.codes is None:
+            return replace(self, values=values)
+        is_blanked = np.isnan(values) & ~np.isnan(self.values)
+        return replace(self, values=values, codes=np.where(is_blanked, 0, self.codes))
+
     def where(self, marks: Collection[Mark]) -> Array:
         if self.codes is None:
             return np.full(len(self.values), BARE in marks)

@@ -32,9 +32,13 @@ def about_outliers(columns: Sequence[Column], place_of: Callable[[int], str]) ->
             continue
         distinct, counts = np.unique(column.present, return_counts=True)
         with np.errstate(all="ignore"):
-            for sign in (-1, 1):
-                if apart := _apart_at_top(sign * distinct[::sign], counts[::sign], sign):
-                    yield from _about_end(column, apart, place_of)
+            ends = (
+                _apart_at_top(sign * distinct[::sign], counts[::sign], sign) for sign in (-1, 1)
+            )
+            aparts = list(filter(None, ends))
+            for apart in aparts:
+                low, high = max(each.low for each in aparts), min(each.high for each in aparts)
+                yield from _about_end(column, apart._replace(low=low, high=high), place_of)
             if found := _zeros_apart(distinct, counts):
                 zeros.append((column, *found))
     # Half of all houses have no deck. Only a zero that no measurement could give casts doubt on
@@ -66,7 +70,8 @@ def _apart_at_top(distinct: Array, counts: Array, sign: int) -> Apart | None:
     for size in range(min(_MOST_AT_AN_END, len(distinct) - 2), 0, -1):
         rest, rows = distinct[:-size], int(counts[-size:].sum())
         rest_rows = int(counts[:-size].sum())
-        if rows > rest_rows or rest_rows < _FEWEST_ROWS - 2:
+        is_most = rows > rest_rows and (size > 1 or len(rest) <= _FEWEST_ROWS)
+        if is_most or rest_rows < _FEWEST_ROWS - 2:
             continue
         is_piled = counts[-size:].max() > 1
         # Codes come close together, as 97, 98 and 99 do. A scale's upper steps do not.

@@ -62,6 +62,10 @@ class Profile:
         return not self.holds_values and len(self.cells) >= 6 and 10 * singles <= len(self.cells)
 
     @property
+    def is_tick_box(self) -> bool:
+        return not self.holds_values and not all(self._all) and len(self._counts) <= 1
+
+    @property
     def identifies(self) -> bool:
         return all(self._all) and len(self._counts) == len(self.cells) >= 6
 

@@ -1,6 +1,6 @@
 """What calamine does not tell about a sheet, read from the workbook's own XML.
 
-That is which columns are shown as percentages, how far the cells reach before memory is set aside
+That is the units that columns are shown in, how far the cells reach before memory is set aside
 for them, and an ODS file's merged cells.
 """
 
@@ -12,6 +12,8 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import IO
+
+from pycore.table.units import known_unit
 
 Span = tuple[tuple[int, int], tuple[int, int]]
 _PIECE_BYTES = 4_000_000
@@ -30,7 +32,7 @@ class SheetFacts:
     lowest: tuple[int, int] = (0, 0)
     rightmost: tuple[int, int] = (0, 0)
     numbers: Counter[int] = field(default_factory=Counter)
-    percentages: Counter[int] = field(default_factory=Counter)
+    shown_in: Counter[tuple[int, str]] = field(default_factory=Counter)
     merged: list[Span] = field(default_factory=list)
 
     @property
@@ -38,10 +40,12 @@ class SheetFacts:
         return (self.lowest[0] + 1) * (self.rightmost[1] + 1)
 
     @property
-    def percent_columns(self) -> list[int]:
-        return [c for c, count in self.percentages.items() if 2 * count > self.numbers[c]]
+    def units(self) -> dict[int, str]:
+        """For each column, the unit that most of its numbers are shown in."""
+        counts = self.shown_in.items()
+        return {column: unit for (column, unit), n in counts if 2 * n > self.numbers[column]}
 
-    def add(self, row: int, column: int, count: int, *, is_number: bool, is_percent: bool) -> None:
+    def add(self, row: int, column: int, count: int, *, is_number: bool, unit: str) -> None:
         self.cells += count
         if row >= self.lowest[0]:
             self.lowest = row, column
@@ -49,7 +53,8 @@ class SheetFacts:
             self.rightmost = row, column
         if is_number:
             self.numbers[column] += count
-            self.percentages[column] += count if is_percent else 0
+        if is_number and unit:
+            self.shown_in[column, unit] += count
 
 
 def cell_name(row: int, column: int) -> str:
@@ -93,7 +98,7 @@ def xlsx_facts(archive: zipfile.ZipFile, sheet: str) -> SheetFacts:
     part = posixpath.normpath(posixpath.join("/xl", next(targets, "")))[1:]
     if part not in names:
         return facts
-    styles = _percent_styles(archive.read("xl/styles.xml")) if "xl/styles.xml" in names else set()
+    styles = _units_of_styles(archive.read("xl/styles.xml")) if "xl/styles.xml" in names else {}
     with archive.open(part) as stream:
         for piece in _pieces(stream, b"row>"):
             if (
@@ -110,7 +115,7 @@ def xlsx_facts(archive: zipfile.ZipFile, sheet: str) -> SheetFacts:
                     _column_of(letters),
                     1,
                     is_number=is_number,
-                    is_percent=(style or b"0") in styles,
+                    unit=styles.get(style or b"0", ""),
                 )
     return facts
 
@@ -123,15 +128,22 @@ def _is_compact(start: bytes, size: int) -> bool:
     return (_column_of(declared[1]) + 1) * int(declared[2]) <= size
 
 
-def _percent_styles(xml: bytes) -> set[bytes]:
-    formats = set(_BUILT_IN_PERCENT_FORMATS)
+def _unit_of_format(code: str) -> str:
+    # A % in quotes or after a backslash is only shown, and does not multiply by 100.
+    if "%" in re.sub(r'"[^"]*"|[\\_*].|\[[^\]]*\]', "", code):
+        return "%"
+    words = (word.strip() for word in re.findall(r'0\\? ?"([^"%]*)"', code))
+    return next((word for word in words if len(word) > 1 and known_unit(word)), "")
+
+
+def _units_of_styles(xml: bytes) -> dict[bytes, str]:
+    formats = dict.fromkeys(_BUILT_IN_PERCENT_FORMATS, "%")
     for entry in _elements(xml, b"numFmt"):
-        # A % in quotes or after a backslash is only shown, and does not multiply by 100.
-        if "%" in re.sub(r'"[^"]*"|[\\_*].|\[[^\]]*\]', "", entry.get("formatCode", "")):
-            formats.add(entry.get("numFmtId", ""))
+        formats[entry.get("numFmtId", "")] = _unit_of_format(entry.get("formatCode", ""))
     section = re.search(rb"cellXfs\b(.*?)cellXfs>", xml, re.DOTALL)
     styles = _elements(section[1], b"xf") if section else []
-    return {b"%d" % place for place, style in enumerate(styles) if style.get("numFmtId") in formats}
+    units = (formats.get(style.get("numFmtId", "")) for style in styles)
+    return {b"%d" % place: unit for place, unit in enumerate(units) if unit}
 
 
 def ods_facts(archive: zipfile.ZipFile) -> dict[str, SheetFacts]:
@@ -159,7 +171,9 @@ def _add_ods_row(facts: SheetFacts, row: int, rows: int, content: bytes) -> None
             is_percent = b'"percentage"' in tag
             is_number = is_percent or b'"float"' in tag
             for place in range(column, column + min(columns, 16_384)):
-                facts.add(row + rows - 1, place, rows, is_number=is_number, is_percent=is_percent)
+                facts.add(
+                    row + rows - 1, place, rows, is_number=is_number, unit="%" if is_percent else ""
+                )
         if b"-spanned" in tag:
             bottom = row + _repeats(tag, b"number-rows-spanned") - 1
             right = column + _repeats(tag, b"number-columns-spanned") - 1

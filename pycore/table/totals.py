@@ -19,7 +19,7 @@ _PLAUSIBLE = 0.2
 _EACH_MISMATCH = 3  # a total may stand beside rates, which do not add up
 _MOST_COLUMNS, _MOST_CLOSING_ROWS = 60, 8
 _LONGEST_BLOCK = {"sum": 16_384, "mean": 1_024}
-_SAMPLED_ROWS = 2_000
+_SAMPLED_ROWS, _PARTS_COMPARED, _SIMPLEST_RATIO = 2_000, 20, 12
 
 
 class Summaries(NamedTuple):
@@ -84,6 +84,13 @@ class _Sheet:
         return usual
 
     @cached_property
+    def varies(self) -> Array:
+        """Which columns have too many values for a case to equal their median by custom."""
+        return np.array(
+            [column.few_values is None or len(column.few_values) > 10 for column in self._numbers]
+        )
+
+    @cached_property
     def _totals(self) -> Array:
         return np.array([[c.present.sum(), len(c.values) - c.missing] for c in self._numbers]).T
 
@@ -102,8 +109,8 @@ class _Sheet:
         matches: Array = np.abs(values - sums) <= allowed + 1e-10 * np.abs(values)
         return matches
 
-    def chance_of_sums(self, values: Array, sums: Array, counts: Array) -> float:
-        """That a case would match these sums as well as `values` does."""
+    def chance_of_sums(self, values: Array, sums: Array, counts: Array, parts: Array) -> float:
+        """That a case would match these sums so well. `parts` are the last rows that were added."""
         matches, sample = self.match_sums(values, sums, counts), self._sample
         others = np.maximum(np.count_nonzero(sample == sample, axis=0), 2)
         as_large = np.maximum(np.count_nonzero(np.abs(sample) >= np.abs(values), axis=0), 1)
@@ -111,10 +118,21 @@ class _Sheet:
         the_same = np.count_nonzero(sample == values, axis=0) - 1
         chances = np.maximum(as_large * np.minimum(as_close, 1), the_same) / others
         is_evidence = matches & (values != 0) & (counts > 1)
+        is_evidence[is_evidence] = self._are_telling(values, counts, parts, is_evidence)
         is_mismatch = (values == values) & ~matches & ~_match_rounded(values, sums / counts)
         if not is_evidence.any():
             return 1.0
         return float(chances[is_evidence].prod() * _EACH_MISMATCH ** int(is_mismatch.sum()))
+
+    def _are_telling(self, values: Array, counts: Array, parts: Array, chosen: Array) -> Array:
+        """Doses of 1, 2 and 3 add up by design, and so does any column in proportion to another."""
+        shares = (np.nan_to_num(parts) / values)[:, chosen].T
+        multiples = shares[:, :, None] * np.arange(1, _SIMPLEST_RATIO + 1)
+        is_simple = (np.abs(multiples - multiples.round()) < 0.02).all(axis=1).any(axis=1)
+        gaps = np.abs(shares[:, None] - shares).sum(axis=2)
+        is_copy = np.tril(gaps < 0.01 * np.abs(shares).sum(axis=1), -1).any(axis=1)
+        telling: Array = ~is_copy & ~(is_simple & (counts[chosen] <= 5))
+        return telling
 
     def chance_of_means(self, values: Array, means: Array) -> float:
         """The same for means, of which every one must match: a gap is often filled with one."""
@@ -144,13 +162,19 @@ class _Sheet:
                 chances.append(as_rare / self.rows)
         return min(chances)
 
-    def is_labelled(self, rows: Sequence[int]) -> bool:
-        """Whether these rows do not carry the ordinary labels of a case."""
+    def is_labelled(self, rows: Sequence[int], *, others: int = 0) -> bool:
+        """Whether these rows do not carry the ordinary labels of a case.
+
+        `others` more rows may share their label, as a grand total does with its subtotals.
+        """
         labels = [column for column in self._columns if column.levels is not None]
         if not labels or self.oddness(rows) < 1:
             return True
+        # A total is of no one day.
+        if any(c.kind == "date" and not c.take(np.array(rows)).missing for c in labels):
+            return False
         return any(
-            np.count_nonzero(np.isin(column.values, column.values[rows])) == len(rows)
+            np.count_nonzero(np.isin(column.values, column.values[rows])) <= len(rows) + others
             for column in labels
         )
 
@@ -184,12 +208,46 @@ def _closing_rows(sheet: _Sheet, rows: Array) -> Summaries:
             found = [row for row, holds in zip(closing, is_statistic, strict=True) if holds]
             has_sums = sheet.match_sums(values[anchors], sums, counts).any()
             if not has_sums and not all(is_statistic):
-                best = Summaries(best.proven, found)  # means are weak proof in the midst of rows
+                if (
+                    sheet.oddness(found) < 1
+                    or np.count_nonzero(values[anchors] == values[anchors]) > 2
+                ):
+                    best = Summaries(
+                        best.proven, found
+                    )  # means are weak proof in the midst of rows
             elif all(is_statistic[: anchors[0]]) and len(found) > len(best.proven):
                 best = Summaries(found, [row for row in closing if row not in found])
         elif len(closing) == 1 and _is_suspect(sheet, rows, sums, counts):
             best = Summaries([], closing)
-    return best
+    return best if any(best) else Summaries([], _quantile_rows(sheet, rows))
+
+
+def _quantile_rows(sheet: _Sheet, rows: Array) -> list[int]:
+    """Medians and the like with no mean beside them. A case may equal those, so they are asked."""
+    if not 10 <= len(rows) <= _SAMPLED_ROWS or not sheet.is_labelled([int(rows[-1])]):
+        return []
+    cells = sheet.at(rows)
+    if np.count_nonzero(sheet.varies) < 2:
+        return []
+    for size in range(min(5, len(rows) - 8), 0, -1):
+        values = cells[-size:, sheet.varies]
+        exact = _quantiles(cells[:-size, sheet.varies])
+        enough = np.count_nonzero(values == values) >= (4 if size == 1 else 2 * size)
+        if enough and all(_is_statistic(row, list(exact[1:-1])) for row in values):
+            found: list[int] = rows[-size:].tolist()
+            return found
+    return []
+
+
+def _quantiles(body: Array) -> Array:
+    """Each column's least value, quartiles and greatest value, in rows."""
+    ordered, counts = np.sort(body, axis=0), np.count_nonzero(body == body, axis=0)
+    places = np.outer((0, 0.25, 0.5, 0.75, 1), np.maximum(counts - 1, 0))
+    low, high = (
+        np.take_along_axis(ordered, f(places).astype(np.intp), 0) for f in (np.floor, np.ceil)
+    )
+    found: Array = low + (high - low) * (places % 1)
+    return found
 
 
 def _chance_at_end(
@@ -197,7 +255,8 @@ def _chance_at_end(
 ) -> float:
     """The chance of a coincidence, as a multiple of the chance that counts as proof."""
     (values,) = sheet.at(np.array([row]))
-    of_sums, of_means = sheet.chance_of_sums(values, sums, counts), 1.0
+    parts = sheet.at(rows[: -len(closing)][-_PARTS_COMPARED:])
+    of_sums, of_means = sheet.chance_of_sums(values, sums, counts, parts), 1.0
     if of_sums > PROOF:
         of_means = sheet.chance_of_means(values, sums / counts)
     if min(of_sums, of_means) > _PLAUSIBLE:
@@ -206,14 +265,22 @@ def _chance_at_end(
     oddness = min(sheet.oddness([row]), sheet.oddness(closing))
     if of_means < of_sums:
         return of_means * oddness / (10 * PROOF) if is_labelled else np.inf
-    # In 1, 2, 4, 8 each row is nearly the sum of those before it.
-    (before,) = sheet.at(rows[-len(closing) - 1 : -len(closing)])
-    is_doubling = np.abs(values - 2 * before) <= 1e-9 * np.abs(values)
-    if counts.max() > 2 and is_doubling[sheet.match_sums(values, sums, counts)].all():
+    if _is_doubling(sheet, rows[: -len(closing)], values, sheet.match_sums(values, sums, counts)):
         return np.inf
     matches = np.count_nonzero(sheet.match_sums(values, sums, counts))
+    if not is_labelled and matches < 2:
+        return np.inf  # a payment is the sum of its invoices
     is_clear = is_labelled and (oddness < 1 or 2 * matches > np.count_nonzero(values == values))
     return of_sums * oddness / (PROOF_AT_AN_END if is_clear else PROOF)
+
+
+def _is_doubling(sheet: _Sheet, before: Array, values: Array, columns: Array) -> bool:
+    """In 1, 2, 4, 8 each row is nearly the sum of those before it."""
+    if len(before) < 3 or not columns.any():
+        return False
+    last, previous = sheet.at(before[:-3:-1])
+    ratios = np.array([values / last, last / previous])[:, columns]
+    return bool(np.all(np.abs(ratios - 2) < 0.02))
 
 
 def _is_suspect(sheet: _Sheet, rows: Array, sums: Array, counts: Array) -> bool:
@@ -223,8 +290,10 @@ def _is_suspect(sheet: _Sheet, rows: Array, sums: Array, counts: Array) -> bool:
     is_filled = values == values
     # A total that was not brought up to date is still about the size of the sum.
     is_about = (np.abs(values - sums) < np.abs(sums) / 4) & (counts >= 5)
+    if _is_doubling(sheet, rows[:-1], values, is_about):
+        return False
     chance = min(
-        sheet.chance_of_sums(values, sums, counts),
+        sheet.chance_of_sums(values, sums, counts, sheet.at(rows[:-1][-_PARTS_COMPARED:])),
         sheet.chance_of_means(values, sums / counts) * 10,
     )
     if is_filled.any() and is_about[is_filled].all() and np.all(sums[is_filled] > 0):
@@ -245,12 +314,11 @@ def _statistics(body: Array, closing_rows: int) -> list[Array]:
         deviation, size = present.std(ddof=1), len(present)
         found.append(
             [
-                *np.quantile(present, (0, 0.25, 0.5, 0.75, 1)),
                 *(present.sum(), present.mean(), size, present.std()),
                 *(deviation, deviation**2, deviation / size**0.5),
             ]
         )
-    return list(np.array(found).T)
+    return [*_quantiles(body), *np.array(found).T]
 
 
 def _is_statistic(values: Array, statistics: Sequence[Array]) -> bool:
@@ -267,9 +335,10 @@ def _subtotals(sheet: _Sheet, rows: Array) -> list[int]:
             chain = list(_chain(sheet, order, statistic))
             found = [int(order[link.place]) for link in chain]
             blocks = [link for link in chain if link.size > 1]
-            # The third of three readings may well lie between the other two.
-            if not blocks or (statistic == "mean" and sheet.oddness(found) == 1):
+            if not blocks or not sheet.is_labelled(found, others=min(len(found) - 1, 2)):
                 continue
+            if statistic == "mean" and sheet.oddness(found) == 1:
+                continue  # the third of three readings may well lie between the other two
             chance = np.prod([link.chance for link in blocks]) * sheet.oddness(found)
             is_whole = chain[-1].place >= len(order) - 2 and 3 * len(blocks) >= len(chain) > 1
             if is_whole and chance <= PROOF:
@@ -304,7 +373,9 @@ def _chain(sheet: _Sheet, rows: Array, statistic: str) -> Iterator[Link]:
             first = int(np.argmax(matches.sum(axis=1)))
             if 3 * matches[first].sum() < max(np.count_nonzero(values == values), 1):
                 break
-            chance = sheet.chance_of_sums(values, open_sums[first], open_counts[first])
+            chance = sheet.chance_of_sums(
+                values, open_sums[first], open_counts[first], block[-_PARTS_COMPARED:]
+            )
             if chance > SUSPICION:
                 break
             yield Link(start, int(open_counts[first].max()), chance)
@@ -337,7 +408,8 @@ def _next_link(sheet: _Sheet, rows: Array, start: int, statistic: str) -> Link |
                     return Link(start + 1, 1, 1.0)
                 continue
             if statistic == "sum":
-                chance = sheet.chance_of_sums(values[place], sums[place], counts[place])
+                parts = cells[: place + 1][-_PARTS_COMPARED:]
+                chance = sheet.chance_of_sums(values[place], sums[place], counts[place], parts)
             else:
                 chance = sheet.chance_of_means(values[place], sums[place] / counts[place])
             if chance * place <= _PLAUSIBLE:

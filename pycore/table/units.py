@@ -62,7 +62,7 @@ def known_unit(text: str) -> Unit | None:
         return Unit(f"{a}/{b}", f"{of_a}/{of_b}", size_a / size_b)
     if len(text) == 1:  # m is a metre, and M a million
         return _UNITS.get(text)
-    word = text.lower().rstrip(".")
+    word = text.lower().replace(" ", "").replace(".", "")
     singular = word.removesuffix("s") if len(word) > 2 else word
     return _UNITS.get(word) or _UNITS.get(singular)
 
@@ -83,7 +83,11 @@ def is_known(text: str) -> bool:
 def are_same(a: str, b: str) -> bool:
     if known_unit(a) or known_unit(b):
         return known_unit(a) == known_unit(b)
-    return a.casefold().rstrip("s.") == b.casefold().rstrip("s.")
+    # Plurals, in many languages: Jahr and Jahre.
+    short, long = sorted((a.casefold().rstrip("."), b.casefold().rstrip(".")), key=len)
+    return short == long or (
+        len(short) > 2 and long.startswith(short) and len(long) <= len(short) + 2
+    )
 
 
 def are_convertible(a: str, b: str) -> bool:

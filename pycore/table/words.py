@@ -9,7 +9,7 @@ from pycore.errors import Choice, counted, listed
 from pycore.plain import Array
 from pycore.table.amounts import Suffixes, are_few_codes
 from pycore.table.categories import about_gaps
-from pycore.table.cells import is_censored, is_nil, is_number_gap
+from pycore.table.cells import is_amount, is_censored, is_nil, is_number_gap
 from pycore.table.columns import number_text
 from pycore.table.findings import Finding, question
 from pycore.table.numbers import Numbers
@@ -77,6 +77,15 @@ def longest_list(cells: Sequence[str]) -> int:
     return longest if longest > 2 or (rise and not are_halves) else 0
 
 
+def only_word_if_nil(cells: Sequence[str]) -> str | None:
+    """The None of None, 1, 2 and 3."""
+    if len(cells) > 20:
+        return None
+    nils = {cell.strip() for cell in cells if is_nil(cell)}
+    others = [cell for cell in cells if not is_number_gap(cell)]
+    return min(nils) if len(nils) == 1 and others and all(map(is_amount, others)) else None
+
+
 def about_words(name: str, numbers: Numbers, suffixes: Suffixes) -> Iterator[Finding]:
     words = {mark.text: count for mark, count in numbers.counts.items() if mark.is_word}
     if not words and not suffixes.words:
@@ -100,6 +109,12 @@ def about_words(name: str, numbers: Numbers, suffixes: Suffixes) -> Iterator[Fin
                 [Choice("It means 0", "recode", (f"{name}:{word}=0",))],
                 as_read="It means missing",
             )
+    for word in filter(is_nil, list(gaps)):
+        wording = f"{listed([word])} was read as missing, not as 0, in {{}}."
+        zero = (Choice("It means 0", "recode", (f"{name}:{word}=0",)),)
+        yield Finding(
+            "nil-as-missing", wording, f"{counted(gaps.pop(word), 'row')} of '{name}'", name, zero
+        )
     yield from about_gaps(name, list(gaps))
     if unreadable:
         yield _about_unreadable(name, unreadable, may_be_zero=bool(may_be_zero))

@@ -1,6 +1,7 @@
 """Cells from an XLSX, XLS or ODS workbook."""
 
 import math
+import re
 from collections.abc import Collection, Iterator, Sequence
 from datetime import timedelta
 
@@ -18,12 +19,16 @@ from pycore.table.records import Record
 from pycore.table.source import Source, sheet_choices
 from pycore.work import row_spans
 
+_ODS_DURATION = re.compile(r"PT([0-9]+)H([0-9]{2})M([0-9]{2})S")  # calamine leaves a long one so
+
 
 def _text(cell: object) -> str:
     if isinstance(cell, timedelta):
         return (
             str(cell) if cell.days == 0 else f"{cell.total_seconds() // 3600:.0f}:{str(cell)[-5:]}"
         )
+    if isinstance(cell, str) and (duration := _ODS_DURATION.fullmatch(cell)):
+        return ":".join(duration.groups())
     return exact_text(cell)
 
 
@@ -48,13 +53,15 @@ class WorkbookGrid(LineGrid):
             )
         try:
             sheet = self._first_table(book, [wanted] if wanted else book.names)
-            self._name, self._rows, self.percent_columns = sheet
+            self._name, self._rows, shown = sheet
+            self.percent_columns = [place for place, unit in shown.items() if unit == "%"]
             self._head = self._records(slice(0, HEAD_RECORDS + (reading.header or 0)))
             if not any(record.filled for record in self._head):
                 raise TableError("It is empty." if self._others else "The sheet is empty.")
             self.layout = find_layout(self._head, reading, expected)
         except TableError as error:
             raise self.explain(error) from None
+        self.layout.units.update({place: unit for place, unit in shown.items() if unit != "%"})
         self.decided = Reading(header=self.layout.header_line, sheet=self._name)
         if self._others and wanted is None:
             detail = f"'{self._name}'. There is also {listed(self._others)}"

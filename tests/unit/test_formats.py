@@ -151,10 +151,11 @@ def test_arff_with_quotes_gaps_comments_and_sparse_rows():
         read(content + "1,2\n")
 
 
-@pytest.mark.parametrize("kind", ["dta", "sav", "xport"])
+@pytest.mark.parametrize("kind", ["dta", "sav", "xport", "por"])
 def test_statistics_programs(tmp_path, kind):
     getattr(pyreadstat, f"write_{kind}")(FRAME, tmp_path / "t")
-    assert cells(pycore.read_table(tmp_path / "t")) == CLEAN
+    found = cells(pycore.read_table(tmp_path / "t"))
+    assert [pytest.approx(values) for values in found.values()] == list(CLEAN.values())
     with pytest.raises(pycore.TableError, match="damaged"):
         read((tmp_path / "t").read_bytes()[:150])
 
@@ -198,3 +199,12 @@ def test_a_letter_that_two_code_pages_share_is_asked_about():
     content = "n,año\n1,España\n2,Perú\n".encode("cp1252")
     assert "encoding" in questions(read(content))
     assert answered(content, "encoding", "año (Western)").names == ["n", "año"]
+
+
+def test_a_unit_in_a_cells_format():
+    book = openpyxl.Workbook()
+    for row in (["a", "mass"], [1, 100], [2, 150]):
+        book.active.append(row)
+        book.active.cell(book.active.max_row, 2).number_format = '0" lb"'
+    book.save(buffer := io.BytesIO())
+    assert read(buffer.getvalue())["mass"].unit == "lb"

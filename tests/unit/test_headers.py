@@ -103,3 +103,26 @@ def test_a_doubtful_line_is_kept_and_asked_about():
 
 def test_keep_rows_makes_a_case_of_the_second_line():
     assert pycore.read_table(FAULTS / "survey-second-header.csv", keep_rows=True).rows == 41
+
+
+def test_tick_all_that_apply_under_a_survey_header():
+    rows = [
+        f"{900 + 7 * n},2024-03-{n % 28 + 1:02},{'Yes' if n % 3 else 'No'},"
+        f"{'Tea' if n % 2 else ''},{'Coffee' if n % 5 else ''}"
+        for n in range(30)
+    ]
+    table = read("\n".join(["ID,Date,Thirsty?,Drinks,", ",,Response,Tea,Coffee", *rows]))
+    assert (table.rows, table.names[-2:]) == (30, ["Drinks Tea", "Drinks Coffee"])
+
+
+def test_replicates_numbered_under_bands():
+    rows = [f"S{n}," + ",".join(f"{(n * 7 + k * 3) % 11}.5" for k in range(6)) for n in range(20)]
+    table = read("\n".join(["ID,Control,,,Treated,,", ",1,2,3,1,2,3", *rows]))
+    assert (table.rows, table.names[3:5]) == (20, ["Control 3", "Treated 1"])
+
+
+def test_a_first_row_with_a_cases_word_is_no_header():
+    words = [f"Town {n},Road {n * n},{'IE' if n % 2 else 'UK'}" for n in range(20)]
+    rents = [f"{'Leeds' if n % 2 else 'York'},{700 + n},{900 + n},{800 + n}" for n in range(20)]
+    assert read("\n".join(["Leeds,Leeds Road,IE", *words])).rows == 21
+    assert read("\n".join(["Leeds,1950,2000,2050", *rents])).rows == 21

@@ -195,3 +195,22 @@ def test_quotes_in_the_header_and_after_a_backslash():
     table = pycore.read_table(FAULTS / "backslash-quote.csv")
     assert (table.rows, 'pipe 3", long' in table["part"].levels) == (40, True)
     assert cells(read('path,n\n"C:\\a\\",1\n"b",2\n'))["path"] == ["C:\\a\\", "b"]
+
+
+@pytest.mark.parametrize("labels", [None, ["low", "mid", "high"]])
+def test_doses_of_one_two_and_three_add_up_by_design(labels):
+    random = np.random.default_rng(0)
+    step, first = np.tile([1, 2, 3], 20), random.integers(11, 90, 20).repeat(3)
+    frame = pd.DataFrame({"who": np.char.add("P", (np.arange(60) // 3).astype(str))})
+    frame = frame.assign(step=labels * 20 if labels else step, mg=first * step)
+    frame = frame.assign(per_kg=(frame.mg / 71.3).round(3), pressure=random.integers(100, 160, 60))
+    assert read(frame.to_csv(index=False)).rows == 60
+    arms = "arm,mg,per_kg,cured\nnone,0,0,2\na,25,0.35,4\nb,50,0.7,5\nc,75,1.05,8\nd,150,2.1,14\n"
+    assert read(arms).rows == 5
+
+
+def test_quartiles_without_a_mean_are_asked_about():
+    frame = shops(30)
+    below = frame[["staff", "sales", "margin"]].quantile([0.5, 0.25, 0.75]).round(3)
+    text = csv(frame, below.assign(shop=["Median", "Q1", "Q3"]))
+    assert answered(text, "total-or-case", "Skip those lines").rows == 30

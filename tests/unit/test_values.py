@@ -335,3 +335,29 @@ def test_a_dataframes_dtypes_are_trusted():
     table = pycore.read_table(frame)
     assert [c.kind for c in table.columns] == ["category"] * 3 + ["date", "number"]
     assert table["place"].levels == ("NA", "Yes")
+
+
+def test_letters_after_small_numbers_are_no_millions():
+    assert column("tube", [f"{n}{end}" for n in range(1, 21) for end in "BM"])["tube"].levels
+
+
+def test_feet_and_inches():
+    assert cells(column("height", ["5'10\"", "6 ft 1 in", "71 in"]))["height"] == [70, 73, 71]
+
+
+def test_a_prediction_does_not_depend_on_the_units_of_other_rows():
+    model = pycore.train(pd.DataFrame({"mass": WEIGHTS, "y": WEIGHTS * 2 + WEIGHTS % 1}), "y")
+    among = model.predict([{"mass": mass} for mass in ("74 lb", "70 kg", "71 kg")])
+    assert among.prediction[0] == model.predict({"mass": "74 lb"}).prediction[0]
+
+
+def test_a_code_in_most_rows_or_in_another_unit():
+    assert "missing-code" in questions(column("x", [*WEIGHTS, *[-999] * 90]))
+    text = "w,y\n" + "".join(f"{w} kg,1\n" for w in WEIGHTS) + "999 lb,1\n" * 3
+    assert questions(answered(text, "missing-code", "Treat as missing")) == {}
+    assert questions(read(text, missing=[999])) == {}
+
+
+def test_none_among_a_few_counts_may_mean_zero():
+    text = "children,y\n" + "None,1\n1,2\n2,3\n3,4\n" * 9
+    assert cells(answered(text, "zero-or-missing", "It means 0"))["children"][:2] == [0, 1]
