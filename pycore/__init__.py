@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from pycore.api.functions import explore, find_model, inspect, load, read_table, train
     from pycore.api.model import Model
+    from pycore.api.project import Project, open_project
     from pycore.errors import (
         DivergedError,
         LimitError,
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "api.functions": ("explore", "find_model", "inspect", "load", "read_table", "train"),
     "api.model": ("Model",),
+    "api.project": ("Project", "open_project"),
     "estimators": ("Classifier", "Regressor"),
     "table.columns": ("Table",),
 }
@@ -33,6 +35,7 @@ __all__ = [
     "MissingExtraError",
     "Model",
     "ModelFileError",
+    "Project",
     "PycoreError",
     "Regressor",
     "SettingsError",
@@ -43,6 +46,7 @@ __all__ = [
     "find_model",
     "inspect",
     "load",
+    "open_project",
     "read_table",
     "train",
 ]

@@ -3,6 +3,10 @@
 import math
 from functools import lru_cache
 
+import numpy as np
+
+from pycore.plain import Array
+
 Z_95 = 1.959963984540054
 
 
@@ -60,3 +64,14 @@ def _incomplete_beta(a: float, b: float, x: float, rest: float) -> float:
         if abs(above * below - 1) < 1e-15:
             break
     return front / fraction
+
+
+def center_and_scale(values: Array) -> tuple[float, float]:
+    """The mean and standard deviation, safe from overflow, and from dividing by rounding noise."""
+    size = max(float(values.max()), -float(values.min()))
+    if size == 0:
+        return 0.0, 1.0
+    unit = 2.0 ** (int(np.frexp(size)[1]) - 1)
+    shrunk = values / unit
+    mean, deviation = float(shrunk.mean()), float(shrunk.std())
+    return mean * unit, deviation * unit if deviation > 1e-14 else size

@@ -7,8 +7,8 @@ import numpy as np
 
 from pycore.backends.numpy.losses import softmax
 from pycore.errors import TableError, import_extra
-from pycore.learners.defaults import resolve
-from pycore.model.coefficients import estimates
+from pycore.learners import AllSettings, resolve
+from pycore.model.coefficients import estimates, is_linear
 from pycore.model.fit import Fit
 from pycore.plain import Array
 from pycore.recipe.selection import Selection, check_model_suits
@@ -84,14 +84,14 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         # Columns are taken as given: guessing at IDs would be a surprise inside a pipeline.
         table = Table("array", [*_features(x), target])
         task = "classes" if target.levels else "numbers"
-        settings = Settings.parse(self.get_params())
+        settings = AllSettings.parse(self.get_params())
         check_model_suits(task, settings)
         settings = replace(
             settings, target="y", features=tuple(table.names[:-1]), task=task, test_size=0
         )
         selection = Selection(table, table, settings, {})
-        self.model_ = finish(Fit(selection, resolve(selection), selection.split).run())
-        if not self.model_.settings.hidden and self.model_.recipe.degree == 1:
+        self.model_ = finish(Fit(selection, resolve(selection), selection.split).run())[0]
+        if is_linear(self.model_) and not self.model_.recipe.steps:
             self._set_coefficients(estimates(self.model_))
         return self
 

@@ -34,6 +34,11 @@ _FEWER = "Keep only the rows and columns that you need."
 FILE_BYTES = Limit("bytes", 1_000_000_000, 16_000_000_000, _FEWER)
 WORKBOOK_BYTES = Limit("bytes", 600_000_000, 4_000_000_000, "Save the sheet as CSV.")
 MODEL_BYTES = Limit("bytes", 200_000_000, 2_000_000_000, "Check that this is a model file.")
+PROJECT_BYTES = Limit(
+    "bytes", 2_000_000_000, 16_000_000_000, "Delete the runs of tables that you no longer need."
+)
+RUNS = Limit("runs", 1_000, 1_000, "Delete some, or start another project.")
+NOTES = Limit("characters", 1_000_000, 1_000_000, "Shorten them.")
 COLUMNS = Limit("columns", 5_000, 20_000, "Keep the columns that you need, one case to a row.")
 TABLE_CELLS = Limit("cells", 80_000_000, 1_000_000_000, _FEWER)
 MATRIX_CELLS = Limit(

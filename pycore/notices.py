@@ -10,6 +10,7 @@ from pycore.settings import Reading
 
 # An open question lets work go on. A blocking one stops training on its column.
 DECIDED, OPEN, BLOCKING = "decided", "open", "blocking"
+WARNING = "warning"  # about a run, with nothing to answer
 
 
 def flags_of(choice: Choice) -> str:
@@ -55,6 +56,10 @@ class Notice:
             "status": self.status,
             "choices": [choice_json(choice) for choice in self.choices],
         }
+
+
+def warning(code: str, text: str) -> Notice:
+    return Notice(code, text, status=WARNING)
 
 
 def choice_json(choice: Choice) -> Json:

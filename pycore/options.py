@@ -32,6 +32,7 @@ class Option:
     high: float = math.inf
     choices: Mapping[str, str] = field(default_factory=dict)
     applies: Callable[[Any], bool] = lambda _: True
+    section: str | None = None  # of the page's form
 
     def parse(self, value: object) -> object:
         """Return the typed value, or raise ValueError saying what was expected."""
@@ -111,7 +112,9 @@ def as_text(value: object) -> str:
         return _list_text(value)
     if isinstance(value, bool):
         return str(value).lower()
-    return "" if value is None else str(value).removesuffix(".0" * isinstance(value, float))
+    if isinstance(value, float):
+        return str(value).removesuffix(".0")
+    return "" if value is None else str(value)
 
 
 @dataclass(frozen=True)
@@ -145,15 +148,19 @@ class Options:
         return cls(**named)
 
     def to_json(self) -> Json:
-        return {entry.name: getattr(self, entry.name) for entry in fields(self)}
+        return {name: getattr(self, name) for name in self.specs()}
+
+    def applies(self, name: str) -> bool:
+        """Whether an option has an effect, given the others."""
+        return self.specs()[name].applies(self)
+
+    def _not_default(self) -> Json:
+        defaults = {entry.name: entry.default for entry in fields(self)}
+        return {name: value for name, value in self.to_json().items() if value != defaults[name]}
 
     def changed(self) -> Json:
         """The values that differ from the defaults and have an effect."""
-        return {
-            entry.name: getattr(self, entry.name)
-            for entry in fields(self)
-            if getattr(self, entry.name) != entry.default and entry.metadata["option"].applies(self)
-        }
+        return {name: value for name, value in self._not_default().items() if self.applies(name)}
 
     def to_arguments(self) -> list[str]:
         """The words that give these values on the command line."""
@@ -169,4 +176,5 @@ class Options:
         return words
 
     def to_flags(self) -> dict[str, str]:
-        return {flag_name(name): as_text(value) for name, value in self.changed().items()}
+        """All that was set: while a choice is left open, what has an effect is not yet known."""
+        return {flag_name(name): as_text(value) for name, value in self._not_default().items()}

@@ -11,7 +11,7 @@ TABLE_SUFFIXES = frozenset(
     {".csv", ".tsv", ".tab", ".data", ".dat", ".arff", ".parquet"}
     | {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".dta", ".sav", ".zsav", ".sas7bdat", ".xpt"}
 )
-_OTHER_SUFFIXES = frozenset({".gz", ".zip", ".pdf", ".docx", ".json"})
+_OTHER_SUFFIXES = frozenset({".gz", ".zip", ".pdf", ".docx", ".json", ".pycore"})
 
 
 def check_name(path: str | os.PathLike[str], suffix: str) -> None:

@@ -115,9 +115,9 @@ class ParallelPool(Pool):
                         if abandoned.is_set():
                             return
             except Exception as error:  # noqa: BLE001 - a lost worker surfaces in many forms
-                failures += [error] * (
-                    ATTEMPTS if isinstance(error, OSError) and not results else 1
-                )
+                failures.append(error)
+                if isinstance(error, OSError) and not results:
+                    return  # the workers never started, and another attempt would fare no better
 
     @contextmanager
     def _backend(self, joblib: Any, selection: Selection) -> Iterator[None]:

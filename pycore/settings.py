@@ -17,14 +17,7 @@ SEPARATORS = {
     "aligned": "Two or more spaces",
     "none": "None (one column)",
 }
-MODELS = {
-    "logistic": "Logistic regression",
-    "linear": "Linear regression",
-    "polynomial": "Polynomial regression",
-    "mlp": "Neural network",
-}
 OPTIMIZERS = {"exact": "Exact fit", "adam": "Adam", "sgd": "SGD"}
-ACTIVATIONS = {"relu": "ReLU", "tanh": "tanh", "sigmoid": "Sigmoid"}
 
 
 # fmt: off
@@ -96,12 +89,16 @@ def _iterative(settings: Settings) -> bool:
 
 
 def _classes(settings: Settings) -> bool:
-    return settings.task != "numbers"
+    return settings.task in (None, "classes")
 
 
 @dataclass(frozen=True)
 class Settings(Options):
-    """How a model is made. Whatever is None is chosen to suit the table."""
+    """How a model is made. Whatever is None is chosen to suit the table.
+
+    These are the shared ones. `learners.AllSettings` adds those of each outcome and learner, and
+    the choices of `task` and `model`.
+    """
 
     target: str | None = option(None, "name", "Outcome", "The column to predict.")
     features: tuple[str, ...] = option(
@@ -109,66 +106,64 @@ class Settings(Options):
         "The columns to predict from. By default, all but IDs, dates, free text and constants.")
     categorical: tuple[str, ...] = option(
         (), "names", "Categorical", "Columns whose numbers are codes for categories.")
-    task: str | None = option(
-        None, "choice", "Task", "Whether to predict a class or a number.",
-        choices={"classes": "Predict a class", "numbers": "Predict a number"})
+    task: str | None = option(None, "name", "Task", "")
     positive: str | None = option(
         None, "name", "Positive class", "Of two classes, the one that counts as the event.",
-        applies=_classes)
-    model: str | None = option(None, "choice", "Model", "The kind of model.", choices=MODELS)
-    hidden: tuple[int, ...] = option(
-        (), "wholes", "Hidden units", "Units in each hidden layer, such as 12 or 64,32.",
-        low=1, high=100_000, applies=lambda s: s.model == "mlp")
-    activation: str = option(
-        "relu", "choice", "Activation", "The bend in each hidden unit.", choices=ACTIVATIONS,
-        applies=lambda s: s.model == "mlp")
+        applies=_classes, section="Preparation")
+    model: str | None = option(None, "name", "Model", "")
     degree: int | None = option(
         None, "whole", "Degree", "The highest power, with interactions between features.",
-        low=1, high=20, applies=lambda s: s.model == "polynomial")
+        low=1, high=20, section="Model")
     optimizer: str | None = option(
         None, "choice", "Optimiser",
         "An exact fit solves for the best weights; Adam and SGD learn them step by step.",
-        choices=OPTIMIZERS)
+        choices=OPTIMIZERS, section="Model")
     learning_rate: float | None = option(
         None, "number", "Learning rate", "How far each step moves the weights.",
-        low=1e-12, high=1e6, applies=_iterative)
+        low=1e-12, high=1e6, applies=_iterative, section="Learning")
     momentum: float = option(
         0.0, "number", "Momentum", "The share of SGD's last step that carries into the next.",
-        high=0.999, applies=lambda s: s.optimizer == "sgd")
+        high=0.999, applies=lambda s: s.optimizer == "sgd", section="Learning")
     l2: float = option(
         0.0, "number", "L2 penalty", ("Keeps the weights small, against overfitting."),
-        high=1e6)
+        high=1e6, section="Learning")
     batch_size: int | None = option(
         None, "whole", "Batch size", "Rows for each step; 0 uses them all.",
-        high=1e9, applies=_iterative)
+        high=1e9, applies=_iterative, section="Learning")
     epochs: int | None = option(
         None, "whole", "Epochs", "The most passes over the rows.",
-        low=1, high=1_000_000, applies=_iterative)
+        low=1, high=1_000_000, applies=_iterative, section="Learning")
     patience: int | None = option(
         None, "whole", "Patience",
         "End after this many epochs with no better validation loss, and keep the best weights; "
-        "0 turns this off.", high=1_000_000, applies=_iterative)
+        "0 turns this off.", high=1_000_000, applies=_iterative, section="Learning")
     test_size: float = option(
-        0.2, "number", "Test share", "The share of rows kept aside for the final score.", high=0.8)
+        0.2, "number", "Test share", "The share of rows kept aside for the final score.", high=0.8,
+        section="Checks")
     validation_size: float = option(
         0.15, "number", "Validation share",
-        "The share of rows kept aside to watch progress and compare runs.", high=0.8)
+        "The share of rows kept aside to watch progress and compare runs.", high=0.8,
+        section="Checks")
     group: str | None = option(
-        None, "name", "Group", "A column, such as a patient, whose rows stay together in a split.")
+        None, "name", "Group", "A column, such as a patient, whose rows stay together in a split.",
+        section="Checks")
     repeated_ids: str = option(
         "group", "choice", "Repeated IDs", "With no group set, a repeating ID is the group.",
         choices={"group": "Keep their rows together", "ignore": "Ignore"},
-        applies=lambda s: s.group is not None or s.repeated_ids == "ignore")
+        applies=lambda s: s.group is not None or s.repeated_ids == "ignore",
+        section="Checks")
     scale: str = option(
         "standard", "choice", "Scaling", "Whether numbers are brought to mean 0 and spread 1.",
-        choices={"standard": "Standardise", "none": "Leave as they are"})
+        choices={"standard": "Standardise", "none": "Leave as they are"}, section="Preparation")
     impute: str = option(
         "median", "choice", "Fill gaps with", "What stands in for a missing number.",
-        choices={"median": "The median", "mean": "The mean", "zero": "Zero"})
+        choices={"median": "The median", "mean": "The mean", "zero": "Zero"},
+        section="Preparation")
     class_weights: str = option(
         "none", "choice", "Class weights",
         "Balanced weights find more of a rare class, but overstate its probability.",
-        choices={"none": "None", "balanced": "Balanced"}, applies=_classes)
+        choices={"none": "None", "balanced": "Balanced"}, applies=_classes,
+        section="Preparation")
     threshold: float = option(
         0.5, "number", "Threshold", "The probability from which the positive class is predicted.",
         high=1, applies=lambda s: s.positive is not None)
@@ -181,16 +176,19 @@ class Settings(Options):
         high=1, applies=_classes)
     folds: int = option(
         0, "whole", "Folds", "Also cross-validate with this many folds; 0 turns this off.",
-        high=1_000)
+        high=1_000, section="Checks")
     repeats: int = option(
         1, "whole", "Repeats", "How many times to cross-validate, each with new folds.",
-        low=1, high=100, applies=lambda s: s.folds > 0)
+        low=1, high=100, applies=lambda s: s.folds > 0, section="Checks")
     bootstrap: int = option(
         0, "whole", "Bootstrap samples",
-        "Also correct for optimism with this many resamples; 0 turns this off.", high=10_000)
+        "Also correct for optimism with this many resamples; 0 turns this off.", high=10_000,
+        section="Checks")
     seed: int = option(
-        42, "whole", "Seed", "Fixes the split, the first weights and the shuffles.", high=2**32 - 1)
+        42, "whole", "Seed", "Fixes the split, the first weights and the shuffles.", high=2**32 - 1,
+        section="Checks")
     backend: str | None = option(
         None, "choice", "Backend", "By default TensorFlow where it is installed, else NumPy.",
-        choices={"numpy": "NumPy", "tensorflow": "TensorFlow"}, applies=_iterative)
+        choices={"numpy": "NumPy", "tensorflow": "TensorFlow"}, applies=_iterative,
+        section="Learning")
 # fmt: on

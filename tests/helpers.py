@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 
 import pycore
-from pycore.evaluation.run import Run
-from pycore.settings import Settings
+from pycore.evaluation.trainer import Trainer
+from pycore.learners import AllSettings
 from pycore.work import finish
 
 ROOT = Path(__file__).parent.parent
@@ -68,7 +68,8 @@ def answered(content, code, label, **reading):
 
 def fit(source, target, **settings):
     table = source if isinstance(source, pycore.Table) else pycore.read_table(source)
-    return finish(Run(table, Settings(target=target, **{"backend": "numpy"} | settings)).work())
+    asked = AllSettings(target=target, **{"backend": "numpy"} | settings)
+    return finish(Trainer(table, asked).work())
 
 
 ALL_ROWS = {"test_size": 0, "validation_size": 0}

@@ -4,17 +4,15 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from pycore.api.model import Model, Source, as_table
-from pycore.evaluation.run import Run
-from pycore.evaluation.search import leaderboard_records, search, winning_settings
+from pycore.api.model import Model, Source, as_table, leaderboard_frame
+from pycore.api.reading import reading_of
+from pycore.learners import AllSettings
 from pycore.model import storage
 from pycore.parallel import ParallelPool
+from pycore.project.workflows import Job
 from pycore.recipe.selection import select
-from pycore.settings import Reading, Settings
-from pycore.table.cells import exact_text
 from pycore.table.columns import Table
 from pycore.table.files import load_table
-from pycore.views import blocks
 from pycore.views.columns import inspection
 from pycore.views.exploration import Explorer
 from pycore.work import finish
@@ -44,14 +42,6 @@ def read_table(
     accept: Sequence[str] = (),
 ) -> Table:
     """Read a path, a sample's name or a DataFrame. `table.notices` says what was decided."""
-    if isinstance(recode, str):
-        recode = [recode]
-    elif isinstance(recode, Mapping):
-        recode = [
-            f"{name}:{exact_text(old)}={exact_text(new)}"
-            for name, pairs in recode.items()
-            for old, new in pairs.items()
-        ]
     layout = {
         "header": header,
         "header_lines": header_lines,
@@ -60,19 +50,18 @@ def read_table(
         "sheet": sheet,
     }
     dialect = {"separator": separator, "decimal": decimal, "quotes": quotes, "encoding": encoding}
-    values = {"kinds": _entries(kinds), "units": _entries(units), "missing": missing}
-    reading = Reading.parse(layout | dialect | values | {"recode": recode, "accept": accept})
-    return finish(load_table(source, reading))
-
-
-def _entries(given: Mapping[str, str] | Sequence[str]) -> Sequence[str]:
-    if isinstance(given, Mapping):
-        return [f"{name}={value}" for name, value in given.items()]
-    return given
+    values = {
+        "kinds": kinds,
+        "units": units,
+        "missing": missing,
+        "recode": recode,
+        "accept": accept,
+    }
+    return finish(load_table(source, reading_of(layout | dialect | values)))
 
 
 def inspect(table: Source) -> "DataFrame":
-    """One line for each column: its kind, its gaps and its values."""
+    """One row for each column: its kind, its gaps and its values."""
     from pandas import DataFrame
 
     return DataFrame(inspection(as_table(table))["columns"]).set_index("name")
@@ -82,7 +71,7 @@ def explore(table: Source, target: str, **settings: Any) -> "dict[str, Figure]":
     """The page's Explore charts, by title."""
     from pycore.api.figures import figures_in
 
-    explorer = Explorer(select(as_table(table), Settings.parse(settings | {"target": target})))
+    explorer = Explorer(select(as_table(table), AllSettings.parse(settings | {"target": target})))
     return figures_in(block for view in explorer.views.values() for block in finish(view({})))
 
 
@@ -90,28 +79,19 @@ def train(
     table: Source, target: str, *, jobs: int | None = None, dask: str | None = None, **settings: Any
 ) -> Model:
     """Train a model, and score it on held-out rows. `settings` are those of docs/settings.md."""
-    run = Run(
-        as_table(table), Settings.parse(settings | {"target": target}), ParallelPool(jobs, dask)
-    )
-    return Model(finish(run.work()))
+    asked = AllSettings.parse(settings | {"target": target})
+    return Model(finish(Job(as_table(table), asked, ParallelPool(jobs, dask)).work()))
 
 
 def find_model(
     table: Source, target: str, *, jobs: int | None = None, dask: str | None = None, **settings: Any
 ) -> "tuple[Model, DataFrame]":
     """The simplest model within noise of the best, and the leaderboard that it was chosen from."""
-    from pandas import DataFrame
-
-    data, asked, pool = (
-        as_table(table),
-        Settings.parse(settings | {"target": target}),
-        ParallelPool(jobs, dask),
-    )
-    entries = finish(search(data, asked, pool))
-    model = Model(
-        finish(Run(data, winning_settings(entries, asked), pool, chosen_from=len(entries)).work())
-    )
-    return model, DataFrame(map(blocks.flattened, leaderboard_records(entries))).set_index("model")
+    asked = AllSettings.parse(settings | {"target": target})
+    job = Job(as_table(table), asked, ParallelPool(jobs, dask), searches=True)
+    model = Model(finish(job.work()))
+    assert job.leaderboard
+    return model, leaderboard_frame(job.leaderboard)
 
 
 def load(path: str | os.PathLike[str]) -> Model:

@@ -6,19 +6,20 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from pycore.errors import SettingsError
-from pycore.evaluation import run as running
 from pycore.evaluation.details import details_of
 from pycore.evaluation.evaluation import Evaluation
-from pycore.evaluation.trial import Trial
+from pycore.evaluation.search import leaderboard_records
 from pycore.export.files import export_model, write_report
-from pycore.model import model as inner
 from pycore.model import storage
 from pycore.model.coefficients import coefficients, contributions_of_likeliest
 from pycore.model.predict import predict_blocks, predict_table
-from pycore.model.reading import table_for
+from pycore.model.run import Run
 from pycore.notices import Notice
+from pycore.parallel import ParallelPool
 from pycore.plain import Json
-from pycore.settings import Reading, Settings
+from pycore.project import workflows
+from pycore.project.reading import table_for
+from pycore.settings import Reading
 from pycore.table.columns import Table
 from pycore.table.files import load_table
 from pycore.views import blocks, diagnostics, equation, results, training
@@ -44,21 +45,26 @@ def _frame(*arguments: Any, **options: Any) -> "DataFrame":
 
 
 def _beside_baseline(metrics: Json, baseline: Json) -> "DataFrame":
-    lines = {
+    rows = {
         name: [metrics[name], *(metrics.get(f"{name}_ci") or (None, None)), baseline.get(name)]
         for name in results.METRICS
         if name in metrics
     }
     return _frame(
-        list(lines.values()), list(lines), ["value", "low", "high", "baseline"], dtype=float
+        list(rows.values()), list(rows), ["value", "low", "high", "baseline"], dtype=float
     )
+
+
+def leaderboard_frame(leaderboard: workflows.Leaderboard) -> "DataFrame":
+    records = leaderboard_records(leaderboard.entries)
+    return _frame(list(map(blocks.flattened, records))).set_index("model")
 
 
 class Model:
     """Made by `pycore.train`, `pycore.find_model` or `pycore.load`."""
 
-    def __init__(self, model: inner.Model) -> None:
-        self._model, self._judged = model, model.evaluated or model
+    def __init__(self, run: Run) -> None:
+        self._run, self._model, self._judged = run, run.model, run.judged
 
     def __repr__(self) -> str:
         return f"<Model of {self._model.outcome.name}: {self._model.title}>"
@@ -79,20 +85,20 @@ class Model:
 
     @property
     def warnings(self) -> list[str]:
-        return self._model.cautions
+        return [notice.text for notice in self._run.notices]
 
     @property
     def notices(self) -> list[Notice]:
-        """The questions about its table that were still open when it was trained."""
-        return list(self._model.notices)
+        """Its warnings, and the questions about its table that were still open."""
+        return list(self._run.notices)
 
     @property
     def suggested_threshold(self) -> float | None:
-        return self._model.suggested_threshold
+        return self._run.suggested_threshold
 
     @property
     def scores(self) -> "DataFrame":
-        """One line each for train, validation, test, baseline and any resampling."""
+        """One row each for train, validation, test, baseline and any resampling."""
         return _frame(
             list(map(blocks.flattened, self._judged.scores.values())), list(self._judged.scores)
         )
@@ -106,14 +112,14 @@ class Model:
 
     @property
     def coefficients(self) -> "DataFrame":
-        """In the table's own units; empty for a network."""
+        """In the table's own units; empty for a model that has none."""
         return _frame(list(map(blocks.flattened, coefficients(self._model))))
 
     def summary(self) -> str:
-        return as_text([*training.overview(self._model), *map(blocks.notice, self.warnings)])
+        return as_text([*training.overview(self._run), *map(blocks.notice, self.warnings)])
 
     def predict(self, table: Source, *, interval: bool = False) -> "DataFrame":
-        """One line for each row: prediction, p_<class>... and note. A dict is one row."""
+        """One row for each case: prediction, p_<class>... and note. A dict is one case."""
         from pandas import DataFrame, concat
 
         if isinstance(table, Table):
@@ -136,7 +142,7 @@ class Model:
         return finish(table_for(self._model, source, Reading()))
 
     def _evaluation(self, source: Source) -> Evaluation:
-        return finish(Evaluation.of(self._model, self._table(source)))
+        return finish(workflows.evaluate(self._run, self._table(source)))
 
     def evaluate(self, table: "Source | None" = None, *, by: str | None = None) -> "DataFrame":
         """Scores with 95% intervals, beside the baseline; with `by`, for each subgroup.
@@ -147,12 +153,12 @@ class Model:
             if by:
                 raise SettingsError("Subgroups need the rows. Give the table too.")
             return _beside_baseline(
-                self._judged.scores[results.held_out_part(self._judged)],
+                self._judged.scores[self._run.held_out_part],
                 self._judged.scores["baseline"],
             )
         evaluation = self._evaluation(table)
-        for warning in () if evaluation.selection else evaluation.cautions:
-            warnings.warn(warning, stacklevel=2)
+        for notice in evaluation.about_table:
+            warnings.warn(notice.text, stacklevel=2)
         if by is None:
             return _beside_baseline(
                 evaluation.scored.metrics(), evaluation.scored.baseline().metrics()
@@ -179,8 +185,8 @@ class Model:
         """Figures by title. With a table they include the evaluation, and `feature`'s effect."""
         from pycore.api.figures import figures_in
 
-        found = training.learning_figures(Trial.of_model(self._model), self._judged, None)
-        found += equation.coefficient_view(self._model)
+        found = training.figures_of(self._run, None)
+        found += equation.coefficient_view(self._run)
         if table is not None:
             evaluation = self._evaluation(table)
             found += [results.main_chart(evaluation), *diagnostics.curves_of(evaluation, {})]
@@ -194,36 +200,27 @@ class Model:
         self, table: Source, *, threshold: float | None = None, confidence: float | None = None
     ) -> "Model":
         """A copy with another threshold or confidence floor, scored again on its own table."""
-        data = self._table(table)
-        running.selection_of(self._model, data)
-        return Model(
-            finish(
-                self._evaluation(data)
-                .with_model(self._model.deciding(threshold, confidence))
-                .rescored()
-            )
+        work = workflows.decide(
+            self._run, self._table(table), threshold, confidence, ParallelPool()
         )
+        return Model(finish(work))
 
     def refit(self, table: Source) -> "Model":
         """The same recipe on every row of its table. It keeps this model's scores."""
-        return Model(finish(running.refit(self._model, self._table(table))))
+        return Model(finish(workflows.refit(self._run, self._table(table))))
 
     def verify(self, table: Source, backend: str | None = None) -> Json:
         """Repeat the run, and report the largest differences and whether it `agrees`."""
-        return finish(
-            running.Verification(
-                self._model, self._table(table), Settings(backend=backend).backend
-            ).work()
-        )
+        return finish(workflows.verify(self._run, self._table(table), backend).work())
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        storage.save(self._model, path)
+        storage.save(self._run, path)
 
     def report(
         self, table: Source, path: str | os.PathLike[str], *, with_rows: bool = False
     ) -> None:
-        finish(write_report(self._model, self._table(table), path, with_rows=with_rows))
+        finish(write_report(self._run, self._table(table), path, with_rows=with_rows))
 
     def export(self, path: str | os.PathLike[str], *, to: str) -> None:
         """`to` is onnx, keras, html or python."""
-        export_model(self._model, to, path)
+        export_model(self._run, to, path)

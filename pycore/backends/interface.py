@@ -12,22 +12,19 @@ from pycore.plain import Array
 
 # Adam's constants, at Keras' defaults.
 BETA_1, BETA_2, EPSILON = 0.9, 0.999, 1e-7
+CROSS_ENTROPY, SQUARED_ERROR = "cross_entropy", "squared_error"
 
 
 @dataclass(frozen=True)
 class Network:
     """Dense layers. With no hidden layer this is logistic or linear regression.
 
-    All weights live in one flat vector. A layer is a matrix in it with one line for each input
-    and a last line of biases.
+    All weights live in one flat vector. A layer is a matrix in it with one row for each input
+    and a last row of biases.
     """
 
     sizes: tuple[int, ...]  # inputs, hidden units..., outputs
     activation: str
-
-    @property
-    def classifies(self) -> bool:
-        return self.sizes[-1] > 1
 
     @cached_property
     def parameters(self) -> int:
@@ -54,10 +51,11 @@ class Network:
 class Problem:
     """Minimise mean(class_weight * loss) + l2 / 2 * sum(weights²), biases unpenalised.
 
-    A row's loss is the cross-entropy of the softmax of its outputs, or its squared error.
+    `loss` names a case's loss, which each backend has written for itself.
     """
 
     network: Network
+    loss: str
     inputs: Array | SparseRows  # rows by terms
     targets: Array  # a class index or a number for each row
     class_weights: Array | None = None
@@ -65,6 +63,10 @@ class Problem:
     optimizer: str = "adam"
     learning_rate: float = 0.001
     momentum: float = 0.0
+
+    @property
+    def classifies(self) -> bool:
+        return self.loss == CROSS_ENTROPY
 
     @property
     def matrix(self) -> Array:

@@ -20,11 +20,11 @@ class SparseRows:
     terms: int
 
     @classmethod
-    def of(cls, lines: Array) -> Self:
-        """From a matrix with one line for each term and one column for each row."""
-        terms, size = lines.shape
-        columns, rows = np.divmod(np.flatnonzero(lines != 0), size)
-        values = np.append(lines[columns, rows], np.ones(size))
+    def of(cls, inputs: Array) -> Self:
+        """From a matrix with a row for each term and a column for each case."""
+        terms, size = inputs.shape
+        columns, rows = np.divmod(np.flatnonzero(inputs != 0), size)
+        values = np.append(inputs[columns, rows], np.ones(size))
         columns, rows = np.append(columns, np.full(size, terms)), np.append(rows, np.arange(size))
         order = np.argsort(rows, kind="stable")
         return cls(

@@ -1,10 +1,19 @@
 """Training with TensorFlow: its autodiff, its losses and Keras' optimisers, all in float64."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from pycore.backends.interface import BETA_1, BETA_2, EPSILON, Problem, Scores
+from pycore.backends.interface import (
+    BETA_1,
+    BETA_2,
+    CROSS_ENTROPY,
+    EPSILON,
+    SQUARED_ERROR,
+    Problem,
+    Scores,
+)
 from pycore.backends.tensorflow_import import float64_keras, import_tensorflow
 from pycore.plain import Array
 
@@ -12,6 +21,11 @@ tf, keras = import_tensorflow()
 
 # XLA takes half a second to compile, which epochs of this many multiplications repay.
 XLA_WORK = 200_000_000
+
+_LOSSES: dict[str, Callable[[Any, Any], Any]] = {
+    CROSS_ENTROPY: lambda z, y: tf.nn.sparse_softmax_cross_entropy_with_logits(y, z),
+    SQUARED_ERROR: lambda z, y: tf.square(z[:, 0] - y),
+}
 
 
 class TensorFlowBackend:
@@ -42,9 +56,7 @@ class TensorFlowBackend:
         return units, pieces[::2]
 
     def _losses(self, outputs: Any, targets: Any) -> Any:
-        if not self._problem.network.classifies:
-            return tf.square(outputs[:, 0] - targets)
-        losses = tf.nn.sparse_softmax_cross_entropy_with_logits(targets, outputs)
+        losses = _LOSSES[self._problem.loss](outputs, targets)
         if self._problem.class_weights is not None:
             losses *= tf.gather(tf.constant(self._problem.class_weights), targets)
         return losses
@@ -60,7 +72,7 @@ class TensorFlowBackend:
 
     def _scores(self, outputs: Any, targets: Any) -> tuple[Any, Any]:
         hits = tf.equal(tf.argmax(outputs, axis=1), tf.cast(targets, tf.int64))
-        return self._losses(outputs, targets), hits & self._problem.network.classifies
+        return self._losses(outputs, targets), hits & self._problem.classifies
 
     def _train(self, inputs: Any, targets: Any, shares: Any, steps: Any) -> tuple[Any, Any]:
         """Each argument has one entry for each batch, of which the first `steps` are used."""

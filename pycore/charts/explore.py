@@ -16,8 +16,8 @@ from pycore.charts.figure import (
     ranked_bars,
     values,
 )
-from pycore.charts.numbers import number, percent
 from pycore.evaluation.ranking import some_rows
+from pycore.numerals import number, percent
 from pycore.plain import Array, Json
 from pycore.randomness import Random
 from pycore.table.columns import Column
@@ -81,9 +81,9 @@ def _groups(outcome: Column) -> list[tuple[str, str, Array]]:
 
 
 def _class_limit(outcome: Column) -> str:
-    return f" The {MOST_CLASSES_DRAWN} largest classes are drawn." * (
-        len(outcome.levels or ()) > MOST_CLASSES_DRAWN
-    )
+    if len(outcome.levels or ()) > MOST_CLASSES_DRAWN:
+        return f" The {MOST_CLASSES_DRAWN} largest classes are drawn."
+    return ""
 
 
 def _quartiles(present: Array) -> Array:
@@ -99,7 +99,8 @@ def histogram(column: Column, outcome: Column) -> Json:
         if len(present := column.values[rows & ~column.gaps]):
             counts = np.bincount(bin_of(present, edges), minlength=len(edges) - 1)
             traces.append(_bars(name, colour, (edges[:-1] + edges[1:]) / 2, counts / len(present)))
-            medians.append(number(_quartiles(present)[1]) + f" for '{name}'" * bool(name))
+            median = number(_quartiles(present)[1])
+            medians.append(f"{median} for '{name}'" if name else median)
     caption = (
         f"Median {', '.join(medians[:4])}. Rows are counted in {len(edges) - 1} "
         f"bins.{_class_limit(outcome)}"
@@ -126,11 +127,9 @@ def _top_levels(column: Column) -> tuple[Array, list[str], str]:
     counts = np.bincount(column.present, minlength=len(levels))
     shown = np.sort(np.argsort(-counts, kind="stable")[:MOST_BARS])
     caption = f"'{levels[counts.argmax()]}' is the commonest of {len(levels):,} levels."
-    return (
-        shown,
-        [levels[k] for k in shown],
-        caption + f" The top {MOST_BARS} are drawn." * (len(levels) > MOST_BARS),
-    )
+    if len(levels) > MOST_BARS:
+        caption += f" The top {MOST_BARS} are drawn."
+    return shown, [levels[k] for k in shown], caption
 
 
 def _level_bars(column: Column, outcome: Column) -> Json:
@@ -222,7 +221,7 @@ def scatter(x: Column, y: Column, outcome: Column) -> Json:
 
 
 def correlation_matrix(matrix: Array) -> Array:
-    """Pearson's r for each pair of lines, on the cases where both are present."""
+    """Pearson's r for each pair of rows, on the cases where both are present."""
     known = ~np.isnan(matrix)
     filled, counted = np.where(known, matrix, 0.0), known.astype(np.float64)
     with np.errstate(all="ignore"):
@@ -256,7 +255,8 @@ def correlations(columns: Sequence[Column], remark: str) -> Json:
         f"Pearson's r. The strongest pair is {names[a]} and {names[b]}, at "
         f"{matrix[a, b]:.2f}.{remark}"
     )
-    caption += f" From a random sample of {len(rows):,} of {total:,} rows." * (len(rows) < total)
+    if len(rows) < total:
+        caption += f" From a random sample of {len(rows):,} of {total:,} rows."
     y = named_axis(names, autorange="reversed")
     return figure(
         "Correlations",

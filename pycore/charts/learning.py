@@ -21,12 +21,13 @@ from pycore.charts.figure import (
     log_axis,
     values,
 )
-from pycore.charts.numbers import number, percent
-from pycore.learners.descent import History
+from pycore.learners.dense import Layers
+from pycore.learners.learner import History
 from pycore.model.model import Model
+from pycore.numerals import number, percent
+from pycore.outcomes import Outcome
 from pycore.plain import Array, Json
 from pycore.recipe.features import NumberFeature
-from pycore.recipe.outcome import Outcome
 from pycore.table.columns import Table
 
 MOST_EPOCHS_DRAWN = 400
@@ -61,8 +62,9 @@ def _loss_axis(title: str, curves: Sequence[Sequence[float]]) -> Json:
 
 
 def _pair(train: Sequence[float], validation: Sequence[float]) -> list[Json]:
-    traces = [epoch_line("Training", train, NEUTRAL if len(validation) else ACCENT)]
-    return traces + [epoch_line("Validation", validation, ACCENT)] * bool(len(validation))
+    if not len(validation):
+        return [epoch_line("Training", train, ACCENT)]
+    return [epoch_line("Training", train, NEUTRAL), epoch_line("Validation", validation, ACCENT)]
 
 
 def loss_curve(
@@ -84,11 +86,9 @@ def loss_curve(
             dots("Kept", [best_epoch], [best], ACCENT, size=9, opacity=1) | {"showlegend": False}
         )
         caption += f" The dot marks the weights that are kept, from epoch {best_epoch:,}."
-    title = (
-        "Cross-entropy"
-        if outcome.classes
-        else "Squared error" + " (standardised)" * (outcome.scale != 1)
-    )
+    title = "Cross-entropy" if outcome.classes else "Squared error"
+    if outcome.spread != 1:
+        title += " (standardised)"
     return figure("Loss", caption, traces, _epoch_axis(epochs), _loss_axis(title, [history.loss]))
 
 
@@ -107,7 +107,7 @@ def score_curve(history: History, outcome: Outcome) -> Json:
         )
         return figure("Accuracy", caption, traces, x, axis("Accuracy", tickformat=".0%"))
     train, validation = (
-        (np.sqrt(c) * outcome.scale).tolist() for c in (history.loss, history.validation_loss)
+        (np.sqrt(c) * outcome.spread).tolist() for c in (history.loss, history.validation_loss)
     )
     when = "after" if validation else "during"
     caption = (
@@ -250,7 +250,7 @@ def _surface(model: Model, grids: Sequence[Array], outputs: Array) -> list[Json]
 
 def coefficient_paths(model: Model, trail: Mapping[int, Array]) -> Json:
     outcome = model.outcome
-    layers = np.array([model.network.layers(weights)[0][:-1] for weights in trail.values()])
+    layers = np.array([weights.reshape(-1, outcome.outputs)[:-1] for weights in trail.values()])
     paths, subject = layers[:, :, 0], "Each term's weight"
     if outcome.classes:
         shown = len(outcome.classes) - 1 if outcome.positive is None else outcome.positive
@@ -265,7 +265,8 @@ def coefficient_paths(model: Model, trail: Mapping[int, Array]) -> Json:
         f"{subject}, on {'standardised' if model.settings.scale == 'standard' else 'raw'} features."
     )
     caption += f" The largest is {names[largest[0]]}, at {number(paths[-1, largest[0]])}."
-    caption += f" The top {len(largest)} are drawn." * (len(names) > len(largest))
+    if len(names) > len(largest):
+        caption += f" The top {len(largest)} are drawn."
     return figure(
         "Coefficients over time",
         caption,
@@ -276,11 +277,11 @@ def coefficient_paths(model: Model, trail: Mapping[int, Array]) -> Json:
     )
 
 
-def network_diagram(model: Model) -> Json:
-    sizes = model.network.sizes
+def network_diagram(model: Model, predictor: Layers) -> Json:
+    sizes = predictor.sizes
     heights = [np.linspace(1, -1, min(size, MOST_UNITS_DRAWN) + 2)[1:-1] for size in sizes]
     links = []
-    for depth, layer in enumerate(model.network.layers(model.weights)):
+    for depth, layer in enumerate(predictor.layers):
         start, end = np.meshgrid(heights[depth], heights[depth + 1], indexing="ij")
         drawn = layer[: len(start), : start.shape[1]]
         links.append(
@@ -338,9 +339,8 @@ def network_diagram(model: Model) -> Json:
         f"Layers of {', '.join(map(str, sizes))} units. Violet weights are positive and green "
         "ones negative; thicker is stronger."
     )
-    caption += f" The first {MOST_UNITS_DRAWN} units of a layer are drawn." * (
-        max(sizes) > MOST_UNITS_DRAWN
-    )
+    if max(sizes) > MOST_UNITS_DRAWN:
+        caption += f" The first {MOST_UNITS_DRAWN} units of a layer are drawn."
     hidden = {"visible": False, "fixedrange": True}
     margin = {"l": 90, "r": 70, "t": 4, "b": 4}
     return figure(

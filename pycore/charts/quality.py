@@ -21,12 +21,12 @@ from pycore.charts.figure import (
     ranked_bars,
     values,
 )
-from pycore.charts.numbers import number, percent
 from pycore.evaluation import curves
 from pycore.evaluation.importance import Importance
 from pycore.evaluation.scores import Scored
+from pycore.numerals import number, percent
+from pycore.outcomes import Outcome
 from pycore.plain import Array, Json
-from pycore.recipe.outcome import Outcome
 
 MOST_CURVE_POINTS = 150
 MOST_ROWS_DRAWN = 25
@@ -136,13 +136,12 @@ def decision_curve(sweep: curves.Sweep, event: int) -> Json:
     ]
     better = np.flatnonzero(model > np.maximum(everyone, 0) + 1e-12)
     longest = thresholds[max(np.split(better, np.flatnonzero(np.diff(better) > 1) + 1), key=len)]
-    caption = "Acting on the model beats acting on all or on none at " + (
-        f"every threshold from {longest[0]:.0%} to {longest[-1]:.0%}"
-        + f", and at {len(better) - len(longest)} more" * (len(better) > len(longest))
-        + "."
-        if len(better)
-        else "no threshold."
-    )
+    where = "no threshold"
+    if len(better):
+        where = f"every threshold from {longest[0]:.0%} to {longest[-1]:.0%}"
+    if len(better) > len(longest):
+        where += f", and at {len(better) - len(longest)} more"
+    caption = f"Acting on the model beats acting on all or on none at {where}."
     y = axis("Net benefit", range=[-share / 5, share * 1.1])
     return figure("Decision curve", caption, traces, axis("Threshold", tickformat=".0%"), y)
 
@@ -239,16 +238,16 @@ def forest(
     mark: float | None,
 ) -> Json:
     """Named estimates with their intervals, beside a line at `mark`."""
-    caption += f" The first {MOST_ROWS_DRAWN} of {len(rows):,} are drawn." * (
-        len(rows) > MOST_ROWS_DRAWN
-    )
+    if len(rows) > MOST_ROWS_DRAWN:
+        caption += f" The first {MOST_ROWS_DRAWN} of {len(rows):,} are drawn."
     rows = rows[:MOST_ROWS_DRAWN]
     middles = [middle for _, middle, _ in rows]
     trace = dots("", middles, range(len(rows)), ACCENT, size=9, opacity=1)
     trace["error_x"] = error_bars(middles, (ends or (middle, middle) for _, middle, ends in rows))
-    traces = [trace] + [
-        line("", [mark] * 2, [-0.5, len(rows) - 0.5], NEUTRAL, "dot", hoverinfo="skip")
-    ] * (mark is not None)
+    traces = [trace]
+    if mark is not None:
+        height = [-0.5, len(rows) - 0.5]
+        traces.append(line("", [mark, mark], height, NEUTRAL, "dot", hoverinfo="skip"))
     y = named_axis([name for name, _, _ in rows], range=[len(rows) - 0.5, -0.5])
     return figure(title, caption, traces, x, y, height=max(200, 80 + 26 * len(rows)))
 

@@ -2,43 +2,33 @@
 
 import os
 import sys
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from pycore.cli.console import (
-    interruptible,
-    show,
-    show_json,
-    tell,
-    tell_notices,
-    warn,
-    with_progress,
-)
+from pycore.cli.console import interruptible, show, show_json, tell, tell_notices, with_progress
 from pycore.cli.flags import given
-from pycore.cli.tables import read, tell_about
+from pycore.cli.tables import read
 from pycore.errors import PycoreError, counted
-from pycore.evaluation import run as running
 from pycore.evaluation.details import details_of
-from pycore.evaluation.evaluation import Evaluation
-from pycore.evaluation.resampling import Pool
-from pycore.evaluation.search import Entry, leaderboard_records, winning_settings
-from pycore.evaluation.search import search as find
+from pycore.evaluation.search import leaderboard_records
 from pycore.export.files import export_model, write_report
-from pycore.learners.descent import History
+from pycore.learners import AllSettings
+from pycore.learners.learner import History
 from pycore.model import storage
 from pycore.model.coefficients import coefficients
-from pycore.model.model import Model
 from pycore.model.predict import predict_blocks, write_predictions
-from pycore.model.reading import table_for
-from pycore.notices import Notice
+from pycore.model.run import Run
+from pycore.notices import WARNING, Notice
 from pycore.output import check_name, replacing
 from pycore.parallel import ParallelPool
 from pycore.plain import Json
-from pycore.recipe.selection import select
-from pycore.settings import Reading, Settings
+from pycore.project import workflows
+from pycore.project.reading import table_for
+from pycore.settings import Reading
 from pycore.table.columns import Table
-from pycore.views import diagnostics, results
+from pycore.table.findings import as_notices
+from pycore.views import blocks, diagnostics, results, sources
 from pycore.views.training import agreement, overview
 from pycore.work import finish
 
@@ -66,99 +56,80 @@ def _check_output(out: str | None, suffix: str | None, *inputs: str) -> None:
         )
 
 
-def _load(path: str, flags: Json) -> Model:
-    asked = Settings.parse(given(Settings, flags))
-    chosen = (
-        None if flags.get(name) is None else getattr(asked, name)
-        for name in ("threshold", "confidence")
-    )
-    return storage.load(path).deciding(*chosen)
+def _load(path: str, flags: Json) -> Run:
+    """With any threshold that was typed. These commands score afresh, and show no stored score."""
+    asked, run = AllSettings.parse(given(AllSettings, flags)), storage.load(path)
+    chosen = [
+        None if flags.get(n) is None else getattr(asked, n) for n in ("threshold", "confidence")
+    ]
+    earlier = run.evaluated and replace(run.evaluated, model=run.evaluated.model.deciding(*chosen))
+    return replace(run, model=run.model.deciding(*chosen), evaluated=earlier)
 
 
-def _search(table: Table, settings: Settings, pool: Pool) -> tuple[list[Entry], bool]:
-    def stop() -> bool:
-        pool.stopped = True
-        return True
-
-    with interruptible(stop) as heard:
-        entries = with_progress(find(table, settings, pool))
-    if heard:
-        tell("Interrupted: choosing among the models that were finished.")
-    pool.stopped = False
-    return entries, bool(heard)
+def _warnings(notices: tuple[Notice, ...]) -> list[Notice]:
+    """The reader's questions are told apart from these, with the cells that they quote."""
+    return [notice for notice in notices if notice.status == WARNING]
 
 
 def train(
     table: str, out: str | None, as_json: bool, search: bool, refit: bool, **flags: Any
 ) -> bool:
     """True if it was interrupted."""
-    settings = Settings.parse(given(Settings, flags))
+    settings = AllSettings.parse(given(AllSettings, flags))
     _check_output(out, ".json", table)
     data, pool = read(table, flags), ParallelPool(flags["jobs"], flags["dask"])
-    in_use = select(data, settings).table
-    data.require_settled(in_use)
-    # A column that was left out on a doubt bears on the run as much as one that is in it.
-    doubted = [column.name for column in data.columns if column.kind in ("id", "date")]
-    notices = tell_about(data, {*in_use.names, *([] if settings.features else doubted)})
-    entries, interrupted = _search(data, settings, pool) if search else ([], False)
-    run = running.Run(
-        data,
-        winning_settings(entries, settings) if entries else settings,
-        pool,
-        chosen_from=len(entries),
-    )
-    for name, reason in run.selection.left_out.items():
+    job = workflows.Job(data, settings, pool, searches=search)
+    tell_notices(job.notices)
+    for name, reason in job.selection.left_out.items():
         tell(f"Note: left out '{name}', which is {reason}.")
-    with interruptible(run.stop) as heard:
-        model = with_progress(run.work())
+    with interruptible(job.stop) as heard:
+        run = with_progress(job.work())
     if heard:
         tell("Interrupted: keeping the best model so far.")
     elif refit:
-        model = with_progress(running.refit(model, data))
-    warn(model.warnings)
+        run = with_progress(workflows.refit(run, data))
+    tell_notices(_warnings(run.notices))
     if out:
-        storage.save(model, out)
-    tell(
-        f"Saved the model to {out}."
-        if out
-        else "The model was not saved; add --out MODEL to keep it."
-    )
-    if as_json:
-        board = leaderboard_records(entries)
-        show_json(
-            _train_json(model)
-            | {"left_out": run.selection.left_out, "notices": [n.to_json() for n in notices]}
-            | ({"leaderboard": board} if board else {})
-        )
+        storage.save(run, out)
+        tell(f"Saved the model to {out}.")
     else:
-        show((results.leaderboard(entries) if entries else []) + overview(model))
-    return interrupted or bool(heard)
+        tell("The model was not saved; add --out MODEL to keep it.")
+    if as_json:
+        show_json(_train_json(run, job))
+    else:
+        show((results.leaderboard(job.leaderboard) if job.leaderboard else []) + overview(run))
+    return bool(heard)
 
 
-def _train_json(model: Model) -> Json:
-    judged = model.evaluated or model
-    return {
-        "backend": model.settings.backend,
-        "features": model.recipe.names,
+def _train_json(run: Run, job: workflows.Job) -> Json:
+    judged = run.judged
+    found = {
+        "backend": run.settings.backend,
+        "features": run.model.recipe.names,
         "rows": judged.rows,
-        "history": asdict(judged.training.history),
+        "history": asdict(run.history),
         "test": None,
         **judged.scores,
-        "warnings": model.cautions,
-        "coefficients": coefficients(model),
+        "warnings": [notice.text for notice in run.notices],
+        "notices": [notice.to_json() for notice in (*job.notices, *_warnings(run.notices))],
+        "coefficients": coefficients(run.model),
         "settings": judged.settings.to_json(),
         "ending": judged.training.ending,
         "best_epoch": judged.training.best_epoch,
-        "suggested_threshold": model.suggested_threshold,
-        "refitted_rows": model.rows["train"] if model.evaluated else None,
+        "suggested_threshold": run.suggested_threshold,
+        "refitted_rows": run.rows["train"] if run.evaluated else None,
+        "left_out": job.selection.left_out,
     }
+    if job.leaderboard:
+        found["leaderboard"] = leaderboard_records(job.leaderboard.entries)
+    return found
 
 
 def predict(model: str, table: str, out: str | None, interval: bool, **flags: Any) -> None:
     _check_output(out, ".csv", model, table)
     reading = Reading.parse(given(Reading, flags))
     predicted = predict_blocks(
-        _load(model, flags),
+        _load(model, flags).model,
         table,
         reading,
         lambda notice: tell_notices([notice]),
@@ -179,62 +150,59 @@ def predict(model: str, table: str, out: str | None, interval: bool, **flags: An
 def evaluate(
     model: str, table: str, as_json: bool, rows: str, by: str | None, details: bool, **flags: Any
 ) -> None:
-    loaded = _load(model, flags)
-    data, notices = _read_for(loaded, table, flags)
-    if rows == "test":
-        running.selection_of(loaded, data)  # refuses any other table
-    evaluation = with_progress(
-        Evaluation.of(loaded, data) if rows == "test" else Evaluation.of_all_rows(loaded, data)
-    )
-    warn(evaluation.warnings)
+    run = _load(model, flags)
+    data, notices = _read_for(run, table, flags)
+    evaluation = with_progress(workflows.evaluate(run, data, rows))
+    tell_notices(_warnings(evaluation.notices))
     if as_json:
-        extra = with_progress(details_of(evaluation)) if details else {}
-        extra["notices"] = [notice.to_json() for notice in notices]
-        show_json(
-            evaluation.to_json() | extra | ({"subgroups": evaluation.subgroups(by)} if by else {})
-        )
+        found = evaluation.to_json()
+        found["notices"] = [each.to_json() for each in (*notices, *_warnings(evaluation.notices))]
+        if details:
+            found |= with_progress(details_of(evaluation))
+        if by:
+            found["subgroups"] = evaluation.subgroups(by)
+        show_json(found)
         return
     shown = results.scored_summary(evaluation)
-    if loaded.outcome.classes:
-        shown += [
-            results.class_table(evaluation.scored.metrics(intervals=False)),
-            *diagnostics.decision(evaluation)[:1],
-        ]
-    shown += results.subgroup_view(evaluation, by)[:1] if by else []
+    if run.outcome.classes:
+        shown.append(results.class_table(evaluation.scored.metrics(intervals=False)))
+        shown += diagnostics.decision(evaluation)[:1]
+    if by:
+        shown += results.subgroup_view(evaluation, by)[:1]
     if details:
-        found = with_progress(diagnostics.importance_of(evaluation))
+        importance = with_progress(diagnostics.importance_of(evaluation))
         shown += [
             *diagnostics.curves_of(evaluation, {}),
-            diagnostics.importance_table(found),
-            *diagnostics.reliance(evaluation, found, {})[2:],
+            diagnostics.importance_table(importance),
+            *diagnostics.reliance(evaluation, importance, {})[2:],
         ]
-        shown += diagnostics.decision(evaluation)[2:3] if loaded.outcome.classes else []
-    show(shown)
+        if run.outcome.classes:
+            shown += diagnostics.decision(evaluation)[2:3]
+    show([blocks.heading(sources.of_evaluation(evaluation).removesuffix(".")), *shown])
 
 
-def _read_for(model: Model, source: str, flags: Json) -> tuple[Table, list[Notice]]:
-    table = with_progress(table_for(model, source, Reading.parse(given(Reading, flags))))
-    return table, tell_about(table, model.origin.kinds)
+def _read_for(run: Run, source: str, flags: Json) -> tuple[Table, list[Notice]]:
+    table = with_progress(table_for(run.model, source, Reading.parse(given(Reading, flags))))
+    notices = as_notices(table.findings_about(run.origin.kinds))
+    tell_notices(notices)
+    return table, notices
 
 
 def verify(model: str, table: str, as_json: bool, **flags: Any) -> bool:
-    loaded, backend = storage.load(model), Settings(backend=flags["backend"]).backend
-    result = with_progress(
-        running.Verification(loaded, _read_for(loaded, table, flags)[0], backend).work()
-    )
+    run = storage.load(model)
+    data, _ = _read_for(run, table, flags)
+    result = with_progress(workflows.verify(run, data, flags["backend"]).work())
     if as_json:
         show_json(result)
     else:
-        show(agreement(loaded, result, History()))
+        show(agreement(run, result, History()))
     return bool(result["agrees"])
 
 
 def report(model: str, table: str, out: str, with_rows: bool, **flags: Any) -> None:
     _check_output(out, ".html", model, table)
-    loaded = storage.load(model)
-    with_progress(
-        write_report(loaded, _read_for(loaded, table, flags)[0], out, with_rows=with_rows)
-    )
+    run = storage.load(model)
+    with_progress(write_report(run, _read_for(run, table, flags)[0], out, with_rows=with_rows))
     tell(f"Wrote {out}.")
 
 

@@ -21,11 +21,6 @@ def tell(message: str) -> None:
     click.echo(printable(message), err=True)
 
 
-def warn(warnings: Iterable[str]) -> None:
-    for warning in warnings:
-        tell(f"Warning: {warning}")
-
-
 def ask(message: str, choices: Iterable[Choice]) -> None:
     """A log keeps one line for each message."""
     tell(with_choices(message, choices, on_lines=sys.stderr.isatty()))

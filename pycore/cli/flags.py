@@ -26,10 +26,9 @@ def flags_of(
     def decorate(command: Command) -> Command:
         for name, spec in reversed(kind.specs().items()):
             if only is None or name in only:
-                default = as_text(getattr(kind(), name))
-                details: Json = {
-                    "help": spec.help + f"  [default: {default}]" * bool(default and only is None)
-                }
+                details: Json = {"help": spec.help}
+                if only is None and (default := as_text(getattr(kind(), name))):
+                    details["help"] += f"  [default: {default}]"
                 if spec.kind == "flag":
                     details = {"help": spec.help, "is_flag": True, "default": None}
                 else:

@@ -6,10 +6,12 @@ import click
 
 from pycore.cli.console import show, with_progress
 from pycore.errors import SettingsError, TableError, suggestion
-from pycore.evaluation.run import Run
-from pycore.evaluation.trial import Trial
+from pycore.evaluation.resampling import Pool
+from pycore.learners import AllSettings
 from pycore.lessons import LESSONS
 from pycore.lessons.lesson import Scene
+from pycore.model.run import FailedRun, Run
+from pycore.project.workflows import Job
 from pycore.settings import Reading, Settings
 from pycore.table.files import SampleName, load_table
 from pycore.views.blocks import heading
@@ -28,22 +30,22 @@ def run_lesson(name: str, table: str | None, inputs: tuple[str, ...], backend: s
             "Insulin, BloodPressure, SkinThickness, BMI and a two-class Outcome. Leave the table "
             "out."
         )
-    trials: dict[Settings, Trial] = {}
+    runs: dict[Settings, Run | FailedRun] = {}
     for place, step in enumerate(lesson.steps, start=1):
         if missing := step.missing(data):
             data = with_progress(load_table(source, Reading(missing=tuple(missing))))
         # The page runs lessons on NumPy, and small runs finish before TensorFlow has loaded.
         recipes = [
-            replace(Settings.parse(r), backend=backend or "numpy")
+            replace(AllSettings.parse(r), backend=backend or "numpy")
             for r in step.recipes(Scene(data, chosen))
         ]
         for settings in recipes:
-            if settings not in trials:
-                trials[settings] = with_progress(Trial.of_run(Run(data, settings)))
+            if settings not in runs:
+                runs[settings] = with_progress(Job(data, settings, Pool()).attempt())
         show(
             [
                 heading(f"{place}. {step.title}"),
-                *step.tell(Scene(data, chosen, [trials[s] for s in recipes])),
+                *step.tell(Scene(data, chosen, [runs[s] for s in recipes])),
             ]
         )
         click.echo()

@@ -13,8 +13,9 @@ import click
 from pycore.cli.console import ask, tell
 from pycore.cli.flags import flags_of, json_flag
 from pycore.errors import PycoreError
+from pycore.learners import AllSettings
 from pycore.release import VERSION
-from pycore.settings import Reading, Settings
+from pycore.settings import Reading
 
 BAD_INPUT, INTERRUPTED = 2, 130
 _DECISION = ("threshold", "confidence")
@@ -97,7 +98,7 @@ def inspect(table: str, as_json: bool, **flags: Any) -> None:
     "--search", is_flag=True, help="Find a good model: compare several, and train the winner."
 )
 @click.option("--refit", is_flag=True, help="After scoring, fit again on all rows.")
-@flags_of(Settings)
+@flags_of(AllSettings)
 @click.option(
     "--jobs",
     type=click.IntRange(1),
@@ -121,7 +122,7 @@ def train(**flags: Any) -> None:
 @click.option(
     "--interval", is_flag=True, help="Add a 95% prediction interval (exact fits of a number)."
 )
-@flags_of(Settings, _DECISION)
+@flags_of(AllSettings, _DECISION)
 @flags_of(Reading)
 def predict(**flags: Any) -> None:
     """Write a table's rows as CSV, each with its prediction and a note."""
@@ -142,7 +143,7 @@ def predict(**flags: Any) -> None:
 @click.option(
     "--details", is_flag=True, help="Add calibration, curves, importance and partial dependence."
 )
-@flags_of(Settings, _DECISION)
+@flags_of(AllSettings, _DECISION)
 @flags_of(Reading)
 def evaluate(**flags: Any) -> None:
     """Score a saved model on a table that has the true outcome."""
@@ -152,7 +153,7 @@ def evaluate(**flags: Any) -> None:
 @main.command()
 @click.argument("model")
 @click.argument("table")
-@flags_of(Settings, ["backend"])
+@flags_of(AllSettings, ["backend"])
 @json_flag
 @flags_of(Reading)
 def verify(**flags: Any) -> None:
@@ -193,7 +194,7 @@ def export(**flags: Any) -> None:
     metavar="NAME=VALUE",
     help="A lesson's input, such as noise=0.1.",
 )
-@flags_of(Settings, ["backend"])
+@flags_of(AllSettings, ["backend"])
 def lesson(**flags: Any) -> None:
     """Run a lesson: diabetes (also on your own TABLE), cubic or overfitting."""
     from pycore.cli.lessons import run_lesson

@@ -1,29 +1,18 @@
 """Reading a table for a command."""
 
-from collections.abc import Container
-
 from pycore.cli.console import show, show_json, tell_notices, with_progress
 from pycore.cli.flags import given
 from pycore.errors import counted
-from pycore.notices import Notice
 from pycore.plain import Json
 from pycore.settings import Reading
 from pycore.table.columns import Table
 from pycore.table.files import load_table
-from pycore.table.findings import as_notices
 from pycore.views.columns import column_summary, inspection
 from pycore.work import finish
 
 
 def read(source: str, flags: Json) -> Table:
     return with_progress(load_table(source, Reading.parse(given(Reading, flags))))
-
-
-def tell_about(table: Table, names: Container[str]) -> list[Notice]:
-    """Tell the notices that bear on these columns, and return them."""
-    notices = as_notices(table.findings_about(names))
-    tell_notices(notices)
-    return notices
 
 
 def inspect_table(source: str, flags: Json, *, as_json: bool) -> None:

@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from pycore.backends.interface import Network, Problem
+from pycore.backends.interface import CROSS_ENTROPY, Network, Problem
 from pycore.evaluation.scores import Scored
 from pycore.intervals import Intervals
 from pycore.learners.exact import solve
@@ -104,7 +104,9 @@ def calibration(scored: Scored, event: int) -> Calibration:
 
 def _slope(logits: Array, is_event: Array) -> float | None:
     """The coefficient in a logistic regression of the outcome on the model's log odds."""
-    problem = Problem(Network((1, 2), "relu"), logits[:, None], is_event.astype(np.intp))
+    problem = Problem(
+        Network((1, 2), "relu"), CROSS_ENTROPY, logits[:, None], is_event.astype(np.intp)
+    )
     solution = finish(solve(problem, len(logits)))
     if solution.l2 or solution.redundant:
         return None

@@ -12,7 +12,7 @@ MOST_DEPENDENCES = 10
 
 
 def details_of(evaluation: Evaluation) -> Work[Json]:
-    model, scored = evaluation.judged, evaluation.scored
+    model, scored = evaluation.model, evaluation.scored
     found = yield from permutation_importance(model, evaluation.table, evaluation.rows)
     details: Json = {"importance": [entry._asdict() for entry in found], "partial_dependence": {}}
     for entry in found[:MOST_DEPENDENCES]:

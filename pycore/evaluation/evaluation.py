@@ -7,12 +7,12 @@ from typing import Self
 import numpy as np
 
 from pycore.errors import SettingsError, TableError, counted, listed
-from pycore.evaluation.run import selection_of, with_scores
 from pycore.evaluation.scores import Scored
-from pycore.evaluation.warnings import about_run
+from pycore.evaluation.trainer import selection_of
 from pycore.model.model import Model
 from pycore.model.predict import predict_table
-from pycore.notices import Notice
+from pycore.model.run import Run
+from pycore.notices import Notice, warning
 from pycore.plain import Array, Json
 from pycore.recipe.features import NumberFeature
 from pycore.recipe.selection import Selection
@@ -29,29 +29,30 @@ class Evaluation:
     On the model's own table they are the test rows, and `selection` is set.
     """
 
-    model: Model
+    run: Run
     table: Table
     rows: Array
     scored: Scored
     part: str
     selection: Selection | None = None
-    warnings: tuple[str, ...] = ()
-    notices: tuple[Notice, ...] = ()
+    about_table: tuple[Notice, ...] = ()
 
     @classmethod
-    def of(cls, model: Model, table: Table) -> Work[Self]:
+    def of(cls, run: Run, table: Table) -> Work[Self]:
         """Held-out rows if the model came from this table, else all of its rows."""
-        if not model.came_from(table):
-            return (yield from cls.of_all_rows(model, table))
-        judged = model.evaluated or model
-        selection = selection_of(judged, table)
-        part, rows = [(n, r) for n, r in selection.split._asdict().items() if len(r)][-1]
-        table = _with_outcome(selection.source, model.outcome.name)
-        scored = yield from Scored.of(judged, table, rows, selection.groups)
-        return cls(model, table, rows, scored, part, selection, model.warnings, model.notices)
+        if not run.model.came_from(table):
+            return (yield from cls.of_all_rows(run, table))
+        selection, part = selection_of(run.judged.model, table), run.held_out_part
+        table, rows = (
+            _with_outcome(selection.source, run.outcome.name),
+            getattr(selection.split, part),
+        )
+        scored = yield from Scored.of(run.judged.model, table, rows, selection.groups)
+        return cls(run, table, rows, scored, part, selection)
 
     @classmethod
-    def of_all_rows(cls, model: Model, table: Table) -> Work[Self]:
+    def of_all_rows(cls, run: Run, table: Table) -> Work[Self]:
+        model = run.model
         added, name = model.rows_added_to(table), model.outcome.name
         given = model.conform(table.take(added) if added else table)
         if name not in given:
@@ -63,7 +64,7 @@ class Evaluation:
         if given[name].missing == given.rows:
             wanted = listed(model.outcome.classes) or "numbers"
             raise TableError(
-                f"No {'new ' * bool(added)}row has an outcome that the model can be scored on: "
+                f"No {'new ' if added else ''}row has an outcome that the model can be scored on: "
                 f"'{name}' should hold {wanted}. Without it, you can predict."
             )
         known = _with_outcome(given, name)
@@ -72,65 +73,45 @@ class Evaluation:
         if groups is not None:
             groups = np.where(groups == NO_LEVEL, -1 - rows, groups)
         scored = yield from Scored.of(model, known, rows, groups)
-        warnings, notices = [], given.open_notices(model.origin.kinds)
+        notices = given.open_notices(model.origin.kinds)
         if model.came_from(table, in_any_order=True):
-            warnings.append(
-                f"This is the table that the model learned from: {model.rows['train']:,} of these "
+            text = (
+                f"This is the table that the model learned from: {run.rows['train']:,} of these "
                 "rows were its training rows, so the scores flatter it. For an honest score, use "
                 "its test rows, on the table in its first order (--rows test), or another table."
             )
+            notices.append(warning("own-table", text))
         if added:
-            warnings.append(
+            text = (
                 f"This table holds the {model.origin.rows:,} rows that the model was made from, so "
                 f"only the {counted(given.rows, 'new row')} were scored."
             )
+            notices.append(warning("new-rows-only", text))
         if known.rows < given.rows:
-            warnings.append(
-                f"Dropped {counted(given.rows - known.rows, 'row')} without an outcome."
-            )
-        warnings += _in_other_units(model, known)
+            text = f"Dropped {counted(given.rows - known.rows, 'row')} without an outcome."
+            notices.append(warning("no-outcome", text))
+        notices += (warning("other-unit", text) for text in _in_other_units(model, known))
         if notes := [n for n in predict_table(model, known.take(slice(20_000)), {})["note"] if n]:
             among = f" of the first {20_000:,}" if known.rows > 20_000 else ""
-            warnings.append(
+            text = (
                 f"{counted(len(notes), 'row')}{among} had a gap, an unseen category or a far-out "
                 "value. Predicting the table lists each one."
             )
-        return cls(model, known, rows, scored, "all", None, tuple(warnings), tuple(notices))
+            notices.append(warning("assumed-values", text))
+        return cls(run, known, rows, scored, "all", None, tuple(notices))
 
     @property
-    def cautions(self) -> list[str]:
-        """The open questions and the warnings, as text."""
-        return [*(notice.text for notice in self.notices), *self.warnings]
+    def notices(self) -> tuple[Notice, ...]:
+        return self.run.notices if self.selection else self.about_table
 
     @property
-    def judged(self) -> Model:
-        """After a refit on all rows, only the earlier model has rows that it never saw."""
-        return (self.selection and self.model.evaluated) or self.model
+    def model(self) -> Model:
+        """The one that is being judged: on its own table, a refit's is the earlier model."""
+        return (self.run.judged if self.selection else self.run).model
 
-    def with_model(self, model: Model) -> Self:
-        """For the same weights with another threshold or confidence floor."""
-        warnings = model.warnings if self.selection else self.warnings
-        scored = replace(self.scored, threshold=model.settings.threshold)
-        return replace(self, model=model, scored=scored, warnings=warnings)
-
-    def rescored(self) -> Work[Model]:
-        """The model with its stored scores brought up to date with its threshold."""
-        if self.selection is None:
-            return self.model
-        parts = {}
-        for name, rows in self.selection.split._asdict().items():
-            if len(rows):
-                parts[name] = yield from Scored.of(
-                    self.judged, self.table, rows, self.selection.groups
-                )
-        judged = yield from with_scores(self.judged, parts)
-        stale = set(about_run(self.judged))
-        warnings = (
-            *(text for text in self.model.warnings if text not in stale),
-            *about_run(judged),
-        )
-        model = replace(self.model, evaluated=judged) if self.model.evaluated else judged
-        return replace(model, warnings=warnings)
+    def of_run(self, run: Run) -> Self:
+        """For the same predictor with another threshold or confidence floor."""
+        return replace(self, run=run, scored=replace(self.scored, threshold=run.settings.threshold))
 
     def subgroups(self, name: str) -> list[Json]:
         column = as_subgroups(self.table[name]).take(self.rows)
@@ -150,7 +131,7 @@ class Evaluation:
             "rows": len(self.rows),
             "test": self.scored.metrics(),
             "baseline": self.scored.baseline().metrics(),
-            "warnings": self.cautions,
+            "warnings": [notice.text for notice in self.notices],
         }
 
 

@@ -4,13 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pycore.backends.numpy.losses import softmax
 from pycore.evaluation.ranking import some_rows
-from pycore.evaluation.scores import Scored
 from pycore.model.model import Model
 from pycore.plain import Array
 from pycore.randomness import Random
 from pycore.recipe.features import CategoryFeature
+from pycore.recipe.recipe import Recipe
 from pycore.table.columns import Table
 from pycore.work import Progress, Work
 
@@ -30,21 +29,19 @@ class _Cases:
     def __init__(self, model: Model, table: Table) -> None:
         self._model = model
         self.sources = model.recipe.sources(table)
-        self._inputs = model.recipe.encode(self.sources)
-        self.outputs = model.forward(self._inputs)
-        self._first_layer = model.network.layers(model.weights)[0]
-        self._sums = self._first_layer[:-1].T @ self._inputs + self._first_layer[-1][:, None]
+        inputs = model.recipe.encode(self.sources)
+        self.outputs = model.forward(inputs)
+        self._predict_with = model.predictor.varying(inputs)
 
     def outputs_with(self, place: int, values: Array) -> Array:
         model, recipe = self._model, self._model.recipe
-        if recipe.degree > 1:
-            return model.forward(
-                recipe.encode([*self.sources[:place], values, *self.sources[place + 1 :]])
-            )
+        if recipe.steps:
+            sources = [*self.sources[:place], values, *self.sources[place + 1 :]]
+            return model.forward(recipe.encode(sources))
         # Only this feature's terms change, so a wide table need not be encoded again.
-        lines = recipe.lines_of(place)
-        change = recipe.only(place).encode([values]) - self._inputs[lines]
-        return model.forward_from(self._sums + self._first_layer[lines].T @ change)
+        terms = Recipe(recipe.features[place : place + 1], ()).encode([values])
+        with np.errstate(all="ignore"):
+            return model.outcome.rescale(self._predict_with(recipe.spans[place], terms))
 
 
 def permutation_importance(model: Model, table: Table, rows: Array) -> Work[list[Importance]]:
@@ -53,8 +50,7 @@ def permutation_importance(model: Model, table: Table, rows: Array) -> Work[list
     cases, truth = _Cases(model, table), model.outcome.truth(table[model.outcome.name])
 
     def error(outputs: Array) -> float:
-        loss = float(Scored(model.outcome, truth, outputs).losses.mean())
-        return loss if model.outcome.classes else float(np.sqrt(loss))
+        return model.outcome.mean_error(outputs, truth)
 
     random, usual, found = Random(model.settings.seed, "importance"), error(cases.outputs), []
     orders = [random.permutation(table.rows) for _ in range(SHUFFLES)]
@@ -82,11 +78,13 @@ def partial_dependence(
     else:
         column = table[name].take(rows)
         ends = (
-            np.quantile(column.present, (0.02, 0.98)) if len(column.present) else [feature.fill] * 2
+            np.quantile(column.present, (0.02, 0.98))
+            if len(column.present)
+            else [feature.unknown] * 2
         )
         few = column.few_values
         grid = few if few is not None and 0 < len(few) <= 10 else np.linspace(ends[0], ends[1], 25)
         labels = grid.tolist()
     outputs = (cases.outputs_with(place, np.full(len(cases.sources[0]), value)) for value in grid)
-    means = [(softmax(each) if model.outcome.classes else each).mean(axis=1) for each in outputs]
+    means = [model.outcome.response(each).mean(axis=1) for each in outputs]
     return labels, np.array(means).T

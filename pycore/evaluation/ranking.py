@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pycore.evaluation.scores import auc_with_influence
+from pycore.outcomes.classes import auc_with_influence
 from pycore.plain import Array
 from pycore.randomness import Random
 from pycore.recipe.selection import Selection

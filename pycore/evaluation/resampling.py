@@ -2,16 +2,21 @@
 test row. A task is plain JSON, so any worker that has the table gives the same answer for it."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import count
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from pycore.distributions import critical_95
 from pycore.errors import PycoreError, SettingsError
-from pycore.evaluation.scores import HEADLINES, Scored
+from pycore.evaluation.scores import Scored
+from pycore.intervals import Intervals
+from pycore.learners import AllSettings
 from pycore.model.fit import Fit
 from pycore.model.model import Model
+from pycore.outcomes import OUTCOMES
+from pycore.outcomes.outcome import Metric
 from pycore.plain import Array, Json
 from pycore.randomness import Random
 from pycore.recipe.selection import Selection
@@ -20,34 +25,61 @@ from pycore.settings import Settings
 from pycore.work import Progress, Work
 
 _ROUNDS = count(1)  # so that a late result is never taken for another round's
-_BOUNDS = {"accuracy": (0, 1), "auc": (0, 1), "r2": (-math.inf, 1)}
+# A resample's predictions are too many to keep, so it is scored at every step of the page's slider.
+_SLIDER = [step / 100 for step in range(1, 100)]
+
+# The scores, and for each threshold as text those that depend on it.
+Resampled: TypeAlias = tuple[Json, dict[str, Json]]
 
 
 def run_task(selection: Selection, task: Json) -> Work[Json]:
     """Fit one resample, and return its scores or the reason why it has none."""
-    settings = Settings.parse(task["settings"])
+    settings = AllSettings.parse(task["settings"])
     rows = np.sort(np.concatenate(selection.split[:2]))
-    units = selection.splitter(rows)
+    splitter = selection.splitter(rows)
     if "fold" in task:
         held = (
-            units.folds(settings.folds, Random(settings.seed, f"folds {task['repeat']}"))
+            splitter.folds(settings.folds, Random(settings.seed, f"folds {task['repeat']}"))
             == task["fold"]
         )
         fitted, judged = rows[~held], {"held": rows[held]}
     elif task["sample"] is None:
         fitted, judged = rows, {"own": rows}
     else:
-        fitted = rows[units.resample(Random(settings.seed, f"bootstrap {task['sample']}"))]
+        fitted = rows[splitter.resample(Random(settings.seed, f"bootstrap {task['sample']}"))]
         judged = {"own": fitted, "all": rows}
     try:
         model = yield from _fit_rows(selection, settings, fitted)
         result = {}
         for name, part in judged.items():
             scored = yield from Scored.of(model, selection.table, part, selection.groups)
-            result[name] = scored.metrics(intervals=task.get("sample", 0) is None)
+            intervals = task.get("sample", 0) is None
+            result[name] = scored.metrics(intervals=intervals)
+            if thresholds := task.get("thresholds"):
+                result[name]["by_threshold"] = _accuracies(scored, thresholds, intervals=intervals)
     except PycoreError as error:
         return {"failed": str(error)}
     return result
+
+
+def _accuracies(scored: Scored, thresholds: Sequence[float], *, intervals: bool) -> list[Json]:
+    event = scored.outcome.positive
+    chances, is_event = scored.chances[event], scored.truth == event
+    if intervals:
+        sure, everyone = Intervals(scored.groups), np.ones(len(scored), bool)
+        each = ((chances >= threshold) == is_event for threshold in thresholds)
+        return [
+            {
+                "accuracy": np.count_nonzero(hits) / len(hits),
+                "accuracy_ci": sure.of_share(hits, everyone),
+            }
+            for hits in each
+        ]
+    missed, cleared = (
+        np.searchsorted(np.sort(chances[r]), thresholds) for r in (is_event, ~is_event)
+    )
+    right = np.count_nonzero(is_event) - missed + cleared
+    return [{"accuracy": share} for share in (right / len(scored)).tolist()]
 
 
 def _fit_rows(selection: Selection, settings: Settings, rows: Array) -> Work[Model]:
@@ -58,7 +90,8 @@ def _fit_rows(selection: Selection, settings: Settings, rows: Array) -> Work[Mod
         share = settings.validation_size / (1 - settings.test_size)
         inner = Splitter(selection.strata[rows], groups).split(0, share, settings.seed)
         split = Split(*(rows[part] for part in inner))
-    return (yield from Fit(selection, settings, split).run())
+    model, _ = yield from Fit(selection, settings, split).run()
+    return model
 
 
 class Pool:
@@ -127,9 +160,8 @@ def _standard_error(values: Sequence[float], folds: int) -> float:
     return math.sqrt((1 / len(values) + 1 / (folds - 1)) * np.var(values, ddof=1))
 
 
-def _within_bounds(name: str, values: Sequence[float]) -> list[float]:
-    low, high = _BOUNDS.get(name, (0, math.inf))
-    return [float(min(max(value, low), high)) for value in values]
+def _within_bounds(metric: Metric, values: Sequence[float]) -> list[float]:
+    return [float(min(max(value, metric.low), metric.high)) for value in values]
 
 
 def _require_all(results: Sequence[Json]) -> None:
@@ -137,47 +169,103 @@ def _require_all(results: Sequence[Json]) -> None:
         raise PycoreError(f"{len(failed)} of {len(results)} resamples failed. {failed[0]}")
 
 
+def _mean_over_folds(settings: Settings, name: str, folds: Sequence[Json]) -> Json:
+    values = [fold[name] for fold in folds if fold[name] is not None]
+    if len(values) < 2:
+        return {name: values[0] if values else None}
+    mean, metric = float(np.mean(values)), OUTCOMES[str(settings.task)].metrics[name]
+    margin = critical_95(len(values) - 1) * _standard_error(values, settings.folds)
+    return {name: mean, f"{name}_ci": _within_bounds(metric, [mean - margin, mean + margin])}
+
+
 def summarise_folds(settings: Settings, results: Sequence[Json]) -> Json:
     _require_all(results)
     summary: Json = {"folds": settings.folds, "repeats": settings.repeats}
-    for name in HEADLINES[str(settings.task)]:
-        values = [value for result in results if (value := result["held"][name]) is not None]
-        summary[name] = mean = float(np.mean(values)) if values else None
-        if mean is not None and len(values) > 1:
-            margin = critical_95(len(values) - 1) * _standard_error(values, settings.folds)
-            summary[f"{name}_ci"] = _within_bounds(name, [mean - margin, mean + margin])
+    for name in OUTCOMES[str(settings.task)].headlines:
+        summary |= _mean_over_folds(settings, name, [result["held"] for result in results])
     return summary
 
 
-def cross_validate(selection: Selection, settings: Settings, pool: Pool) -> Work[Json | None]:
-    tasks = fold_tasks(selection, settings)
-    results = yield from pool.run(selection, tasks, "Cross-validating")
+def threshold_key(threshold: float) -> str:
+    return repr(float(threshold))
+
+
+def _thresholds(settings: Settings, suggested: float | None) -> list[float]:
+    if settings.positive is None:
+        return []
+    return sorted({*_SLIDER, settings.threshold, suggested or 0.5})
+
+
+def _finish_all(
+    selection: Selection, tasks: list[Json], thresholds: list[float], pool: Pool, stage: str
+) -> Work[list[Json] | None]:
+    tasks = [task | {"thresholds": thresholds} for task in tasks]
+    results = yield from pool.run(selection, tasks, stage)
     if len(results) < len(tasks):
         return None
-    return summarise_folds(settings, [results[number] for number in range(len(tasks))])
+    ordered = [results[number] for number in range(len(tasks))]
+    _require_all(ordered)
+    return ordered
 
 
-def correct_optimism(selection: Selection, settings: Settings, pool: Pool) -> Work[Json | None]:
+def cross_validate(
+    selection: Selection, settings: Settings, pool: Pool, suggested: float | None
+) -> Work[Resampled | None]:
+    tasks, thresholds = fold_tasks(selection, settings), _thresholds(settings, suggested)
+    results = yield from _finish_all(selection, tasks, thresholds, pool, "Cross-validating")
+    if results is None:
+        return None
+    by_threshold = {
+        threshold_key(threshold): _mean_over_folds(
+            settings, "accuracy", [result["held"]["by_threshold"][place] for result in results]
+        )
+        for place, threshold in enumerate(thresholds)
+    }
+    return summarise_folds(settings, results), by_threshold
+
+
+def _less_optimism(name: str, metric: Metric, whole: Json, pairs: list[tuple[Json, Json]]) -> Json:
+    """`pairs` holds each bootstrap model's scores on its own sample, and on all rows."""
+    gaps = [own[name] - full[name] for own, full in pairs if None not in (own[name], full[name])]
+    apparent = whole[name]
+    if not gaps or apparent is None:
+        return {name: None}
+    optimism = float(np.mean(gaps))
+    shifted = [value - optimism for value in (apparent, *(whole.get(f"{name}_ci") or ()))]
+    corrected, *interval = _within_bounds(metric, shifted)
+    return {name: corrected, f"{name}_ci": interval or None, f"{name}_apparent": apparent}
+
+
+def correct_optimism(
+    selection: Selection, settings: Settings, pool: Pool, suggested: float | None
+) -> Work[Resampled | None]:
     """Harrell's bootstrap: the score on the fitted rows, less how much such scores flatter."""
-    recipe = _task_settings(settings)
-    tasks = [
-        {"settings": recipe, "sample": sample} for sample in (None, *range(settings.bootstrap))
-    ]
-    results = yield from pool.run(selection, tasks, "Bootstrapping")
-    if len(results) < len(tasks):
+    shared, thresholds = _task_settings(settings), _thresholds(settings, suggested)
+    tasks = [{"settings": shared, "sample": n} for n in (None, *range(settings.bootstrap))]
+    results = yield from _finish_all(selection, tasks, thresholds, pool, "Bootstrapping")
+    if results is None:
         return None
-    whole, *samples = (results[number] for number in range(len(tasks)))
-    _require_all([whole, *samples])
+    whole, pairs = results[0]["own"], [(sample["own"], sample["all"]) for sample in results[1:]]
     summary: Json = {"samples": settings.bootstrap}
-    for name in HEADLINES[str(settings.task)]:
-        pairs = [(sample["own"][name], sample["all"][name]) for sample in samples]
-        gaps = [own - full for own, full in pairs if None not in (own, full)]
-        apparent, summary[name] = whole["own"][name], None
-        if gaps and apparent is not None:
-            optimism = float(np.mean(gaps))
-            shifted = [
-                value - optimism for value in (apparent, *(whole["own"].get(f"{name}_ci") or ()))
-            ]
-            summary[name], *interval = _within_bounds(name, shifted)
-            summary |= {f"{name}_ci": interval or None, f"{name}_apparent": apparent}
-    return summary
+    metrics = selection.kind.metrics
+    for name in selection.kind.headlines:
+        summary |= _less_optimism(name, metrics[name], whole, pairs)
+    by_threshold = {}
+    for place, threshold in enumerate(thresholds):
+        there = [(own["by_threshold"][place], full["by_threshold"][place]) for own, full in pairs]
+        by_threshold[threshold_key(threshold)] = _less_optimism(
+            "accuracy", metrics["accuracy"], whole["by_threshold"][place], there
+        )
+    return summary, by_threshold
+
+
+class Check(NamedTuple):
+    label: str
+    setting: str  # that turns it on
+    run: Callable[[Selection, Settings, Pool, float | None], Work[Resampled | None]]
+
+
+CHECKS = {
+    "cross_validation": Check("Cross-validated", "folds", cross_validate),
+    "optimism_corrected": Check("Optimism-corrected", "bootstrap", correct_optimism),
+}

@@ -1,27 +1,21 @@
 """Find a good model: cross-validate a sensible set, and prefer the simplest near the best."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from pycore.errors import PycoreError
 from pycore.evaluation.resampling import Pool, fold_tasks, summarise_folds
-from pycore.learners.defaults import about_how_many_terms, fits_exactly, resolve
-from pycore.model.model import model_title
+from pycore.learners import LEARNER_SETTINGS, LEARNERS, learner_of, resolve
 from pycore.plain import Json
-from pycore.recipe.recipe import count_products
 from pycore.recipe.selection import Selection, select
 from pycore.settings import Settings
 from pycore.table.columns import Table
 from pycore.work import Work
 
-MOST_POLYNOMIAL_TERMS = 150
 # What the search varies. The person's other settings hold for every candidate.
-_SEARCHED = (
-    "model", "hidden", "activation", "degree", "optimizer", "learning_rate", "momentum", "l2",
-    "batch_size", "epochs", "patience",
-)  # fmt: skip
+_SEARCHED = (LEARNER_SETTINGS | {"model"}) - {"backend"}
 
 
 @dataclass(frozen=True)
@@ -31,31 +25,20 @@ class Entry:
     within_noise: bool
     chosen: bool
 
-
-def _shapes(selection: Selection) -> Iterator[Json]:
-    """From the simplest to the most flexible. No penalty comes first: it has standard errors."""
-    settings, rows = selection.settings, sum(map(len, selection.split[:2]))
-    for l2 in (0.0, 0.1, 0.01):
-        yield {"model": "logistic" if settings.task == "classes" else "linear", "l2": l2}
-    numbers = [20 for name in settings.features if selection.table[name].levels is None]
-    for degree in (2, 3, 4, 6) if numbers else ():
-        if count_products(numbers, degree) <= min(MOST_POLYNOMIAL_TERMS, rows / 4):
-            penalties = (0.01, 0.001) if settings.task == "classes" else (0.0, 0.01)
-            yield from ({"model": "polynomial", "degree": degree, "l2": l2} for l2 in penalties)
-    if rows >= 100 and settings.validation_size:
-        yield {"model": "mlp", "hidden": (8,), "l2": 0.001}
-        yield {"model": "mlp", "hidden": (32, 16), "l2": 0.001}
+    @property
+    def title(self) -> str:
+        return learner_of(self.settings).label(self.settings)
 
 
 def candidates(selection: Selection) -> list[Settings]:
+    """From the simplest to the most flexible."""
     asked = selection.settings
-    shared = asked.to_json() | dict.fromkeys(_SEARCHED) | {"folds": asked.folds or 5}
+    shared = asked.parse(asked.to_json() | dict.fromkeys(_SEARCHED) | {"folds": asked.folds or 5})
     found = []
-    for shape in _shapes(selection):
-        settings = Settings.parse(shared | shape)
-        if fits_exactly(selection, settings, about_how_many_terms(selection, settings)):
-            settings = replace(settings, optimizer="exact")
-        found.append(resolve(replace(selection, settings=settings)))
+    for name, learner in LEARNERS.items():
+        settings = replace(shared, model=name)
+        for shape in learner.candidates(replace(selection, settings=settings)):
+            found.append(resolve(replace(selection, settings=replace(settings, **shape))))
     return found
 
 
@@ -81,7 +64,7 @@ def search(table: Table, settings: Settings, pool: Pool) -> Work[list[Entry]]:
             (r["failed"] for r in results.values() if "failed" in r), "It was stopped first."
         )
         raise PycoreError(f"The search finished no model. {reason}")
-    loss = "log_loss" if task == "classes" else "rmse"
+    loss = selection.kind.error
     losses = {
         choice: np.array([fold["held"][loss] for fold in folds])
         for choice, folds in finished.items()
@@ -100,19 +83,22 @@ def search(table: Table, settings: Settings, pool: Pool) -> Work[list[Entry]]:
 
 
 def winning_settings(entries: list[Entry], asked: Settings) -> Settings:
-    """Cross-validating the winner again would only repeat the figure that it was chosen by."""
-    return replace(
-        next(entry.settings for entry in entries if entry.chosen),
-        folds=0,
-        repeats=1,
-        backend=asked.backend,
-    )
+    """What was asked, with the winner's shape. It is not cross-validated again: that would only
+    repeat the figure that it was chosen by."""
+    winner = next(entry.settings for entry in entries if entry.chosen)
+    shape = {name: getattr(winner, name) for name in _SEARCHED}
+    return replace(asked, **shape, task=asked.task or _if_needed(winner), folds=0, repeats=1)
 
 
-def leaderboard_records(entries: list[Entry]) -> list[Json]:
+def _if_needed(winner: Settings) -> str | None:
+    """A polynomial would otherwise take codes for amounts."""
+    return winner.task if winner.degree else None
+
+
+def leaderboard_records(entries: Sequence[Entry]) -> list[Json]:
     return [
         {
-            "model": model_title(e.settings),
+            "model": e.title,
             "chosen": e.chosen,
             "within_noise": e.within_noise,
             **e.scores,

@@ -1,59 +1,66 @@
 """What a careful colleague would point out about a table and a run."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 
 from pycore.errors import counted, listed
 from pycore.evaluation.ranking import rank_features
-from pycore.learners.exact import Solution
-from pycore.model.fit import divergence_advice
-from pycore.model.model import Model
+from pycore.model.run import Run
+from pycore.notices import Notice, warning
 from pycore.recipe.selection import Selection
 from pycore.work import Work
 
-EVENTS_PER_PARAMETER = 10
-HIGH_INFLATION = 20
 FEW_HELD_OUT = 5
+# The codes of the warnings that a refit, and that a new threshold, must work out again.
+ABOUT_THE_FIT = frozenset({"separation", "not-converged", "collinearity", "too-few"})
+ABOUT_THE_SCORES = frozenset(
+    {"no-held-out-rows", "overfitting", "no-better", "few-held-out", "rarely-predicts"}
+    | {"class-weights"}
+)
 
 
-def about_table(selection: Selection) -> Work[list[str]]:
-    settings = selection.settings
-    warnings = []
+def about_table(selection: Selection) -> Work[list[Notice]]:
+    settings, found = selection.settings, []
     if selection.dropped_rows:
-        warnings.append(f"Dropped {counted(selection.dropped_rows, 'row')} without an outcome.")
+        text = f"Dropped {counted(selection.dropped_rows, 'row')} without an outcome."
+        found.append(warning("no-outcome", text))
     if len(selection.split.train) >= 20:
         ranked = yield from rank_features(
             selection, selection.split.train, _rows_to_see_a_leak(selection)
         )
         # With one feature and a number to predict, a close fit is the purpose, not a leak.
-        is_curve = settings.task == "numbers" and len(ranked) == 1
+        is_curve = selection.target.levels is None and len(ranked) == 1
         if not is_curve and (leaks := [name for name, score in ranked.items() if score >= 0.99]):
-            warnings.append(
+            text = (
                 f"{listed(leaks)} alone gives the outcome away. If it is recorded after the "
                 "outcome, or made from it, it is a leak: leave it out."
             )
+            found.append(warning("leak", text))
     if twins := _twins_across_split(selection):
-        warnings.append(
+        text = (
             f"{counted(twins, 'held-out row')} {'is' if twins == 1 else 'are'} identical to a "
             "training row, which flatters the scores. Remove duplicates, or keep related rows "
             "together (--group)."
         )
+        found.append(warning("duplicates", text))
     if selection.group_was_found:
-        warnings.append(
+        text = (
             f"'{settings.group}' repeats, so it was taken as the group: rows that share one stay "
             "on one side of every split. If they are unrelated, set repeated IDs to be ignored "
             "(--repeated-ids ignore)."
         )
+        found.append(warning("group-found", text))
     if selection.groups is not None:
         tested = len(np.unique(selection.groups[selection.split.test]))
         if 0 < tested < FEW_HELD_OUT:
-            warnings.append(
+            text = (
                 f"The test rows come from only {counted(tested, 'group')} of '{settings.group}', "
                 "too few to show how scores vary between groups, so intervals are wide or absent. "
                 "Cross-validation tests more of them (--folds)."
             )
-    return warnings
+            found.append(warning("few-groups", text))
+    return found
 
 
 def _rows_to_see_a_leak(selection: Selection) -> int:
@@ -78,141 +85,90 @@ def _twins_across_split(selection: Selection) -> int:
     return twins if twins > 10 * chance * len(held) else 0
 
 
-def about_solution(model: Model, solution: Solution) -> Iterator[str]:
-    terms = model.recipe.terms
-
-    def names(places: Iterable[int]) -> str:
-        return listed(terms[place].name for place in places)
-
-    if solution.l2 > model.settings.l2:
-        cause = names(solution.separating) or "a class without training rows"
-        yield (
-            f"Separation: {cause} can split classes perfectly in the training rows, so the best "
-            f"coefficients are infinite. A small penalty (L2 {solution.l2:.2g}) keeps them finite. "
-            "The model predicts, but has no standard errors or p-values."
+def about_scores(run: Run) -> Iterator[Notice]:
+    if run.held_out_part == "train":
+        yield warning(
+            "no-held-out-rows",
+            "No rows were held out, so the scores come from the rows that it learned from, and "
+            "flatter it.",
         )
-    elif not solution.converged:
-        yield (
-            "The exact fit did not converge, so it has no standard errors. Try a larger L2 penalty."
-        )
-    for term, repeated in list(solution.redundant.items())[:3]:
-        why = f"follows from {names(repeated)}" if repeated else "is constant in the training rows"
-        yield f"Collinearity: {names([term])} {why}, so it was left out of the fit."
-    if len(solution.redundant) > 3:
-        yield f"Collinearity: also left out {names(list(solution.redundant)[3:])}."
-    if solution.inflation is not None and model.recipe.degree == 1:
-        inflated = [
-            p
-            for p in np.flatnonzero(solution.inflation > HIGH_INFLATION).tolist()
-            if terms[p].powers
-        ]
-        if inflated:
-            yield (
-                f"Collinearity: {names(inflated)} largely repeat other features (variance "
-                f"inflation up to {solution.inflation[inflated].max():,.0f}). Predictions hold, "
-                "but their separate coefficients are unstable."
-            )
-
-
-def about_run(model: Model) -> Iterator[str]:
-    yield from _about_ending(model)
-    yield from _about_scores(model)
-    yield from _about_size(model)
-    if model.settings.class_weights == "balanced":
-        yield (
+    else:
+        yield from _about_overfitting(run)
+        yield from _about_baseline(run)
+        yield from _about_rare_class(run)
+    if run.settings.class_weights == "balanced":
+        yield warning(
+            "class-weights",
             "Class weights make the model act as if the classes were equally common, so it is no "
             "longer calibrated: it overstates a rare class's probability. Moving the threshold "
-            "finds more cases without that cost."
+            "finds more cases without that cost.",
         )
 
 
-def _about_ending(model: Model) -> Iterator[str]:
-    training, history = model.training, model.training.history
-    watched = history.validation_loss or history.loss
-    epochs = len(watched)
-    if training.ending == "diverged":
-        advice = divergence_advice(model.settings, epochs + 1)
-        yield (
-            f"{advice} This model keeps the best weights from before, at epoch "
-            f"{training.best_epoch}."
-        )
-    elif training.ending == "stopped":
-        yield f"Stopped after {counted(epochs, 'epoch')}. This is the best model so far."
-    elif training.ending == "finished" and epochs > 2:
-        recent = max(1, epochs // 5)
-        # Cross-entropy on classes that are already apart falls for ever, to no purpose.
-        least = 0.005 if model.outcome.classes else 0.0
-        ends = [
-            (np.mean(c[-2 * recent : -recent]), np.mean(c[-recent:]))
-            for c in (watched, history.loss)
-        ]
-        if all(before - after > max(least, 0.01 * before) for before, after in ends):
-            yield (
-                "Still improving: the loss was falling when the epochs ran out. Allow more epochs."
-            )
-
-
-def _about_scores(model: Model) -> Iterator[str]:
-    scores, outcome = model.scores, model.outcome
-    held = scores.get("test") or scores.get("validation")
-    if held is None:
-        yield (
-            "No rows were held out, so the scores come from the rows that it learned from, and "
-            "flatter it."
-        )
+def _about_overfitting(run: Run) -> Iterator[Notice]:
+    outcome, validation = run.outcome, run.scores.get("validation", {})
+    if not (interval := validation.get(f"{outcome.error}_ci")):
         return
-    loss = "log_loss" if outcome.classes else "rmse"
-    if (validation := scores.get("validation")) and validation.get(f"{loss}_ci"):
-        curve = model.training.history.validation_loss
-        turned_up = (
-            model.training.best_epoch is None and bool(curve) and curve[-1] > 1.25 * min(curve)
+    curve = run.training.history.validation_loss
+    turned_up = run.training.best_epoch is None and bool(curve) and curve[-1] > 1.25 * min(curve)
+    held, trained = validation[outcome.error], run.scores["train"][outcome.error]
+    is_apart = held > 1.5 * trained and interval[0] > trained
+    least_gap = 0.05 if outcome.classes else 0.01 * outcome.spread
+    if (is_apart or turned_up) and held - trained > least_gap:
+        yield warning(
+            "overfitting",
+            "Overfitting: it does much better on the rows that it learned from than on the "
+            "validation rows. Try a simpler model, an L2 penalty or more rows.",
         )
-        gap = validation[loss] - scores["train"][loss]
-        is_apart = (
-            validation[loss] > 1.5 * scores["train"][loss]
-            and validation[f"{loss}_ci"][0] > scores["train"][loss]
-        )
-        if (is_apart or turned_up) and gap > (0.05 if outcome.classes else 0.01 * outcome.scale):
-            yield (
-                "Overfitting: it does much better on the rows that it learned from than on the "
-                "validation rows. Try a simpler model, an L2 penalty or more rows."
-            )
-    skill, chance = (held.get("auc_ci"), 0.5) if outcome.classes else (held.get("r2_ci"), 0.0)
+
+
+def _about_baseline(run: Run) -> Iterator[Notice]:
+    outcome, held = run.outcome, run.scores[run.held_out_part]
+    skill, chance = outcome.skill
+    interval = held.get(f"{skill}_ci")
     # Class weights spoil the log loss on purpose.
-    is_fair = "baseline" in scores and model.settings.class_weights == "none"
-    is_worse = is_fair and held[loss] >= scores["baseline"][loss]
-    if is_worse or (skill and skill[0] <= chance):
-        yield (
+    is_fair = run.settings.class_weights == "none"
+    is_worse = is_fair and held[outcome.error] >= run.scores["baseline"][outcome.error]
+    if is_worse or (interval and interval[0] <= chance):
+        yield warning(
+            "no-better",
             "No better than the baseline, as far as the held-out rows can show. Try other "
-            "features, a more flexible model, or more rows."
+            "features, a more flexible model, or more rows.",
         )
-    if outcome.classes:
-        rare, confusion = int(np.argmin(outcome.baseline)), np.array(held["confusion"])
-        found, actual = confusion[rare, rare], confusion[rare].sum()
-        if actual < FEW_HELD_OUT:
-            yield (
-                f"The held-out rows have only {actual:,} of '{outcome.classes[rare]}', so the "
-                "scores are very uncertain. Cross-validation makes use of more rows (--folds 5)."
-            )
-        if actual >= 3 and confusion[:, rare].sum() < 0.4 * actual:
-            remedy = "a lower threshold" if outcome.positive == rare else "class weights"
-            yield (
-                f"Rarely predicts the minority class: it finds {found:,} of {actual:,} held-out "
-                f"rows of '{outcome.classes[rare]}', which accuracy hides. Try {remedy}."
-            )
 
 
-def _about_size(model: Model) -> Iterator[str]:
-    outcome, rows = model.outcome, model.rows["train"]
-    events = round(min(outcome.baseline) * rows) if outcome.classes else rows
-    parameters = model.network.parameters if model.settings.hidden else len(model.recipe.terms)
-    # A network's weights are far from free, so the rule for regressions would always fire.
-    needed = parameters // 10 if model.settings.hidden else parameters * EVENTS_PER_PARAMETER
+def _about_rare_class(run: Run) -> Iterator[Notice]:
+    outcome = run.outcome
+    if not outcome.classes:
+        return
+    rare = int(np.argmin(outcome.baseline))
+    confusion = np.array(run.scores[run.held_out_part]["confusion"])
+    found, actual = confusion[rare, rare], confusion[rare].sum()
+    if actual < FEW_HELD_OUT:
+        yield warning(
+            "few-held-out",
+            f"The held-out rows have only {actual:,} of '{outcome.classes[rare]}', so the scores "
+            "are very uncertain. Cross-validation makes use of more rows (--folds 5).",
+        )
+    if actual >= 3 and confusion[:, rare].sum() < 0.4 * actual:
+        remedy = "a lower threshold" if outcome.positive == rare else "class weights"
+        yield warning(
+            "rarely-predicts",
+            f"Rarely predicts the minority class: it finds {found:,} of {actual:,} held-out rows "
+            f"of '{outcome.classes[rare]}', which accuracy hides. Try {remedy}.",
+        )
+
+
+def about_size(run: Run) -> Iterator[Notice]:
+    what, events = "rows", run.rows["train"]
+    have = counted(events, "training row")
+    if run.outcome.classes:
+        what, events = "events", round(min(run.outcome.baseline) * events)
+        have = f"{counted(events, 'training row')} in the rarest class"
+    parameters, needed = run.model.predictor.rows_needed()
     if events < needed:
-        what = "events" if outcome.classes else "rows"
-        have = counted(events, "training row") + " in the rarest class" * bool(outcome.classes)
-        yield (
-            f"Too few {what}: {have} for {counted(parameters, 'parameter')}, where "
-            f"{needed:,} is a usual minimum. Expect unstable estimates; use fewer features or "
-            "more rows."
+        yield warning(
+            "too-few",
+            f"Too few {what}: {have} for {counted(parameters, 'parameter')}, where {needed:,} is "
+            "a usual minimum. Expect unstable estimates; use fewer features or more rows.",
         )

@@ -6,7 +6,7 @@ from importlib.resources import files
 from pycore.errors import SettingsError
 from pycore.export.calculator import calculator_html
 from pycore.export.report import report_html
-from pycore.model.model import Model
+from pycore.model.run import Run
 from pycore.output import replacing
 from pycore.table.columns import Table
 from pycore.views.methods import script
@@ -14,15 +14,15 @@ from pycore.work import Work
 
 
 def write_report(
-    model: Model, table: Table, path: str | os.PathLike[str], *, with_rows: bool
+    run: Run, table: Table, path: str | os.PathLike[str], *, with_rows: bool
 ) -> Work[None]:
     plotly = (files("plotly") / "package_data" / "plotly.min.js").read_text(encoding="utf-8")
-    page = yield from report_html(model, table, plotly, with_rows=with_rows)
+    page = yield from report_html(run, table, plotly, with_rows=with_rows)
     with replacing(path, ".html") as draft:
         draft.write_text(page, encoding="utf-8")
 
 
-def export_model(model: Model, to: str, path: str | os.PathLike[str]) -> None:
+def export_model(run: Run, to: str, path: str | os.PathLike[str]) -> None:
     if to not in ("onnx", "keras", "html", "python"):
         raise SettingsError(f"A model exports to onnx, keras, html or python, not '{to}'.")
     if to == "keras" and not str(path).endswith(".keras"):
@@ -31,12 +31,12 @@ def export_model(model: Model, to: str, path: str | os.PathLike[str]) -> None:
         if to == "onnx":
             from pycore.export.to_onnx import onnx_bytes
 
-            draft.write_bytes(onnx_bytes(model))
+            draft.write_bytes(onnx_bytes(run.model))
         elif to == "keras":
             from pycore.export.to_keras import save_keras
 
-            save_keras(model, draft)
+            save_keras(run.model, draft)
         else:
             draft.write_text(
-                calculator_html(model) if to == "html" else script(model), encoding="utf-8"
+                calculator_html(run) if to == "html" else script(run), encoding="utf-8"
             )

@@ -6,9 +6,10 @@ from html import escape
 from pycore.charts.figure import CONFIG
 from pycore.evaluation.evaluation import Evaluation
 from pycore.export.pages import fill, script_json
-from pycore.model.model import Model
+from pycore.model.run import Run
 from pycore.plain import Json
 from pycore.table.columns import Table
+from pycore.views.blocks import full_caption
 from pycore.views.report import report_blocks
 from pycore.work import Work
 
@@ -21,12 +22,14 @@ def _table(names: Iterable[str], rows: Iterable[Iterable[str]]) -> str:
 
 
 def _markup(block: Json) -> str:
-    text, title, caption = (escape(block.get(key, "")) for key in ("text", "title", "caption"))
+    text, title, caption = map(
+        escape, (block.get("text", ""), block.get("title", ""), full_caption(block))
+    )
     match block["kind"]:
         case "heading":
             return f"<h2>{text}</h2>"
         case "code":
-            return f"<h3>{title}</h3>" * bool(title) + f"<pre>{text}</pre>"
+            return f"<h3>{title}</h3><pre>{text}</pre>" if title else f"<pre>{text}</pre>"
         case "figure":
             return (
                 f"<figure><h3>{title}</h3><div "
@@ -43,13 +46,14 @@ def _markup(block: Json) -> str:
                 "baseline": "Baseline",
             }
             keys = {key: name for key, name in keys.items() if block["items"][0][key]}
-            return _table(keys.values(), ([item[key] for key in keys] for item in block["items"]))
+            grid = _table(keys.values(), ([item[key] for key in keys] for item in block["items"]))
+            return f'{grid}<p class="quiet">{caption}</p>'
     return f'<p class="{block["kind"]} {block["tone"]}">{text}</p>'
 
 
-def report_html(model: Model, table: Table, plotly: str, *, with_rows: bool = False) -> Work[str]:
+def report_html(run: Run, table: Table, plotly: str, *, with_rows: bool = False) -> Work[str]:
     """`plotly` is the text of plotly.js, which the file carries."""
-    evaluation = yield from Evaluation.of(model, table)
+    evaluation = yield from Evaluation.of(run, table)
     blocks = yield from report_blocks(evaluation, table, with_rows=with_rows)
     figures = [
         {key: block[key] for key in ("data", "layout")}
@@ -58,7 +62,7 @@ def report_html(model: Model, table: Table, plotly: str, *, with_rows: bool = Fa
     ]
     return fill(
         "report.html",
-        f"{model.outcome.name}: {model.title}",
+        f"{run.outcome.name}: {run.model.title}",
         body="\n".join(map(_markup, blocks)),
         plotly=plotly.replace("</script", "<\\/script"),
         figures=script_json({"figures": figures, "config": CONFIG}),

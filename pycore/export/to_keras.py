@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 
 from pycore.backends.tensorflow_import import float64_keras, import_tensorflow
-from pycore.export.graph import Operations, build_outputs
-from pycore.export.portable import portable
+from pycore.graph import Operations
 from pycore.model.model import Model
 from pycore.plain import Array
 
@@ -73,21 +72,20 @@ class _Layers(Operations):
             keras.layers.Dense(layer.shape[1], activation, **_WIDE), inputs, layer[:-1], layer[-1]
         )
 
+    def softmax(self, logits: Any) -> Any:
+        return keras.layers.Softmax(**_WIDE)(logits)
+
 
 def save_keras(model: Model, path: Path) -> None:
-    spec = portable(model)
     with float64_keras(), warnings.catch_warnings():
         # A layer's name cannot hold a slash, but the key that callers use may.
         warnings.filterwarnings("ignore", "When providing `inputs` as a dict")
         inputs = {
-            feature["name"]: keras.Input(
+            name: keras.Input(
                 (1,),
-                dtype="string" if feature["is_text"] else "float64",
-                name=feature["name"].replace("/", "∕"),
+                dtype="string" if model.is_text(name) else "float64",
+                name=name.replace("/", "∕"),
             )
-            for feature in spec["features"]
+            for name in model.recipe.names
         }
-        outputs = build_outputs(_Layers(), spec, list(inputs.values()))
-        if spec["classes"]:
-            outputs = keras.layers.Softmax(**_WIDE)(outputs)
-        keras.Model(inputs, outputs).save(path)
+        keras.Model(inputs, model.export(_Layers(), list(inputs.values()))).save(path)

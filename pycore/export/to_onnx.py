@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from pycore.errors import import_extra
-from pycore.export.graph import Operations, build_outputs
-from pycore.export.portable import portable
+from pycore.export.calculator import decision_of
+from pycore.graph import Operations
 from pycore.model.model import Model
 from pycore.plain import Json, to_json
 from pycore.release import VERSION
@@ -74,22 +74,24 @@ class _Graph(Operations):
         sums = self.node("Add", self.node("MatMul", inputs, layer[:-1]), layer[-1])
         return self.node(activation.capitalize(), sums) if activation else sums
 
+    def softmax(self, logits: Any) -> Any:
+        return self.node("Softmax", logits)
+
 
 def onnx_bytes(model: Model) -> bytes:
-    spec: Json = portable(model)
     helper, types = onnx.helper, onnx.TensorProto
     names = model.recipe.names
     graph = _Graph(names)
-    outputs = build_outputs(graph, spec, names)
-    result = "probabilities" if spec["classes"] else "prediction"
+    outputs = model.export(graph, names)
+    result = "probabilities" if model.outcome.classes else "prediction"
     while result in names:
         result += "_"
-    graph.node("Softmax" if spec["classes"] else "Identity", outputs, name=result)
+    graph.node("Identity", outputs, name=result)
     inputs = [
         helper.make_tensor_value_info(
-            f["name"], types.STRING if f["is_text"] else types.DOUBLE, ["rows"]
+            n, types.STRING if model.is_text(n) else types.DOUBLE, ["rows"]
         )
-        for f in spec["features"]
+        for n in names
     ]
     made = helper.make_model(
         helper.make_graph(
@@ -104,12 +106,6 @@ def onnx_bytes(model: Model) -> bytes:
         producer_name="Pycore Lab",
         producer_version=VERSION,
     )
-    helper.set_model_props(
-        made,
-        {
-            key: to_json(spec[key])
-            for key in ("outcome", "classes", "positive", "threshold", "confidence")
-        },
-    )
+    helper.set_model_props(made, {key: to_json(value) for key, value in decision_of(model).items()})
     onnx.checker.check_model(made)
     return bytes(made.SerializeToString())

@@ -1,1 +1,90 @@
-"""Finding the weights: step by step, or exactly."""
+"""The kinds of model. A new one is one file here, and one line in LEARNERS."""
+
+from dataclasses import fields, make_dataclass, replace
+from typing import Any
+
+from pycore.learners import network, regression
+from pycore.learners.learner import Learner
+from pycore.options import Option, option
+from pycore.outcomes import OUTCOMES
+from pycore.recipe.selection import Selection
+from pycore.settings import Settings
+
+# By their names for --model, from the simplest, which is the order that a search prefers them in.
+LEARNERS: dict[str, Learner] = {
+    "logistic": regression.LogisticRegression(),
+    "linear": regression.LinearRegression(),
+    "polynomial": regression.PolynomialRegression(),
+    "mlp": network.NeuralNetwork(),
+}
+
+
+def _names(kind: type[Settings]) -> list[str]:
+    return [entry.name for entry in fields(kind)]
+
+
+def _settings_of(learner: Learner) -> set[str]:
+    return {*learner.uses, *_names(learner.own_settings)} - (set(_names(Settings)) - learner.uses)
+
+
+# The settings that depend on which learner is chosen.
+LEARNER_SETTINGS = frozenset().union(*map(_settings_of, LEARNERS.values()))
+_OWN = [outcome.own_settings for outcome in OUTCOMES.values()]
+_OWN += [learner.own_settings for learner in LEARNERS.values()]
+_BASES = tuple(kind for kind in dict.fromkeys(_OWN) if kind is not Settings)
+
+
+def _applies(self: Settings, name: str) -> bool:
+    learner = LEARNERS.get(self.model or "")
+    if learner and name in LEARNER_SETTINGS - _settings_of(learner):
+        return False
+    return Settings.applies(self, name)
+
+
+def _specs(kind: type[Settings]) -> dict[str, Option]:
+    """The learners' own settings come straight after the choice of learner."""
+    specs = {entry.name: entry.metadata["option"] for entry in fields(kind)}
+    shared = _names(Settings)
+    cut = shared.index("model") + 1
+    order = [*shared[:cut], *(name for name in specs if name not in shared), *shared[cut:]]
+    return {name: specs[name] for name in order}
+
+
+def _choice(label: str, help_text: str, parts: dict[str, Any], section: str) -> Any:
+    choices = {name: part.title for name, part in parts.items()}
+    return option(None, "choice", label, help_text, choices=choices, section=section)
+
+
+# The shared settings with each outcome's and learner's own: what forms, flags and links offer.
+AllSettings: type[Settings] = make_dataclass(
+    "AllSettings",
+    [
+        ("task", Any, _choice("Task", "What kind of thing to predict.", OUTCOMES, "Preparation")),
+        ("model", Any, _choice("Model", "The kind of model.", LEARNERS, "Model")),
+    ],
+    bases=_BASES,
+    namespace={"__module__": __name__, "applies": _applies, "specs": classmethod(_specs)},
+    frozen=True,
+)
+AllSettings.__module__ = __name__  # so that it can be sent to another process
+
+
+def learner_of(settings: Settings) -> Learner:
+    return LEARNERS[str(settings.model)]
+
+
+def resolve(selection: Selection) -> Settings:
+    """Settings with nothing left to choose, apart from the backend."""
+    settings = selection.settings
+    implied = [name for name, learner in LEARNERS.items() if learner.is_implied(settings)]
+    name = settings.model or (implied[-1] if implied else _usual_model(selection))
+    unused = dict.fromkeys(LEARNER_SETTINGS - _settings_of(LEARNERS[name]))
+    return LEARNERS[name].resolve(selection, replace(settings, model=name, **unused))  # type: ignore[arg-type]
+
+
+def _usual_model(selection: Selection) -> str:
+    suggested = selection.suggested.get("model")
+    has_no_exact_fit = suggested and not isinstance(LEARNERS[suggested], regression.Regression)
+    if not suggested or (has_no_exact_fit and selection.settings.optimizer == "exact"):
+        return selection.kind.regression
+    return str(suggested)

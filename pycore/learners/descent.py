@@ -1,13 +1,13 @@
 """The one training loop. It owns the first weights, the shuffles, the history and the ending."""
 
 import math
-from dataclasses import dataclass, field
 
 import numpy as np
 
 from pycore import limits
 from pycore.backends import create_backend
 from pycore.backends.interface import Network, Problem, Scores
+from pycore.learners.learner import History
 from pycore.plain import Array
 from pycore.randomness import Random
 from pycore.settings import Settings
@@ -22,16 +22,6 @@ STEP_OVERHEAD = 50_000
 LEAST_GAIN = 1e-6
 BLOW_UP = 1e6
 TRAIL_PARAMETERS = 300
-
-
-@dataclass
-class History:
-    """One entry an epoch. Training figures are means over its batches, each before its step."""
-
-    loss: list[float] = field(default_factory=list)
-    validation_loss: list[float] = field(default_factory=list)
-    accuracy: list[float] = field(default_factory=list)
-    validation_accuracy: list[float] = field(default_factory=list)
 
 
 def initial_weights(network: Network, seed: int) -> Array:
@@ -55,7 +45,7 @@ class Descent:
         self._train_rows, self._settings = train_rows, settings
         self._batch_size = min(settings.batch_size or train_rows, train_rows)
         limits.BATCH_CELLS.check(self._batch_size * sum(network.sizes), "One batch would fill")
-        self._classifies = network.classifies
+        self._classifies = problem.classifies
         self._validation = np.arange(train_rows, len(problem.targets))
         self._first_weights = initial_weights(network, settings.seed)
         self._backend = create_backend(str(settings.backend), problem, self._first_weights)

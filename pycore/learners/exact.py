@@ -21,7 +21,7 @@ REDUNDANT_FOR_QR, REDUNDANT_FOR_NEWTON = 1e-11, 1e-6
 
 @dataclass(frozen=True, eq=False)
 class Solution:
-    """`weights` has a line for each term, then the biases. Terms are named by their index.
+    """`weights` has a row for each term, then the biases. Terms are named by their index.
 
     `root` is a matrix L with L Lᵀ the covariance of the estimates, present when inference is
     valid: of the weights for a number, and of each later class against the first for classes.
@@ -43,7 +43,7 @@ def solve(problem: Problem, rows: int) -> Work[Solution]:
     terms, outputs = problem.network.sizes
     limits.EXACT_PARAMETERS.check((terms + 1) * max(1, outputs - 1), "An exact fit would have")
     problem = replace(problem, inputs=problem.matrix[:rows], targets=problem.targets[:rows])
-    if not problem.network.classifies:
+    if not problem.classifies:
         return (yield from _least_squares(problem))
     if problem.l2:
         return (yield from _Newton(problem, list(range(terms + 1))).run())
@@ -64,7 +64,7 @@ def _upper(matrix: Array) -> Array:
 
 
 def _designs(problem: Problem) -> Iterator[tuple[slice, Array]]:
-    """Pieces of the design matrix, transposed: a line of ones, then a line for each term."""
+    """Pieces of the design matrix, transposed: a row of ones, then a row for each term."""
     rows, terms = problem.matrix.shape
     for span in spans(rows, max(min(2 * terms, 2_000), 256, 50_000 // (terms + 1))):
         design = np.ones((terms + 1, span.stop - span.start))

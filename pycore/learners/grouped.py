@@ -19,7 +19,7 @@ def allow_for_groups(solution: Solution, problem: Problem, groups: Array) -> Sol
     if count < 2:
         return replace(solution, root=None)
     outputs = (problem.matrix @ solution.weights[:-1] + solution.weights[-1]).T
-    if problem.network.classifies:
+    if problem.classifies:
         errors = (softmax(outputs) - (problem.targets == np.arange(len(outputs))[:, None]))[1:]
     else:
         errors = (outputs - problem.targets) / (solution.residual_deviation or 1.0) ** 2

@@ -4,16 +4,19 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from pycore.backends.interface import Network
 from pycore.backends.numpy.backend import NumpyBackend
 from pycore.charts import learning
 from pycore.charts.figure import ACCENT, NEGATIVE, NEUTRAL, axis, dots, figure, line
-from pycore.charts.numbers import number
-from pycore.evaluation.run import selection_of
+from pycore.evaluation.trainer import selection_of
+from pycore.learners.dense import Linear
 from pycore.learners.descent import initial_weights
+from pycore.learners.learner import Examples
+from pycore.learners.problem import problem_of
 from pycore.lessons.lesson import Lesson, Scene, Step
 from pycore.model.coefficients import estimates
-from pycore.model.fit import problem_of
 from pycore.model.model import Model
+from pycore.numerals import number
 from pycore.options import Options, option
 from pycore.plain import Array, Json
 from pycore.table import generated
@@ -57,7 +60,9 @@ def _make(inputs: Inputs) -> Table:
 
 def _learned(model: Model, weights: Array | None = None) -> Array:
     """a, b, c and d."""
-    return estimates(model if weights is None else replace(model, weights=weights))[::-1, 0]
+    return estimates(
+        model if weights is None else replace(model, predictor=Linear(weights[:, None]))
+    )[::-1, 0]
 
 
 def _chart(scene: Scene, title: str, caption: str, curves: dict[str, Array]) -> Json:
@@ -105,8 +110,12 @@ def data(scene: Scene) -> list[Json]:
     ]
 
 
+def _network(model: Model) -> Network:
+    return Network((len(model.recipe.terms), 1), "relu")
+
+
 def _start(model: Model) -> Array:
-    return initial_weights(model.network, model.settings.seed)
+    return initial_weights(_network(model), model.settings.seed)
 
 
 def random_start(scene: Scene) -> list[Json]:
@@ -128,7 +137,8 @@ def random_start(scene: Scene) -> list[Json]:
 def one_update(scene: Scene) -> list[Json]:
     model = scene.model()
     selection, rate = selection_of(model, scene.table), model.settings.learning_rate
-    problem = finish(problem_of(model, selection, selection.split))
+    examples = Examples(selection, selection.split, model.recipe, model.outcome)
+    problem = finish(problem_of(examples, _network(model), model.settings))
     gradient = _learned(model, NumpyBackend(problem, _start(model)).gradient(selection.split.train))
     old, new = _learned(model, _start(model)), _learned(model)
     rows = [
@@ -161,16 +171,14 @@ def one_update(scene: Scene) -> list[Json]:
 
 
 def classic(scene: Scene) -> list[Json]:
-    model, trial = scene.model(), scene.trials[-1]
-    steps, last = len(trial.history.loss), _learned(model)
+    model, run = scene.model(), scene.run()
+    steps, last = len(run.history.loss), _learned(model)
     shown = {
-        f"Step {step}": _learned(model, trial.trail[step])
-        for step in (0, 1, 5)
-        if step in trial.trail
+        f"Step {step}": _learned(model, run.trail[step]) for step in (0, 1, 5) if step in run.trail
     }
     furthest = int(np.abs(last - _best(scene)).argmax())
     is_short = abs(last - _best(scene))[furthest] > 0.02
-    aside = " This start needed little of it; change a to see it stop short." * (not is_short)
+    aside = "" if is_short else " This start needed little of it; change a to see it stop short."
     return [
         text(
             "The classic recipe: all points in each step, a rate of "
@@ -192,8 +200,8 @@ def classic(scene: Scene) -> list[Json]:
 
 def longer(scene: Scene) -> list[Json]:
     found = [
-        (len(trial.history.loss), _learned(scene.model(place)))
-        for place, trial in enumerate(scene.trials)
+        (len(run.history.loss), _learned(scene.model(place)))
+        for place, run in enumerate(scene.runs)
     ]
     (few, short), (many, long) = (
         (steps, np.abs(learned - _best(scene)).max()) for steps, learned in found
@@ -205,7 +213,7 @@ def longer(scene: Scene) -> list[Json]:
             "the true values is the noise in these points, which no amount of training removes."
         ),
         _against_true(scene, {f"After {steps:,} steps": learned for steps, learned in found}),
-        learning.coefficient_paths(scene.model(), scene.trials[-1].trail),
+        learning.coefficient_paths(scene.model(), scene.run().trail),
     ]
 
 
@@ -216,12 +224,12 @@ def _highest_stable_rate(scene: Scene) -> float:
 
 def _compared(scene: Scene, names: list[str], caption: str) -> Json:
     return learning.overlay(
-        "Loss", caption, {n: t.history.loss for n, t in zip(names, scene.trials, strict=True)}
+        "Loss", caption, {n: t.history.loss for n, t in zip(names, scene.runs, strict=True)}
     )
 
 
 def too_high(scene: Scene) -> list[Json]:
-    calm, wild = scene.trials
+    calm, wild = scene.runs
     return [
         text(
             f"With a rate of {wild.settings.learning_rate:g}, each step jumps over the valley and "
@@ -246,8 +254,8 @@ def mini_batches(scene: Scene) -> list[Json]:
     return [
         text(
             f"A step need not look at every point. With batches of {model.settings.batch_size}, "
-            f"the same {len(model.training.history.loss)} passes over the data make "
-            f"{model.training.steps:,} steps, each noisier, so the rate is lowered to "
+            f"the same {len(scene.run().history.loss)} passes over the data make "
+            f"{scene.run().training.steps:,} steps, each noisier, so the rate is lowered to "
             f"{model.settings.learning_rate:g}. The loss ends at {mini}, against {full} with full "
             "batches. This is the S, for stochastic, in SGD."
         ),
@@ -268,7 +276,7 @@ def adam(scene: Scene) -> list[Json]:
     return [
         text(
             "Adam keeps running averages of each coefficient's gradient and of its size, and "
-            f"divides one by the other. {result} After {len(scene.trials[-1].history.loss)} steps "
+            f"divides one by the other. {result} After {len(scene.run().history.loss)} steps "
             f"its loss is {adaptive} and SGD's is {sgd}; the least possible is "
             f"{number(_error(scene, _best(scene)))}."
         ),

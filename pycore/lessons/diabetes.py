@@ -5,12 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from pycore.charts import explore, learning, quality
-from pycore.charts.numbers import number, percent
 from pycore.evaluation import curves
 from pycore.evaluation.evaluation import Evaluation
-from pycore.evaluation.scores import auc_with_influence
 from pycore.lessons.lesson import Lesson, Scene, Step
-from pycore.model.model import Model
+from pycore.numerals import number, percent
+from pycore.outcomes.classes import auc_with_influence
 from pycore.plain import Json
 from pycore.recipe.selection import Selection, select
 from pycore.settings import Settings
@@ -171,7 +170,7 @@ def scatters(scene: Scene) -> list[Json]:
 
 
 def softmax(scene: Scene) -> list[Json]:
-    evaluation = _evaluation(scene, scene.model())
+    evaluation = _evaluation(scene)
     scored, classes = evaluation.scored, evaluation.model.outcome.classes
     row = int(np.argmax(scored.truth == evaluation.model.outcome.positive))
     truth, sugar = (
@@ -195,19 +194,19 @@ def softmax(scene: Scene) -> list[Json]:
             "Cross-entropy is minus the log of the probability given to the true class: "
             f"−log({scored.chances[truth, row]:.3f}) = {scored.losses[row]:.3f}. Training moves "
             "the weights to lower its mean over all training rows, which is now "
-            f"{evaluation.model.scores['train']['log_loss']:.3f}."
+            f"{evaluation.run.scores['train']['log_loss']:.3f}."
         ),
     ]
 
 
-def _evaluation(scene: Scene, model: Model) -> Evaluation:
-    return finish(Evaluation.of(model, scene.table))
+def _evaluation(scene: Scene) -> Evaluation:
+    return finish(Evaluation.of(scene.run(), scene.table))
 
 
 def _scores(names: list[str], scene: Scene) -> Json:
     rows = []
     for place, name in enumerate(names):
-        scores = scene.model(place).scores["validation"]
+        scores = scene.run(place).scores["validation"]
         rows.append(
             [name, *(results.with_interval(key, scores) for key in ("accuracy", "auc", "log_loss"))]
         )
@@ -219,16 +218,18 @@ def _scores(names: list[str], scene: Scene) -> Json:
 
 def _model_step(opening: str, scene: Scene) -> list[Json]:
     model = scene.model()
-    history, names = model.training.history, ["Blood sugar alone", "Four features", "Network"]
+    history, names = scene.run().history, ["Blood sugar alone", "Four features", "Network"]
     return [
         text(
-            opening.format(features=", ".join(model.recipe.names), weights=model.network.parameters)
-            + f" {results.stored_summary(model)[0]['text']}"
+            opening.format(
+                features=", ".join(model.recipe.names), weights=len(model.predictor.parameters)
+            )
+            + f" {results.stored_summary(scene.run())[0]['text']}"
         ),
-        learning.loss_curve(history, model.outcome, scene.trials[-1].optimum, None),
+        learning.loss_curve(history, model.outcome, scene.run().extras.optimum, None),
         learning.score_curve(history, model.outcome),
-        quality.confusion_matrix(model.scores["validation"]),
-        _scores(names[: len(scene.trials)], scene),
+        quality.confusion_matrix(scene.run().scores["validation"]),
+        _scores(names[: len(scene.runs)], scene),
     ]
 
 
@@ -249,7 +250,7 @@ def second_model(scene: Scene) -> list[Json]:
 
 def network(scene: Scene) -> list[Json]:
     opening = (
-        f"A hidden layer of {scene.model().settings.hidden[0]} ReLU units lets the boundary bend, "
+        f"A hidden layer of {_three(scene)[2]['hidden'][0]} ReLU units lets the boundary bend, "
         f"at the price of {{weights}} weights."
     )
     return _model_step(opening, scene)
@@ -257,11 +258,14 @@ def network(scene: Scene) -> list[Json]:
 
 def shortcuts(scene: Scene) -> list[Json]:
     names = ["Scaled, gaps as the median", "Unscaled", "Gaps as 0", "Unscaled, gaps as 0"]
-    losses = [scene.model(place).scores["validation"]["log_loss"] for place in range(4)]
+    losses = [scene.run(place).scores["validation"]["log_loss"] for place in range(4)]
     changes = [f"{loss / losses[0] - 1:+.1%}" for loss in losses]
     curves_ = {
-        name: trial.history.validation_loss for name, trial in zip(names, scene.trials, strict=True)
+        name: run.history.validation_loss for name, run in zip(names, scene.runs, strict=True)
     }
+    aside = ""
+    if losses[2] <= 1.01 * losses[0]:
+        aside = " Here the zeros did no harm that these rows can show."
     return [
         text(
             "Tutorials often leave the features unscaled and fill gaps with 0. Here is the "
@@ -269,9 +273,7 @@ def shortcuts(scene: Scene) -> list[Json]:
             f"it unscaled changes the loss by {changes[1]}, filling with 0 by {changes[2]}, and "
             f"both by {changes[3]}. Large raw numbers make every step too big for some weights "
             "and too small for others; a zero tells the model something false, which matters "
-            "more the more gaps there are."
-            + " Here the zeros did no harm that these rows can show."
-            * (losses[2] <= 1.01 * losses[0])
+            f"more the more gaps there are.{aside}"
         ),
         learning.overlay(
             "Held-out loss", "One curve for each way of preparing the features.", curves_
@@ -282,14 +284,14 @@ def shortcuts(scene: Scene) -> list[Json]:
 
 def missed_cases(scene: Scene) -> list[Json]:
     model = scene.model()
-    scores, positive = model.scores["validation"], model.outcome.positive or 0
+    scores, positive = scene.run().scores["validation"], model.outcome.positive or 0
     actual = scores["confusion"][positive]
     return [
         text(
             f"The network's accuracy is {percent(scores['accuracy'])}, yet it misses "
             f"{actual[1 - positive]:,} of the {sum(actual):,} held-out people with diabetes: its "
             f"sensitivity is {percent(scores['sensitivity'])}. Accuracy hides this, because "
-            f"{percent(1 - sum(actual) / model.rows['validation'])} are in the easy, larger "
+            f"{percent(1 - sum(actual) / scene.run().rows['validation'])} are in the easy, larger "
             "class. Under Evaluate, a lower threshold trades false alarms for fewer missed cases."
         ),
         quality.confusion_matrix(scores),
@@ -298,13 +300,14 @@ def missed_cases(scene: Scene) -> list[Json]:
 
 def declining(scene: Scene) -> list[Json]:
     model = scene.model()
-    scored, floor = _evaluation(scene, model).scored, model.settings.confidence
+    scored, floor = _evaluation(scene).scored, model.settings.confidence
     (answered,), (right,) = curves.coverage(scored, np.array([floor]))
     return [
         text(
             f"A model may answer “unsure”. With a confidence floor of {floor:.0%}, this one "
             f"answers {percent(answered)} of the held-out people and is right for "
-            f"{percent(right)} of them, against {percent(model.scores['validation']['accuracy'])} "
+            f"{percent(right)} of them, against "
+            f"{percent(scene.run().scores['validation']['accuracy'])} "
             f"when it must always answer. The other {round((1 - answered) * len(scored)):,} would "
             "go on to a further test. Try a case under Predict."
         ),

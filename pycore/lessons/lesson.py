@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from pycore.errors import PycoreError
-from pycore.evaluation.trial import Trial
 from pycore.model.model import Model
+from pycore.model.run import FailedRun, Run
 from pycore.options import Options
 from pycore.plain import Json
 from pycore.table.columns import Table
@@ -14,17 +14,20 @@ from pycore.table.columns import Table
 
 @dataclass(frozen=True)
 class Scene:
-    """What a step can speak of: the table, the person's inputs, and a trial for each recipe."""
+    """What a step can speak of: the table, the person's inputs, and a run for each recipe."""
 
     table: Table
     inputs: Any
-    trials: Sequence[Trial] = ()
+    runs: Sequence[Run | FailedRun] = ()
+
+    def run(self, place: int = -1) -> Run:
+        run = self.runs[place]
+        if isinstance(run, FailedRun):
+            raise PycoreError(run.failure)
+        return run
 
     def model(self, place: int = -1) -> Model:
-        trial = self.trials[place]
-        if trial.model is None:
-            raise PycoreError(trial.failure)
-        return trial.model
+        return self.run(place).model
 
 
 @dataclass(frozen=True)

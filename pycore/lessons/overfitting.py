@@ -6,9 +6,9 @@ import numpy as np
 
 from pycore.charts import learning
 from pycore.charts.figure import ACCENT, NEUTRAL, dots, figure, line, log_axis, named_axis
-from pycore.charts.numbers import number
-from pycore.evaluation.run import selection_of
+from pycore.evaluation.trainer import selection_of
 from pycore.lessons.lesson import Lesson, Scene, Step
+from pycore.numerals import number
 from pycore.options import Options, option
 from pycore.plain import Json
 from pycore.table import generated
@@ -38,7 +38,7 @@ def _recipe(degree: int, l2: float = 0) -> Json:
 
 
 def _errors(scene: Scene, part: str) -> list[float]:
-    return [scene.model(place).scores[part]["rmse"] for place in range(len(scene.trials))]
+    return [scene.run(place).scores[part]["rmse"] for place in range(len(scene.runs))]
 
 
 def _curve(scene: Scene, place: int = -1) -> Json:
@@ -78,12 +78,12 @@ def _error_chart(scene: Scene, title: str, steps: list[str]) -> Json:
 
 
 def _one_fit(opening: str, scene: Scene) -> list[Json]:
-    model = scene.model()
+    rows = scene.run().rows
     train, validation = (number(_errors(scene, part)[-1]) for part in ("train", "validation"))
     return [
         text(
-            f"{opening} Its typical error (RMSE) is {train} on the {model.rows['train']} points "
-            f"that it learned from, and {validation} on the {model.rows['validation']} held out. "
+            f"{opening} Its typical error (RMSE) is {train} on the {rows['train']} points "
+            f"that it learned from, and {validation} on the {rows['validation']} held out. "
             f"The noise alone is {scene.inputs.noise:g}."
         ),
         _curve(scene),
@@ -113,7 +113,7 @@ def parting(scene: Scene) -> list[Json]:
 
 
 def penalty(scene: Scene) -> list[Json]:
-    scene = replace(scene, trials=scene.trials[:-1])  # the last only leaves a good model showing
+    scene = replace(scene, runs=scene.runs[:-1])  # the last only leaves a good model showing
     validation = _errors(scene, "validation")
     best = int(np.argmin(validation))
     return [

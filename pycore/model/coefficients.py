@@ -8,11 +8,13 @@ import numpy as np
 
 from pycore.distributions import critical_95, two_sided_p
 from pycore.errors import SettingsError
+from pycore.learners.dense import Inference, Linear
 from pycore.model.model import Model
 from pycore.plain import Array, Json
 from pycore.recipe.features import NumberFeature
-from pycore.recipe.recipe import Powers, Recipe
-from pycore.table.columns import NO_LEVEL, Table
+from pycore.recipe.recipe import Recipe
+from pycore.recipe.steps import Powers
+from pycore.table.columns import Table
 
 INTERCEPT = "intercept"
 
@@ -35,67 +37,74 @@ def _expand(recipe: Recipe, powers: Powers) -> Iterator[tuple[Powers, float]]:
 
 
 def in_table_units(recipe: Recipe, weights: Array) -> Array:
-    """From lines for the terms and then the bias, to the intercept and then the raw terms."""
+    """From rows for the terms and then the bias, to the intercept and then the raw terms."""
+    for step in reversed(recipe.steps):
+        weights = step.unscale(weights)
     slopes, raw = weights[:-1], np.zeros(weights.shape)
     raw[0] = weights[-1]
-    if recipe.term_scales:
-        slopes = slopes / np.array(recipe.term_scales)[:, None]
-        raw[0] -= np.array(recipe.term_centers) @ slopes
-    lines = {term.powers: line for line, term in enumerate(recipe.terms, start=1)} | {(): 0}
+    places = {term.powers: place for place, term in enumerate(recipe.terms, start=1)} | {(): 0}
     with np.errstate(all="ignore"):
-        for line, term in enumerate(recipe.terms, start=1):
+        for place, term in enumerate(recipe.terms, start=1):
             if not term.powers:
-                raw[line] = slopes[line - 1]
+                raw[place] = slopes[place - 1]
                 continue
             for powers, share in _expand(recipe, term.powers):
-                raw[lines[powers]] += share * slopes[line - 1]
+                raw[places[powers]] += share * slopes[place - 1]
     return raw
 
 
-def compared_classes(model: Model) -> list[int]:
-    return [k for k in range(len(model.outcome.classes)) if k != model.outcome.reference]
+def is_linear(model: Model) -> bool:
+    return isinstance(model.predictor, Linear)
+
+
+def inference_of(model: Model) -> Inference | None:
+    return model.predictor.inference if isinstance(model.predictor, Linear) else None
 
 
 def _contrasts(model: Model) -> Array:
-    """The weights of the number, or of each other class's log odds against the reference."""
-    (weights,) = model.network.layers(model.weights)
-    if not model.outcome.classes:
-        return weights * model.outcome.scale
-    contrasts: Array = weights[:, compared_classes(model)] - weights[:, [model.outcome.reference]]
-    return contrasts
+    if not isinstance(model.predictor, Linear):
+        raise SettingsError(
+            "This model's features do not add up separately. See its importance instead."
+        )
+    return model.outcome.contrasts(model.predictor.weights)
 
 
 def estimates(model: Model) -> Array:
-    """A line for the intercept and each term, and a column for each equation."""
+    """A row for the intercept and each term, and a column for each equation."""
     raw = in_table_units(model.recipe, _contrasts(model))
-    raw[0] += model.outcome.center
+    raw[0] += model.outcome.offset
     return raw
 
 
+def _compared_labels(model: Model) -> list[str]:
+    outcome = model.outcome
+    return [label for place, label in enumerate(outcome.classes) if place != outcome.reference]
+
+
 def coefficients(model: Model) -> list[Json]:
-    if model.settings.hidden:
+    if not isinstance(model.predictor, Linear):
         return []
-    outcome, inference = model.outcome, model.inference
+    outcome, inference = model.outcome, model.predictor.inference
     names = [INTERCEPT, *(term.name for term in model.recipe.terms)]
-    labels = [outcome.classes[k] for k in compared_classes(model)]
     rows = []
     for equation, values in enumerate(estimates(model).T):
         errors = None
         if inference:
-            root = np.split(inference.root, max(1, len(labels)))[equation] * outcome.scale
+            root = np.split(inference.root, outcome.equations)[equation] * outcome.spread
             errors = np.hypot.reduce(in_table_units(model.recipe, root), axis=1, initial=0.0)
-        for line, name in enumerate(names):
-            row: Json = {"term": name, "estimate": float(values[line])}
-            if line - 1 in model.training.redundant_terms:
+        for place, name in enumerate(names):
+            row: Json = {"term": name, "estimate": float(values[place])}
+            if place - 1 in model.predictor.redundant_terms:
                 row["redundant"] = True
             elif inference and errors is not None:
-                row |= _inference(
-                    row["estimate"], float(errors[line]), inference.degrees_of_freedom
-                )
-            if labels:
-                row |= {"class": labels[equation], "odds_ratio": _exp(row["estimate"])}
-            if labels and "ci" in row:
-                row["odds_ratio_ci"] = list(map(_exp, row["ci"]))
+                freedom = inference.degrees_of_freedom
+                row |= _inference(row["estimate"], float(errors[place]), freedom)
+            if outcome.classes:
+                row["class"] = _compared_labels(model)[equation]
+            if outcome.ratio:
+                row[outcome.ratio] = _exp(row["estimate"])
+            if outcome.ratio and "ci" in row:
+                row[f"{outcome.ratio}_ci"] = list(map(_exp, row["ci"]))
             rows.append(row)
     return rows
 
@@ -112,34 +121,29 @@ def _exp(value: float) -> float | None:
 
 def prediction_margins(model: Model, inputs: Array) -> Array | None:
     """Half the width of a 95% interval for each new case's number, where the fit gives one."""
-    inference = model.inference
+    inference = inference_of(model)
     if inference is None or inference.residual_deviation is None:
         return None
     spread = inference.root[:-1].T @ inputs + inference.root[-1][:, None]
     deviation: Array = np.sqrt((spread**2).sum(axis=0) + inference.residual_deviation**2)
-    return critical_95(inference.degrees_of_freedom) * model.outcome.scale * deviation
+    return critical_95(inference.degrees_of_freedom) * model.outcome.spread * deviation
 
 
 def contributions_of_likeliest(model: Model, case: Table) -> tuple[str, float, dict[str, float]]:
     """What is being explained, its value for a typical case, and how far each feature moves this
     case from that. For classes it is the log odds of the likeliest against the reference."""
-    if model.settings.hidden:
-        raise SettingsError(
-            "A network's features do not add up separately. See its importance instead."
-        )
     recipe, outcome, contrasts = model.recipe, model.outcome, _contrasts(model)
     inputs = recipe.encode(recipe.sources(case))[:, 0]
     equation = int(np.argmax(inputs @ contrasts[:-1] + contrasts[-1]))
     weights, unit = contrasts[:, equation], outcome.name
     if outcome.classes:
-        unit = f"log odds of '{outcome.classes[compared_classes(model)[equation]]}'"
-        unit += f" against '{outcome.classes[outcome.reference]}'" * (outcome.positive is None)
-    typical = recipe.encode(
-        [np.array([np.nan if isinstance(f, NumberFeature) else NO_LEVEL]) for f in recipe.features]
-    )[:, 0]
+        unit = f"log odds of '{_compared_labels(model)[equation]}'"
+        if outcome.positive is None:
+            unit += f" against '{outcome.classes[outcome.reference]}'"
+    typical = recipe.encode([np.array([feature.unknown]) for feature in recipe.features])[:, 0]
     moves = (inputs - typical) * weights[:-1]
     by_feature: dict[str, float] = {}
     for term, move in zip(recipe.terms, moves.tolist(), strict=True):
         name = " * ".join(recipe.names[place] for place in term.features)
         by_feature[name] = by_feature.get(name, 0.0) + move
-    return unit, float(typical @ weights[:-1] + weights[-1]) + outcome.center, by_feature
+    return unit, float(typical @ weights[:-1] + weights[-1]) + outcome.offset, by_feature

@@ -7,9 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from pycore.backends.numpy.losses import softmax
 from pycore.errors import SettingsError, TableError, listed
-from pycore.model.coefficients import prediction_margins
+from pycore.model.coefficients import inference_of, prediction_margins
 from pycore.model.model import Model
 from pycore.notices import Notice
 from pycore.plain import Array
@@ -38,6 +37,11 @@ class Predicted:
     done: float = 1.0
 
 
+def has_intervals(model: Model) -> bool:
+    inference = inference_of(model)
+    return inference is not None and inference.residual_deviation is not None
+
+
 def predict_table(
     model: Model,
     table: Table,
@@ -50,7 +54,7 @@ def predict_table(
 
     `given` holds cells to quote in notes, and `on_units` what the reader said of them, by row.
     """
-    if interval and not (model.inference and model.inference.residual_deviation is not None):
+    if interval and not has_intervals(model):
         raise SettingsError(
             "Prediction intervals need an exact, unpenalised fit of a number, on more rows than "
             "it has terms."
@@ -67,15 +71,9 @@ def predict_table(
         remarks[row].append(text)
     for row in np.flatnonzero(overflows).tolist():
         remarks[row].append("too extreme to compute")
-    added: dict[str, Any]
-    if classes := model.outcome.classes:
-        labels = np.array([*classes, "unsure"], dtype=object)[model.answers(outputs)]
-        labels[overflows] = ""
-        added = {"prediction": labels.tolist()}
-        added |= {f"p_{label}": line for label, line in zip(classes, softmax(outputs), strict=True)}
-    else:
-        added = {"prediction": outputs[0]}
-        added |= {"lower": outputs[0] - margins, "upper": outputs[0] + margins} if interval else {}
+    added = model.outcome.columns(outputs, model.settings)
+    if interval:
+        added |= {"lower": outputs[0] - margins, "upper": outputs[0] + margins}
     notes = [""] * table.rows
     for row, texts in remarks.items():
         notes[row] = "; ".join(texts)
@@ -95,6 +93,8 @@ def _remarks(
             if feature.name in table.remarks:
                 said = dict.fromkeys(range(table.rows), table.remarks[feature.name])
             yield from _about_numbers(feature, column, cells, said)
+            continue
+        if not isinstance(feature, CategoryFeature):
             continue
         yield from _unseen(feature, column.as_category())
         remedy = "treated as its own level" if feature.has_missing else "used the average level"

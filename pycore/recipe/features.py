@@ -1,33 +1,68 @@
-"""What is learned about each feature from the training rows."""
+"""The steps that turn one column into terms, by what they learned from the training rows."""
 
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Self, TypeAlias
+from typing import Any, Self
 
 import numpy as np
 
+from pycore.distributions import center_and_scale
+from pycore.errors import TableError
+from pycore.graph import Operations
+from pycore.parts import Part, require
 from pycore.plain import Array
 from pycore.settings import Settings
 from pycore.table.categories import match_levels
+from pycore.table.cells import BLANK_MARKS
+from pycore.table.column_reader import Expected
 from pycore.table.columns import NO_LEVEL, Column
+from pycore.table.edits import Edits
 
 MOST_LEVELS = 250
 OTHER, MISSING = "(other)", "(missing)"
 
 
-def center_and_scale(values: Array) -> tuple[float, float]:
-    """The mean and standard deviation, safe from overflow, and from dividing by rounding noise."""
-    size = max(float(values.max()), -float(values.min()))
-    if size == 0:
-        return 0.0, 1.0
-    unit = 2.0 ** (int(np.frexp(size)[1]) - 1)
-    shrunk = values / unit
-    mean, deviation = float(shrunk.mean()), float(shrunk.std())
-    return mean * unit, deviation * unit if deviation > 1e-14 else size
+@dataclass(frozen=True)
+class Feature(Part, ABC):
+    name: str
+
+    @classmethod
+    @abstractmethod
+    def fit(cls, column: Column, settings: Settings) -> Self | None:
+        """None if the column is for another kind of feature."""
+
+    @abstractmethod
+    def check(self) -> None:
+        """Whether what a file gave is consistent."""
+
+    @property
+    @abstractmethod
+    def term_names(self) -> Sequence[str]: ...
+
+    @abstractmethod
+    def expected(self, *, is_text: bool) -> Expected:
+        """How to read its column in another table."""
+
+    @abstractmethod
+    def source(self, column: Column) -> Array:
+        """One value for each row, of which any rows may be encoded."""
+
+    @property
+    @abstractmethod
+    def unknown(self) -> float:
+        """The source's value that stands for a typical case."""
+
+    @abstractmethod
+    def encode(self, source: Array, out: Array) -> None:
+        """Fill a row of `out` for each term."""
+
+    @abstractmethod
+    def export(self, do: Operations, raw: Any, edits: Edits, *, is_text: bool) -> Any: ...
 
 
 @dataclass(frozen=True)
-class NumberFeature:
-    name: str
+class NumberFeature(Feature, tag="number"):
     fill: float
     center: float
     scale: float
@@ -38,38 +73,58 @@ class NumberFeature:
     is_tick_box: bool = False  # then a blank is no gap, but 0
 
     @classmethod
-    def fit(cls, column: Column, settings: Settings) -> Self:
-        if column.is_tick_box:
-            ticks = replace(column, values=np.nan_to_num(column.values))
-            return replace(cls.fit(ticks, settings), fill=0.0, is_tick_box=True)
-        gaps = column.gaps
-        present = column.values[~gaps] if gaps.any() else column.values
-        if not len(present):
-            present = np.zeros(1)
+    def fit(cls, column: Column, settings: Settings) -> Self | None:
+        if column.levels is not None:
+            return None
+        is_tick_box = column.is_tick_box
+        if is_tick_box:
+            column = replace(column, values=np.nan_to_num(column.values))
+        present = column.present if len(column.present) else np.zeros(1)
         fill = 0.0
-        if settings.impute != "zero":
-            fill = (
-                float(np.median(present))
-                if settings.impute == "median"
-                else center_and_scale(present)[0]
-            )
-        filled = np.where(gaps, fill, column.values) if gaps.any() else present
+        if settings.impute == "median" and not is_tick_box:
+            fill = float(np.median(present))
+        elif settings.impute == "mean" and not is_tick_box:
+            fill = center_and_scale(present)[0]
+        filled = np.where(column.gaps, fill, column.values) if column.missing else present
         center, scale = center_and_scale(filled) if settings.scale == "standard" else (0.0, 1.0)
         few = column.few_values
         most_power = 20 if few is None else min(20, max(1, len(few) - 1))
+        low, high = float(present.min()), float(present.max())
         return cls(
-            column.name,
-            fill,
-            center,
-            scale,
-            float(present.min()),
-            float(present.max()),
-            most_power,
-            column.unit,
+            column.name, fill, center, scale, low, high, most_power, column.unit, is_tick_box
         )
 
-    def encode(self, values: Array) -> Array:
-        return (np.where(np.isnan(values), self.fill, values) - self.center) / self.scale
+    def check(self) -> None:
+        require(self.scale > 0 and self.most_power > 0, f"'{self.name}'")
+
+    @property
+    def term_names(self) -> Sequence[str]:
+        return [self.name]
+
+    def expected(self, *, is_text: bool) -> Expected:
+        is_flag = (self.low, self.high, self.most_power) == (0, 1, 1)
+        return Expected(None, unit=self.unit, usual=self.usual_range, is_zero_or_one=is_flag)
+
+    def source(self, column: Column) -> Array:
+        if column.levels is not None:
+            raise TableError(
+                f"The model needs numbers in '{self.name}', but this table holds text there. "
+                "Correct the column, or set its kind to number."
+            )
+        return column.values
+
+    @property
+    def unknown(self) -> float:
+        return np.nan
+
+    def encode(self, source: Array, out: Array) -> None:
+        out[0] = (np.where(np.isnan(source), self.fill, source) - self.center) / self.scale
+
+    def export(self, do: Operations, raw: Any, edits: Edits, *, is_text: bool) -> Any:
+        values = do.replace(raw, raw, None, self.fill)
+        for old, new in edits.of_numbers.items():
+            values = do.replace(values, raw, old, self.fill if new is None else new)
+        return do.scale(values, np.array([self.center]), np.array([self.scale]))
 
     @property
     def usual_range(self) -> tuple[float, float]:
@@ -86,19 +141,19 @@ class NumberFeature:
 
 
 @dataclass(frozen=True)
-class CategoryFeature:
+class CategoryFeature(Feature, tag="category"):
     """`levels` starts with the reference. The names of pooled levels are not kept: they are rare
     enough to identify someone."""
 
-    name: str
     levels: tuple[str, ...]
     has_other: bool
     has_missing: bool
     shares: tuple[float, ...]  # of the training rows, for each of `labels`
 
     @classmethod
-    def fit(cls, column: Column) -> Self:
-        assert column.levels is not None
+    def fit(cls, column: Column, settings: Settings) -> Self | None:
+        if column.levels is None:
+            return None
         gaps, *_ = counts = np.bincount(column.values + 1, minlength=len(column.levels) + 1)
         counts = counts[1:]
         fewest = 2 if len(column.values) > 20 else 1  # a level of one row would name someone
@@ -109,17 +164,35 @@ class CategoryFeature:
             kept = np.flatnonzero(counts)  # a pool of one would only hide its name
         other = int(counts.sum() - counts[kept].sum())
         has_missing = bool(gaps >= enough)
-        sizes = [*counts[kept].tolist(), *[other] * (other > 0), *[int(gaps)] * has_missing]
+        sizes = counts[kept].tolist()
+        if other:
+            sizes.append(other)
+        if has_missing:
+            sizes.append(int(gaps))
         shares = tuple(size / max(sum(sizes), 1) for size in sizes)
-        return cls(
-            column.name, tuple(column.levels[k] for k in kept), other > 0, has_missing, shares
-        )
+        levels = tuple(column.levels[code] for code in kept)
+        return cls(column.name, levels, other > 0, has_missing, shares)
+
+    def check(self) -> None:
+        require(len(self.shares) == len(self.labels) > 0, f"'{self.name}'")
 
     @property
     def labels(self) -> tuple[str, ...]:
-        return (*self.levels, *[OTHER] * self.has_other, *[MISSING] * self.has_missing)
+        labels = self.levels
+        if self.has_other:
+            labels += (OTHER,)
+        if self.has_missing:
+            labels += (MISSING,)
+        return labels
 
-    def places(self, column: Column) -> Array:
+    @property
+    def term_names(self) -> Sequence[str]:
+        return [f"{self.name}={label}" for label in self.labels[1:]]
+
+    def expected(self, *, is_text: bool) -> Expected:
+        return Expected(self.levels if is_text else None, is_zero_or_one=self.levels == ("0", "1"))
+
+    def source(self, column: Column) -> Array:
         """Each row's place in `labels`; NO_LEVEL for a value that none of them stands for."""
         column = column.as_category()
         places = match_levels(column.levels or (), self.levels)
@@ -129,13 +202,33 @@ class CategoryFeature:
         of_row: Array = np.append(places, missing)[column.values]
         return of_row
 
-    def encode(self, places: Array, out: Array) -> None:
-        """One-hot without the reference, a line of `out` for each level. An unknown value gets the
-        training shares: all zeros would pass it off as the reference."""
+    @property
+    def unknown(self) -> float:
+        return NO_LEVEL
+
+    def encode(self, source: Array, out: Array) -> None:
+        """One-hot without the reference. An unknown value gets the training shares: all zeros
+        would pass it off as the reference."""
         out[:] = 0
-        rows = np.flatnonzero(places > 0)
-        out[places[rows] - 1, rows] = 1
-        out[:, places == NO_LEVEL] = np.array(self.shares[1:])[:, None]
+        cases = np.flatnonzero(source > 0)
+        out[source[cases] - 1, cases] = 1
+        out[:, source == NO_LEVEL] = np.array(self.shares[1:])[:, None]
 
-
-Feature: TypeAlias = NumberFeature | CategoryFeature
+    def export(self, do: Operations, raw: Any, edits: Edits, *, is_text: bool) -> Any:
+        average = len(self.labels)
+        other = len(self.levels) if self.has_other else average
+        missing = len(self.labels) - 1 if self.has_missing else average
+        if is_text:
+            words = dict.fromkeys((*sorted(BLANK_MARKS), "na", *edits.missing), missing)
+            words |= {level: place for place, level in enumerate(self.levels)}
+            words |= {old: words.get(new, other) for old, new in edits.recodes.items()}
+            cases = (str.lower, str.upper, str.title)
+            loose = {case(word): place for word, place in words.items() for case in cases}
+            return do.one_hot(do.places_of_words(raw, loose | words, other), self.shares)
+        codes: dict[float | None, int] = {None: missing}
+        codes |= {float(level): place for place, level in enumerate(self.levels)}
+        codes |= {old: codes.get(new, other) for old, new in edits.of_numbers.items()}
+        places = do.dense(do.replace(raw, raw, None, 0.0), np.array([[0.0], [other]]), None)
+        for code, place in codes.items():
+            places = do.replace(places, raw, code, float(place))
+        return do.one_hot(places, self.shares)

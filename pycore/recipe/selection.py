@@ -1,15 +1,13 @@
 """Choose the task, the rows and the features that a table offers."""
 
-import re
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from pycore import limits
 from pycore.errors import Choice, SettingsError, TableError, listed
-from pycore.plain import Array
-from pycore.recipe.outcome import named_class, usual_positive
+from pycore.outcomes import OUTCOMES, Outcome
+from pycore.plain import Array, Json
 from pycore.recipe.split import Split, Splitter
 from pycore.settings import Settings
 from pycore.table.columns import Column, Table
@@ -17,8 +15,6 @@ from pycore.table.kinds import is_repeated_id
 from pycore.table.samples import SAMPLES
 
 _OUTCOME_NAMES = ("outcome", "target", "label", "class", "y", "diagnosis", "survived", "result")
-_AMOUNT = re.compile(r"\b(n|num|number|count|visits|children|days|years|age|score|total)\b")
-_TASK_OF_MODEL = {"logistic": "classes", "linear": "numbers"}
 _UNUSABLE = {"id": "an ID or row number", "text": "free text", "date": "a date"}
 
 
@@ -55,6 +51,21 @@ class Selection:
         return self.table[str(self.settings.target)]
 
     @property
+    def kind(self) -> type[Outcome]:
+        return OUTCOMES[str(self.settings.task)]
+
+    @property
+    def suggested(self) -> Json:
+        """The settings that show a sample's own outcome off best."""
+        sample = SAMPLES.get(self.source.name) if self.source.is_sample else None
+        return sample.suggested if sample and sample.target == self.settings.target else {}
+
+    @property
+    def development_rows(self) -> int:
+        """How many rows are not kept for the test."""
+        return len(self.split.train) + len(self.split.validation)
+
+    @property
     def dropped_rows(self) -> int:
         return self.source.rows - self.table.rows
 
@@ -68,7 +79,7 @@ class Selection:
 
     @property
     def strata(self) -> Array:
-        return self.target.values if self.target.levels else np.zeros(self.table.rows, np.int32)
+        return self.kind.strata(self.target)
 
     def splitter(self, rows: Array | slice) -> Splitter:
         return Splitter(self.strata[rows], None if self.groups is None else self.groups[rows])
@@ -98,7 +109,7 @@ def select(table: Table, settings: Settings) -> Selection:
             f"The outcome '{target.name}' is one value or a blank. Say whether a blank means 0.",
             [Choice("A blank means 0", "recode", (f"{target.name}:=0",))],
         )
-    target = _as_outcome(target.take(rows), settings)
+    target, settings = _as_outcome(target.take(rows), settings)
     found_group = _repeated_id(table, settings)
     settings = replace(settings, group=settings.group or found_group)
     aside = {target.name, settings.group}
@@ -114,19 +125,7 @@ def select(table: Table, settings: Settings) -> Selection:
         column = table[name].take(rows) if table[target.name].missing else table[name]
         candidates.append(column.as_category() if name in settings.categorical else column)
     features, left_out = _usable(candidates, asked=bool(settings.features))
-    positive = None
-    if target.levels and len(target.levels) == 2:
-        shares = (np.bincount(target.values) / len(target.values)).tolist()
-        usual = usual_positive(target.levels, shares)
-        positive = named_class(settings.positive or usual, target.levels)
-    elif settings.positive:
-        raise SettingsError("A positive class (--positive) needs an outcome with two classes.")
-    settings = replace(
-        settings,
-        features=tuple(column.name for column in features),
-        task="classes" if target.levels else "numbers",
-        positive=positive,
-    )
+    settings = replace(settings, features=tuple(column.name for column in features))
     group = [table[settings.group].take(rows)] if settings.group else []
     used = replace(table, columns=[*features, target, *group])
     return Selection(table, used, settings, left_out, bool(found_group))
@@ -164,14 +163,21 @@ def _usable(columns: list[Column], *, asked: bool) -> tuple[list[Column], dict[s
     return [column for column in columns if column.name not in left_out], left_out
 
 
+def _task_of_model(settings: Settings) -> str | None:
+    """Logistic regression is for classes alone, and linear regression for numbers."""
+    return next(
+        (task for task, kind in OUTCOMES.items() if kind.regression == settings.model), None
+    )
+
+
 def check_model_suits(task: str, settings: Settings) -> None:
-    if (own := _TASK_OF_MODEL.get(settings.model or "", task)) != task:
+    if (own := _task_of_model(settings) or task) != task:
         raise SettingsError(
             f"The {settings.model} model predicts {own}, not {task}. Change the model."
         )
 
 
-def _as_outcome(column: Column, settings: Settings) -> Column:
+def _as_outcome(column: Column, settings: Settings) -> tuple[Column, Settings]:
     if not len(column.values):
         raise TableError(f"The outcome '{column.name}' is empty. Choose another column.")
     if column.is_constant:
@@ -185,29 +191,7 @@ def _as_outcome(column: Column, settings: Settings) -> Column:
             f"'{column.name}' is {_UNUSABLE[column.kind]}, not classes or numbers. Choose another "
             "outcome, or set the column's kind."
         )
-    task = (
-        settings.task or _TASK_OF_MODEL.get(settings.model or "") or _usual_task(column, settings)
-    )
+    suited = (task for task, kind in OUTCOMES.items() if kind.suits(column, settings))
+    task = settings.task or _task_of_model(settings) or next(suited)
     check_model_suits(task, settings)
-    if task == "classes":
-        column = column.as_category().without_unused_levels()
-        limits.CLASSES.check(len(column.levels or ()), f"The outcome '{column.name}' has")
-        return replace(column, values=column.values.astype(np.intp))
-    if column.levels is not None:
-        raise SettingsError(
-            f"'{column.name}' holds classes such as {listed(column.levels[:3])}, not numbers. "
-            "Use the logistic model or a network."
-        )
-    return column
-
-
-def _usual_task(column: Column, settings: Settings) -> str:
-    if column.levels is not None or column.name in settings.categorical:
-        return "classes"
-    few = column.few_values
-    if few is None or len(few) > 10:
-        return "numbers"
-    is_amount = settings.model == "polynomial" or settings.degree is not None
-    is_amount |= bool(_AMOUNT.search(column.name.casefold().replace("_", " ")))
-    are_codes = not np.any(few % 1) and len(column.values) >= 5 * len(few) and not is_amount
-    return "classes" if len(few) == 2 or are_codes else "numbers"
+    return OUTCOMES[task].prepare(column, replace(settings, task=task))

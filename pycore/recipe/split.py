@@ -66,7 +66,7 @@ class Splitter:
         part = np.zeros(len(self), np.int8)
         part[line[:test_end]], part[line[test_end:validation_end]] = 2, 1
         split = Split(*(np.flatnonzero(part[self.of_row] == code) for code in range(3)))
-        least = (2, validation_size > 0, 2 * (test_size > 0))
+        least = (2, 1 if validation_size else 0, 2 if test_size else 0)
         if any(len(rows) < needed for rows, needed in zip(split, least, strict=True)):
             raise TableError(
                 f"{counted(len(self), self.noun)} with an outcome: too few to split for training, "

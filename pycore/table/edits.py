@@ -64,14 +64,15 @@ class Edits:
         return values
 
     @property
-    def number_recodes(self) -> list[tuple[float, float]]:
-        """The recodes that still apply once a column is numbers. NaN stands for a gap."""
-        pairs = []
+    def of_numbers(self) -> dict[float | None, float | None]:
+        """The edits that still apply once a column is numbers. None stands for a gap."""
+        codes = filter(None, map(plain_number, self.missing))
+        edits: dict[float | None, float | None] = {code.value: None for code in codes}
         for old, new in self.recodes.items():
             before, after = plain_number(old), read_number(new)
             if (before or not old) and (after or not new):
-                pairs.append((before.value if before else np.nan, after.value if after else np.nan))
-        return pairs
+                edits[before.value if before else None] = after.value if after else None
+        return edits
 
     def on_column(self, column: Column) -> Column:
         """A column that is already typed, as it would have been read with these edits."""
@@ -81,10 +82,9 @@ class Edits:
             read_number(new) or not new for new in self.recodes.values()
         ):
             values = self.blank(column.values)
-            for old, new in self.number_recodes:
-                values = np.where(
-                    column.gaps if np.isnan(old) else column.values == old, new, values
-                )
+            for old, new in self.of_numbers.items():
+                rows = column.gaps if old is None else column.values == old
+                values = np.where(rows, np.nan if new is None else new, values)
             return replace(column, values=values)
         labelled = column.as_category()
         edited = relabelled(labelled.values, self.apply([*(labelled.levels or ()), ""]))

@@ -29,6 +29,7 @@ _NOT_TABLES = {
     "a PDF": rb"%PDF",
     "an image": rb"\x89PNG|\xff\xd8\xff|GIF8",
     "a text document": rb"\{\\rtf",
+    "a Pycore Lab project": rb"pycore-project [0-9]+\n",
     "a database": rb"SQLite format",
     "a web page": rb"(?i:<!doctype|<html)",
     "XML": rb"<\?xml",

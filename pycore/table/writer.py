@@ -16,10 +16,17 @@ def inert(cell: str) -> str:
     return "'" + cell if is_live else cell
 
 
-def csv_text(columns: Iterable[Sequence[str]]) -> str:
+def csv_text(columns: Iterable[Sequence[str]], *, as_is: bool = False) -> str:
+    """`as_is` is for a file that only pycore reads."""
     safe = (
-        list(map(inert, cells)) if _ANY_FORMULA.search("\n" + "\n".join(cells) + "\n") else cells
-        for cells in columns
+        columns
+        if as_is
+        else (
+            list(map(inert, cells))
+            if _ANY_FORMULA.search("\n" + "\n".join(cells) + "\n")
+            else cells
+            for cells in columns
+        )
     )
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(zip(*safe, strict=True))

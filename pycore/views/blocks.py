@@ -24,6 +24,10 @@ def notice(content: str, tone: str = "warning") -> Json:
     return {"kind": "notice", "text": content, "tone": tone}
 
 
+def notices(found: Iterable[Notice]) -> list[Json]:
+    return [notice(each.text) for each in found]
+
+
 def asking(found: Notice, parts: Sequence[Notice] = ()) -> Json:
     """A notice with its buttons. `parts` are the notices that it merges, to answer one by one."""
     block = notice(found.text, "warning" if found.is_open else "info")
@@ -64,6 +68,18 @@ def table(
         caption += f" The first {MOST_ROWS_SHOWN} of {len(rows):,} rows are shown; the CSV has all."
     shown = {"columns": columns, "rows": rows[:MOST_ROWS_SHOWN], "caption": caption.strip()}
     return {"kind": "table", "title": title, **shown, "csv": csv_text(zip(*lines, strict=True))}
+
+
+def sourced(blocks: Iterable[Json], source: str) -> list[Json]:
+    """Each score, chart and table with the model and rows that it is from, unless it has them."""
+    return [
+        {"source": source} | block if block["kind"] in ("stats", "figure", "table") else block
+        for block in blocks
+    ]
+
+
+def full_caption(block: Json) -> str:
+    return f"{block.get('caption', '')} {block.get('source', '')}".strip()
 
 
 def _cell(value: object) -> str:

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from pycore.charts import explore
-from pycore.charts.numbers import number
+from pycore.distributions import center_and_scale
+from pycore.numerals import number
 from pycore.plain import Json
-from pycore.recipe.features import center_and_scale
 from pycore.recipe.selection import reason_to_leave_out
 from pycore.table.columns import Column, Table
 from pycore.views import blocks
@@ -64,7 +64,8 @@ def _spread(column: Column) -> tuple[str, list[float]]:
         words = f"{len(column.levels):,} distinct"
         if column.kind == "category":
             words = ", ".join(f"{column.levels[k][:24]} ({counts[k]:,})" for k in order[:3])
-            words += f" and {len(column.levels) - 3:,} more" * (len(column.levels) > 3)
+            if len(column.levels) > 3:
+                words += f" and {len(column.levels) - 3:,} more"
         counts = counts[order]
     return words, (counts / counts.max()).round(2).tolist()
 
@@ -79,9 +80,9 @@ def column_summary(columns: Sequence[Column]) -> Work[Json]:
             if column.missing
             else "0"
         )
-        rows.append(
-            [column.name, column.kind, gaps, words + f"; left out: {reason}" * bool(reason)]
-        )
+        if reason:
+            words += f"; left out: {reason}"
+        rows.append([column.name, column.kind, gaps, words])
         sparks.append(spark)
         yield Progress("Summarising", len(rows) / len(columns))
     summary = blocks.table("Every column", ["Column", "Kind", "Missing", "Values"], rows)

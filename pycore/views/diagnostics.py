@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from pycore.charts import quality
-from pycore.charts.numbers import number
 from pycore.evaluation import curves
 from pycore.evaluation.evaluation import MOST_SUBGROUPS, Evaluation
 from pycore.evaluation.importance import (
@@ -12,10 +11,12 @@ from pycore.evaluation.importance import (
     partial_dependence,
     permutation_importance,
 )
-from pycore.evaluation.scores import auc_with_influence, shares
 from pycore.intervals import Intervals
+from pycore.numerals import number
+from pycore.outcomes.classes import Classes, auc_with_influence
 from pycore.plain import Json
 from pycore.views import blocks, results
+from pycore.views.sources import rows_phrase
 from pycore.work import Work
 
 
@@ -49,7 +50,8 @@ def curves_of(evaluation: Evaluation, parameters: Json, *, aggregate: bool = Fal
 def decision(evaluation: Evaluation) -> list[Json]:
     """What the model's threshold and confidence floor do to these rows."""
     scored, model = evaluation.scored, evaluation.model
-    metrics = shares(scored, Intervals(scored.groups))
+    assert isinstance(model.outcome, Classes)
+    metrics = model.outcome.score_answers(scored.predicted, scored.truth, Intervals(scored.groups))
     names = [
         name for name in ("sensitivity", "specificity", "ppv", "npv", "accuracy") if name in metrics
     ]
@@ -57,12 +59,11 @@ def decision(evaluation: Evaluation) -> list[Json]:
         results.key_numbers(names, metrics, None),
         quality.confusion_matrix(metrics),
         quality.coverage(scored, model.settings.confidence),
-        blocks.text(f"Measured on {results.rows_phrase(evaluation.part, len(scored))}.", "quiet"),
     ]
 
 
 def importance_of(evaluation: Evaluation) -> Work[list[Importance]]:
-    return permutation_importance(evaluation.judged, evaluation.table, evaluation.rows)
+    return permutation_importance(evaluation.model, evaluation.table, evaluation.rows)
 
 
 def importance_table(found: Sequence[Importance]) -> Json:
@@ -78,8 +79,8 @@ def importance_table(found: Sequence[Importance]) -> Json:
 def reliance(evaluation: Evaluation, found: Sequence[Importance], parameters: Json) -> list[Json]:
     names = [entry.feature for entry in found]
     name = blocks.picked(parameters, "feature", names)
-    grid, means = partial_dependence(evaluation.judged, evaluation.table, evaluation.rows, name)
-    rows = results.rows_phrase(evaluation.part, min(len(evaluation.rows), IMPORTANCE_ROWS))
+    grid, means = partial_dependence(evaluation.model, evaluation.table, evaluation.rows, name)
+    rows = rows_phrase(evaluation.part, min(len(evaluation.rows), IMPORTANCE_ROWS))
     return [
         blocks.choice("feature", "Show the effect of", names, name),
         quality.importance(found, evaluation.model.outcome, rows),

@@ -5,12 +5,12 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from pycore.charts import explore
-from pycore.charts.numbers import number
+from pycore.distributions import center_and_scale
 from pycore.errors import PycoreError
 from pycore.evaluation.evaluation import as_subgroups
 from pycore.evaluation.ranking import MOST_ROWS, rank_features
+from pycore.numerals import number
 from pycore.plain import Json
-from pycore.recipe.features import center_and_scale
 from pycore.recipe.selection import Selection
 from pycore.table.columns import Column, Table
 from pycore.views import blocks
@@ -135,7 +135,7 @@ class Explorer:
         ]
         if len(usable) < 2:
             return [blocks.text("Correlations need two columns of numbers.", "quiet")]
-        remark = f" The {MOST_CORRELATED} most predictive columns are drawn." * (
-            len(usable) > MOST_CORRELATED
-        )
+        remark = ""
+        if len(usable) > MOST_CORRELATED:
+            remark = f" The {MOST_CORRELATED} most predictive columns are drawn."
         return [explore.correlations(list(map(as_numbers, usable[:MOST_CORRELATED])), remark)]

@@ -8,46 +8,24 @@ from itertools import islice
 
 from pycore.charts import quality
 from pycore.charts.figure import class_colour
-from pycore.charts.numbers import number, percent
 from pycore.errors import PycoreError, listed
-from pycore.learners.defaults import resolve
-from pycore.model.coefficients import contributions_of_likeliest
+from pycore.learners import AllSettings, resolve
+from pycore.model.coefficients import contributions_of_likeliest, is_linear
 from pycore.model.model import Model
-from pycore.model.predict import predict_blocks
+from pycore.model.predict import has_intervals, predict_blocks
+from pycore.numerals import number, percent
 from pycore.options import Options, as_text, flag_name
+from pycore.outcomes import OUTCOMES
 from pycore.plain import Json
-from pycore.recipe.features import CategoryFeature
+from pycore.recipe.features import CategoryFeature, NumberFeature
 from pycore.recipe.selection import Selection, likely_target, reason_to_leave_out, select
 from pycore.settings import Reading, Settings
 from pycore.table.columns import Table, number_text
 from pycore.views import blocks
 
-_SECTIONS = {
-    "Model": ("model", "hidden", "degree", "optimizer"),
-    "Learning": (
-        "learning_rate",
-        "momentum",
-        "batch_size",
-        "epochs",
-        "patience",
-        "activation",
-        "l2",
-        "backend",
-    ),
-    "Preparation": ("task", "positive", "scale", "impute", "class_weights"),
-    "Checks": (
-        "test_size",
-        "validation_size",
-        "group",
-        "repeated_ids",
-        "folds",
-        "repeats",
-        "bootstrap",
-        "seed",
-    ),
-}
+_SECTIONS = ("Model", "Learning", "Preparation", "Checks")
 _YES_OR_NO = [("false", "No"), ("true", "Yes")]
-_NAMING_COLUMNS = ("target", "features", "categorical", "group")
+NAMING_COLUMNS = ("target", "features", "categorical", "group")
 
 
 def fields(kind: type[Options], used: Options | None = None) -> dict[str, Json]:
@@ -68,44 +46,39 @@ def fields(kind: type[Options], used: Options | None = None) -> dict[str, Json]:
 def suited_to(table: Table, flags: Mapping[str, str]) -> tuple[dict[str, str], str]:
     """Settings from a link, without those that name columns which this table lacks."""
     kept, absent = dict(flags), []
-    for name in _NAMING_COLUMNS:
-        value = getattr(Settings.parse({name: flags.get(name)}), name)
+    for name in NAMING_COLUMNS:
+        value = getattr(AllSettings.parse({name: flags.get(name)}), name)
         if lacking := [
             n for n in ([value] if isinstance(value, str) else value or ()) if n not in table
         ]:
             absent += lacking
             del kept[name]
-    notice = (
-        f"This table has no column {listed(absent)}, so that part of the link was ignored."
-        * bool(absent)
-    )
+    notice = ""
+    if absent:
+        notice = f"This table has no column {listed(absent)}, so that part of the link was ignored."
     return {"target": likely_target(table)} | kept, notice
 
 
 def settings_form(table: Table, flags: Mapping[str, str], *, backends: bool) -> Json:
     selection, used, error = _as_far_as_valid(table, flags)
-    described = fields(Settings, used)
+    described = fields(AllSettings, used)
     classes = selection.target.levels if selection else None
     described["positive"]["choices"] = [(name, name) for name in classes or ()]
     described["group"] |= {
         "choices": [(name, name) for name in table.names],
         "usual": used.group or "none",
     }
-    unsuited = (
-        {"classes": "linear", "numbers": "logistic"}.get(used.task or "")
-        if flags.get("task") or not flags.get("model")
-        else None
-    )
-    if selection and selection.source[selection.target.name].levels is not None:
-        unsuited = "linear"
-    described["model"]["choices"] = [c for c in described["model"]["choices"] if c[0] != unsuited]
-    specs = Settings.specs()
+    # While a chosen regression is all that sets the task, the other regressions stay on offer.
+    is_text = selection and selection.source[selection.target.name].levels is not None
+    if used.task and (is_text or flags.get("task") or not flags.get("model")):
+        unsuited = {kind.regression for task, kind in OUTCOMES.items() if task != used.task}
+        offered = described["model"]["choices"]
+        described["model"]["choices"] = [choice for choice in offered if choice[0] not in unsuited]
+    specs = AllSettings.specs()
 
     def is_shown(name: str) -> bool:
         hidden = {"positive": len(classes or ()) != 2, "backend": not backends}
-        return bool(flags.get(flag_name(name))) or (
-            specs[name].applies(used) and not hidden.get(name)
-        )
+        return bool(flags.get(flag_name(name))) or (used.applies(name) and not hidden.get(name))
 
     target = flags.get("target")
     features = [
@@ -118,8 +91,13 @@ def settings_form(table: Table, flags: Mapping[str, str], *, backends: bool) -> 
         if column.name not in (target, flags.get("group"))
     ]
     sections = [
-        {"title": title, "fields": [described[n] for n in names if is_shown(n)]}
-        for title, names in _SECTIONS.items()
+        {
+            "title": title,
+            "fields": [
+                described[n] for n, spec in specs.items() if spec.section == title and is_shown(n)
+            ],
+        }
+        for title in _SECTIONS
     ]
     others = {
         flag: value
@@ -139,11 +117,11 @@ def _as_far_as_valid(
     error = ""
     for kept in (flags, ("target", "features", "model", "optimizer"), ("target",)):
         try:
-            selection = select(table, Settings.parse({name: flags.get(name) for name in kept}))
+            selection = select(table, AllSettings.parse({name: flags.get(name) for name in kept}))
             return selection, resolve(selection), error
         except PycoreError as problem:
             error = error or str(problem)
-    return None, Settings(), error
+    return None, AllSettings(), error
 
 
 def case_form(model: Model) -> list[Json]:
@@ -154,7 +132,7 @@ def case_form(model: Model) -> list[Json]:
             found.append(
                 {"name": feature.name, "levels": feature.levels, "value": commonest, "hint": ""}
             )
-        else:
+        elif isinstance(feature, NumberFeature):
             value = number_text(float(f"{min(max(feature.fill, feature.low), feature.high):.6g}"))
             found.append(
                 {
@@ -169,7 +147,7 @@ def case_form(model: Model) -> list[Json]:
 
 def case_view(model: Model, case: Mapping[str, str]) -> list[Json]:
     outcome = model.outcome
-    has_interval = bool(model.inference and not outcome.classes)
+    has_interval = has_intervals(model)
     (block,) = predict_blocks(model, case, Reading(), lambda _: None, interval=has_interval)
     answer = {name: column[0] for name, column in block.added.items()}
     notes = [blocks.notice(f"{note}.") for note in answer["note"].split("; ") if note]
@@ -207,10 +185,10 @@ def case_view(model: Model, case: Mapping[str, str]) -> list[Json]:
                     f"{number(answer['upper'], 4)}."
                 )
             )
-    if not model.settings.hidden:
+    if is_linear(model):
         notes.append(
             quality.contributions(
-                *contributions_of_likeliest(model, block.features), outcome.scale / 2
+                *contributions_of_likeliest(model, block.features), outcome.spread / 2
             )
         )
     return found + notes

@@ -4,221 +4,172 @@ import shlex
 from dataclasses import replace
 
 from pycore.errors import counted
-from pycore.model.model import Model
-from pycore.options import as_text, flag_name
-from pycore.plain import Json
+from pycore.learners import learner_of
+from pycore.model.coefficients import inference_of
+from pycore.model.run import FailedRun, Run
 from pycore.recipe.features import CategoryFeature
-from pycore.settings import ACTIVATIONS, OPTIMIZERS, Settings
+from pycore.settings import Settings
 
 
-def brief(settings: Settings) -> str:
-    parts = [counted(len(settings.features), "feature"), OPTIMIZERS[str(settings.optimizer)]]
-    if settings.optimizer != "exact":
-        parts[-1] += f" at {settings.learning_rate:g}"
-        parts += [f"momentum {settings.momentum:g}"] * bool(settings.momentum)
-        parts.append(f"batches of {settings.batch_size:,}" if settings.batch_size else "full batch")
-    parts += [ACTIVATIONS[settings.activation]] * bool(settings.hidden)
-    parts += ["unscaled"] * (settings.scale == "none") + [f"gaps as {settings.impute}"] * (
-        settings.impute != "median"
-    )
-    parts += [f"threshold {settings.threshold:g}"] * (settings.threshold != 0.5)
-    parts += [f"floor {settings.confidence:g}"] * bool(settings.confidence)
-    parts += [f"grouped by {settings.group}"] * bool(settings.group)
-    parts += [f"{settings.folds} folds"] * bool(settings.folds) + ["bootstrapped"] * bool(
-        settings.bootstrap
-    )
-    parts += ["balanced weights"] * (settings.class_weights != "none")
-    return ", ".join(parts + [f"seed {settings.seed}"] * (settings.seed != Settings().seed))
+def brief(run: Run | FailedRun) -> str:
+    settings = run.judged.settings if isinstance(run, Run) else run.settings
+    parts = [counted(len(settings.features), "feature")]
+    parts += learner_of(settings).details(settings, run.history)
+    unusual = {
+        "unscaled": settings.scale == "none",
+        f"gaps as {settings.impute}": settings.impute != "median",
+        f"threshold {settings.threshold:g}": settings.threshold != 0.5,
+        f"floor {settings.confidence:g}": settings.confidence > 0,
+        f"grouped by {settings.group}": settings.group is not None,
+        f"{settings.folds} folds": settings.folds > 0,
+        "bootstrapped": settings.bootstrap > 0,
+        "balanced weights": settings.class_weights != "none",
+        f"seed {settings.seed}": settings.seed != Settings.seed,
+    }
+    return ", ".join([*parts, *(words for words, holds in unusual.items() if holds)])
 
 
-def repeatable(model: Model) -> Settings:
+def repeatable(run: Run) -> Settings:
     """Settings that make this model again on either backend."""
-    judged = model.evaluated or model
+    judged = run.judged
     settings = replace(judged.settings, backend=None)
     if judged.training.ending == "stopped":
-        settings = replace(settings, epochs=max(1, len(judged.training.history.loss)))
+        settings = learner_of(settings).repeating(settings, judged.training)
     return replace(settings, threshold=0.5) if settings.tune_threshold else settings
 
 
-def _arguments(model: Model) -> Json:
-    settings = repeatable(model)
-    return settings.changed() | {"seed": settings.seed}
-
-
-def command(model: Model) -> str:
-    name = model.origin.name
+def command(run: Run) -> str:
+    name, settings = run.origin.name, repeatable(run)
     words = ["pycore", "train", "./" + name if name.startswith("-") else name]
-    words += model.origin.reading.to_arguments()
-    for key, value in _arguments(model).items():
-        words += [f"--{flag_name(key)}"] + [as_text(value)] * (value is not True)
-    return shlex.join(words + ["--refit"] * bool(model.evaluated) + ["--out", "model.json"])
+    words += run.origin.reading.to_arguments() + settings.to_arguments()
+    if "seed" not in settings.changed():
+        words += ["--seed", str(settings.seed)]
+    if run.evaluated:
+        words.append("--refit")
+    return shlex.join([*words, "--out", "model.json"])
 
 
 def report_command(table_name: str) -> str:
     return shlex.join(["pycore", "report", "model.json", table_name, "--out", "report.html"])
 
 
-def verify_command(model: Model) -> str:
+def verify_command(run: Run) -> str:
     return shlex.join(
-        ["pycore", "verify", "model.json", model.origin.name, "--backend", "tensorflow"]
+        ["pycore", "verify", "model.json", run.origin.name, "--backend", "tensorflow"]
     )
 
 
-def script(model: Model) -> str:
+def script(run: Run) -> str:
     def written(value: object) -> str:
         return repr(list(value) if isinstance(value, tuple) else value)
 
     reading = "".join(
-        f", {key}={written(value)}" for key, value in model.origin.reading.changed().items()
+        f", {k}={written(value)}" for k, value in run.origin.reading.changed().items()
     )
+    arguments = repeatable(run).changed() | {"seed": run.settings.seed}
     lines = [
         "import pycore",
         "",
-        f"table = pycore.read_table({model.origin.name!r}{reading})",
+        f"table = pycore.read_table({run.origin.name!r}{reading})",
         "model = pycore.train(",
         "    table,",
-        *(f"    {key}={written(value)}," for key, value in _arguments(model).items()),
+        *(f"    {key}={written(value)}," for key, value in arguments.items()),
         ")",
-        *["model = model.refit(table)"] * bool(model.evaluated),
-        "print(model.summary())",
-        'model.save("model.json")',
     ]
-    return "\n".join(lines) + "\n"
+    if run.evaluated:
+        lines.append("model = model.refit(table)")
+    return "\n".join([*lines, "print(model.summary())", 'model.save("model.json")', ""])
 
 
-def paragraph(model: Model) -> str:
-    judged = model.evaluated or model
+def paragraph(run: Run) -> str:
+    judged = run.judged
     sentences = [
         _about_split(judged),
-        _about_preparation(judged),
-        _about_fit(judged),
+        *_about_preparation(judged),
+        learner_of(judged.settings).describe(judged.settings, judged.outcome, judged.training),
         *_about_checks(judged),
     ]
-    if model.evaluated:
+    if run.evaluated:
         sentences.append(
             "The final model was then refitted with the same settings on all "
-            f"{model.rows['train']:,} rows."
+            f"{run.rows['train']:,} rows."
         )
-    versions = ", ".join(f"{name} {version}" for name, version in model.versions.items())
+    versions = ", ".join(f"{name} {version}" for name, version in run.versions.items())
     return " ".join([*sentences, f"Software: Pycore Lab ({versions})."])
 
 
-def _about_split(model: Model) -> str:
-    settings, rows = model.settings, model.rows
-    opening = f"We modelled {model.outcome.name} from {', '.join(model.recipe.names)}."
+def _about_split(run: Run) -> str:
+    settings, rows = run.settings, run.rows
+    opening = f"We modelled {run.outcome.name} from {', '.join(run.model.recipe.names)}."
     if not rows["validation"] and not rows["test"]:
         return f"{opening} All {rows['train']:,} rows with an outcome were used for fitting."
-    how = [f"seed {settings.seed}"] + ["stratified by outcome"] * bool(model.outcome.classes)
-    how += [f"keeping rows of one {settings.group} together"] * bool(settings.group)
-    parts = [
-        f"{rows[part]:,} {name}"
-        for part, name in (("train", "training"), ("validation", "validation"), ("test", "test"))
-        if rows[part]
-    ]
+    how = [f"seed {settings.seed}"]
+    if run.outcome.classes:
+        how.append("stratified by outcome")
+    if settings.group:
+        how.append(f"keeping rows of one {settings.group} together")
+    names = {"train": "training", "validation": "validation", "test": "test"}
+    parts = [f"{rows[part]:,} {name}" for part, name in names.items() if rows[part]]
     return (
         f"{opening} The {sum(rows.values()):,} rows with an outcome were split at random "
         f"({', '.join(how)}) into {', '.join(parts[:-1])} and {parts[-1]} rows."
     )
 
 
-def _about_preparation(model: Model) -> str:
-    settings, steps = model.settings, []
-    categories = [f for f in model.recipe.features if isinstance(f, CategoryFeature)]
-    if len(categories) < len(model.recipe.features):
-        steps.append(
-            "missing numbers were replaced by "
-            + ("zero" if settings.impute == "zero" else f"the {settings.impute}")
-        )
-        steps += ["numbers were standardised"] * (settings.scale == "standard")
+def _about_preparation(run: Run) -> list[str]:
+    settings, features, steps = run.settings, run.model.recipe.features, []
+    categories = [feature for feature in features if isinstance(feature, CategoryFeature)]
+    if len(categories) < len(features):
+        fill = "zero" if settings.impute == "zero" else f"the {settings.impute}"
+        steps.append(f"missing numbers were replaced by {fill}")
+        if settings.scale == "standard":
+            steps.append("numbers were standardised")
     if categories:
         steps.append("categories were one-hot encoded against their first level")
-        steps += ["rare levels were pooled"] * any(feature.has_other for feature in categories)
-        steps += ["missing categories formed a level of their own"] * any(
-            feature.has_missing for feature in categories
-        )
-    reading, sentences = model.origin.reading, []
+    if any(feature.has_other for feature in categories):
+        steps.append("rare levels were pooled")
+    if any(feature.has_missing for feature in categories):
+        steps.append("missing categories formed a level of their own")
+    reading, sentences = run.origin.reading, []
     if reading.missing:
         sentences.append(f"These values were read as missing: {', '.join(reading.missing)}.")
     if reading.recode:
         sentences.append(f"These values were recoded: {', '.join(reading.recode)}.")
-    return " ".join([*sentences, f"Using the training rows only, {'; '.join(steps)}."])
+    return [*sentences, f"Using the training rows only, {'; '.join(steps)}."]
 
 
-def _about_fit(model: Model) -> str:
-    settings, training = model.settings, model.training
-    kind = (
-        "multinomial " * (len(model.outcome.classes) > 2)
-        + ("logistic" if model.outcome.classes else "linear")
-        + " regression"
-    )
-    if settings.degree:
-        kind += f" on polynomial terms of degree {settings.degree}, with interactions,"
-    if settings.hidden:
-        kind = (
-            f"neural network with hidden layers of {as_text(settings.hidden)} "
-            f"{ACTIVATIONS[settings.activation]} units"
-        )
-    if settings.optimizer == "exact":
-        how = (
-            "by Newton's method" if model.outcome.classes else "by least squares (QR factorisation)"
-        )
-    else:
-        batches = f"batches of {settings.batch_size:,}" if settings.batch_size else "full batches"
-        momentum = f", momentum {settings.momentum:g}" * bool(settings.momentum)
-        how = (
-            f"with {OPTIMIZERS[str(settings.optimizer)]} (learning rate "
-            f"{settings.learning_rate:g}{momentum}, {batches}) for "
-            f"{counted(len(training.history.loss), 'epoch')}"
-        )
-        how += (
-            f", keeping the weights of epoch {training.best_epoch}, which had the lowest "
-            "validation loss" * bool(training.best_epoch)
-        )
-    how += f", with an L2 penalty of {training.l2:.3g}" * bool(training.l2)
-    how += ", with classes weighted inversely to their frequency" * (
-        settings.class_weights == "balanced"
-    )
-    return f"A {kind} was fitted {how}."
-
-
-def _about_checks(model: Model) -> list[str]:
-    settings, sentences = model.settings, []
-    if model.training.chosen_from:
+def _about_checks(run: Run) -> list[str]:
+    settings, inference, sentences = run.settings, inference_of(run.model), []
+    if run.chosen_from:
         sentences.append(
             "It was the simplest within one standard error of the best of "
-            f"{counted(model.training.chosen_from, 'model')}, compared by cross-validation "
-            "without the test rows; p-values do not allow for that choice."
+            f"{counted(run.chosen_from, 'model')}, compared by cross-validation without the test "
+            "rows; p-values do not allow for that choice."
         )
-    if model.inference:
-        sentences.append(
-            "Coefficient intervals and p-values are from "
-            f"{'Wald' if model.outcome.classes else 't'} statistics."
-        )
-    if model.inference and settings.group:
+    if inference:
+        statistic = "t" if inference.degrees_of_freedom else "Wald"
+        sentences.append(f"Coefficient intervals and p-values are from {statistic} statistics.")
+    if inference and settings.group:
         sentences.append(f"Standard errors are cluster-robust by {settings.group}.")
     if settings.positive is not None:
-        chosen = ", chosen by Youden's index without the test rows" * settings.tune_threshold
+        chosen = (
+            ", chosen by Youden's index without the test rows" if settings.tune_threshold else ""
+        )
         sentences.append(
             f"'{settings.positive}' was predicted from a probability of "
             f"{settings.threshold:g}{chosen}."
         )
-    ways = (
-        "Wilson's method for proportions, DeLong's for the AUC, and the delta method otherwise"
-        if model.outcome.classes
-        else "the delta method on the log scale"
-    )
-    sentences.append(
-        f"95% intervals for scores use {ways}{', allowing for groups' * bool(settings.group)}."
-    )
-    if "cross_validation" in model.scores:
+    groups = ", allowing for groups" if settings.group else ""
+    sentences.append(f"95% intervals for scores use {run.outcome.interval_methods}{groups}.")
+    if "cross_validation" in run.scores:
         sentences.append(
             f"{settings.folds}-fold cross-validation was run {counted(settings.repeats, 'time')} "
             "without the test rows, with the preparation refitted in each fold and Nadeau and "
             "Bengio's corrected intervals."
         )
-    if "optimism_corrected" in model.scores:
+    if "optimism_corrected" in run.scores:
         sentences.append(
             f"Optimism was estimated from {settings.bootstrap:,} bootstrap samples, with the "
-            "recipe refitted in each."
+            "preparation refitted in each."
         )
     return sentences

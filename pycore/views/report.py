@@ -6,13 +6,15 @@ from dataclasses import replace
 import numpy as np
 
 from pycore.charts import learning
-from pycore.charts.numbers import number, percent
+from pycore.distributions import center_and_scale
 from pycore.evaluation.evaluation import Evaluation
-from pycore.model.model import Model
+from pycore.model.coefficients import is_linear
+from pycore.model.run import Run
+from pycore.numerals import number, percent
 from pycore.plain import Array, Json
-from pycore.recipe.features import CategoryFeature, Feature, center_and_scale
+from pycore.recipe.features import CategoryFeature, Feature
 from pycore.table.columns import NO_LEVEL, Column, Table
-from pycore.views import blocks, diagnostics, equation, methods, results
+from pycore.views import blocks, diagnostics, equation, methods, results, sources
 from pycore.work import Work
 
 LEAST_IN_CELL = 5
@@ -28,7 +30,9 @@ def _flow(evaluation: Evaluation, table: Table) -> Json:
     ]
     if evaluation.selection:
         names = {"train": "Training", "validation": "Validation", "test": "Test"}
-        steps += [(names[part], count) for part, count in evaluation.judged.rows.items() if count]
+        steps += [
+            (names[part], count) for part, count in evaluation.run.judged.rows.items() if count
+        ]
     else:
         steps.append(("Evaluated", len(evaluation.rows)))
     return blocks.table(
@@ -38,11 +42,10 @@ def _flow(evaluation: Evaluation, table: Table) -> Json:
 
 def _describe(feature: Feature, column: Column, parts: list[Array]) -> Iterator[list[str]]:
     if isinstance(feature, CategoryFeature):
-        places = feature.places(column)
-        labels = [
-            *enumerate(feature.labels),
-            *[(NO_LEVEL, "(not known to the model)")] * bool((places == NO_LEVEL).any()),
-        ]
+        places = feature.source(column)
+        labels = list(enumerate(feature.labels))
+        if np.any(places == NO_LEVEL):
+            labels.append((NO_LEVEL, "(not known to the model)"))
         counts = [
             np.bincount(places[rows] + 1, minlength=len(feature.labels) + 1) for rows in parts
         ]
@@ -54,7 +57,7 @@ def _describe(feature: Feature, column: Column, parts: list[Array]) -> Iterator[
                 *(f"{c[place + 1]:,} ({percent(c[place + 1] / max(c.sum(), 1))})" for c in counts),
             ]
         return
-    if feature.is_tick_box:
+    if column.is_tick_box:
         column = replace(column, values=np.nan_to_num(column.values))
     means, medians = [], []
     for present in (column.take(rows).present for rows in parts):
@@ -70,8 +73,8 @@ def _describe(feature: Feature, column: Column, parts: list[Array]) -> Iterator[
     yield [f"{feature.name}, median [quartiles]", *medians]
 
 
-def characteristics(model: Model, table: Table) -> Json:
-    outcome = model.outcome
+def characteristics(run: Run, table: Table) -> Json:
+    outcome = run.outcome
     parts = {"All": np.ones(table.rows, bool)}
     if 0 < len(outcome.classes) <= 8:
         truth = outcome.truth(table[outcome.name])
@@ -81,7 +84,7 @@ def characteristics(model: Model, table: Table) -> Json:
         is_high = table[outcome.name].values >= middle
         parts |= {f"{outcome.name} under {middle:g}": ~is_high, f"{middle:g} or more": is_high}
     rows = [["Rows", *(f"{np.count_nonzero(part):,}" for part in parts.values())]]
-    for feature in model.recipe.features:
+    for feature in run.model.recipe.features:
         rows += _describe(feature, table[feature.name], list(parts.values()))
     return blocks.table("Characteristics by outcome", ["", *parts], rows) | {
         "rows": rows,
@@ -89,10 +92,10 @@ def characteristics(model: Model, table: Table) -> Json:
     }
 
 
-def _missingness(model: Model, table: Table) -> Json:
+def _missingness(run: Run, table: Table) -> Json:
     rows = [
         [c.name, f"{c.missing:,}", percent(c.missing / table.rows)]
-        for c in map(table.__getitem__, model.recipe.names)
+        for c in map(table.__getitem__, run.model.recipe.names)
         if c.missing and not c.is_tick_box
     ]
     if not rows:
@@ -105,59 +108,74 @@ def _missingness(model: Model, table: Table) -> Json:
     )
 
 
-def report_blocks(evaluation: Evaluation, table: Table, *, with_rows: bool) -> Work[list[Json]]:
-    model, judged, aggregate = evaluation.model, evaluation.judged, not with_rows
-    metrics = evaluation.scored.metrics(intervals=False)
-    history = judged.training.history
-    warnings = model.cautions
-    if not evaluation.selection:
-        warnings = [f"In {model.origin.name}: {text}" for text in warnings] + [
-            f"In {table.name}: {text}" for text in evaluation.cautions
-        ]
-    origin = [
-        ["Model's table", f"{model.origin.name}, {model.origin.rows:,} rows"],
-        ["Its SHA-256 hash (columns used)", model.origin.hash],
-        ["Seed", str(model.settings.seed)],
-        ["Backend", str(model.settings.backend)],
-        *([name, version] for name, version in model.versions.items()),
+def _cautions(evaluation: Evaluation, table: Table) -> list[Json]:
+    run = evaluation.run
+    if evaluation.selection:
+        return blocks.notices(run.notices)
+    sides = ((run.origin.name, run.notices), (table.name, evaluation.notices))
+    return [blocks.notice(f"In {name}: {each.text}") for name, found in sides for each in found]
+
+
+def _record(evaluation: Evaluation, table: Table) -> Json:
+    run = evaluation.run
+    rows = [
+        ["Model's table", f"{run.origin.name}, {run.origin.rows:,} rows"],
+        ["Its SHA-256 hash (columns used)", run.origin.hash],
     ]
-    external = []
     if not evaluation.selection:
-        origin.insert(2, [f"Hash of {table.name}", table.hash(model.expected(with_outcome=True))])
-        external = [
-            blocks.text(
-                f"The frozen model was then evaluated on {len(evaluation.rows):,} rows of "
-                f"{table.name}."
-            )
-        ]
-    found = [
-        *results.summary(evaluation),
-        *map(blocks.notice, warnings),
-        blocks.heading("Data"),
-        _flow(evaluation, table),
-        characteristics(model, evaluation.table),
-        _missingness(model, evaluation.table),
-        blocks.heading("Methods"),
-        blocks.text(methods.paragraph(model)),
-        *external,
-        blocks.heading("Model"),
-        *([] if model.settings.hidden else equation.coefficient_view(model)),
-        *diagnostics.reliance(evaluation, (yield from diagnostics.importance_of(evaluation)), {}),
-        *(
-            [learning.loss_curve(history, model.outcome, None, judged.training.best_epoch)]
-            if history.loss
-            else []
-        ),
-        blocks.heading("Performance"),
-        *(results.scores_table(model) if evaluation.selection else []),
-    ]
-    if model.outcome.classes:
-        found += [results.class_table(metrics), *diagnostics.decision(evaluation)]
-    for name in model.outcome.classes[:8] if len(model.outcome.classes) > 2 else [None]:
+        rows.append([f"Hash of {table.name}", table.hash(run.model.expected(with_outcome=True))])
+    rows += [["Seed", str(run.settings.seed)], ["Backend", str(run.settings.backend)]]
+    return blocks.table("Record", ["Item", "Value"], [*rows, *map(list, run.versions.items())])
+
+
+def _about_model(evaluation: Evaluation) -> Work[list[Json]]:
+    run, found = evaluation.run, []
+    if is_linear(run.model):
+        found += blocks.sourced(equation.coefficient_view(run), sources.of_fit(run))
+    found += diagnostics.reliance(
+        evaluation, (yield from diagnostics.importance_of(evaluation)), {}
+    )
+    if run.history.loss:
+        curve = learning.loss_curve(run.history, run.outcome, None, run.judged.training.best_epoch)
+        found += blocks.sourced([curve], sources.of_learning(run))
+    return found
+
+
+def _performance(evaluation: Evaluation, *, aggregate: bool) -> list[Json]:
+    run, classes, found = evaluation.run, evaluation.run.outcome.classes, []
+    if evaluation.selection:
+        found += blocks.sourced(results.scores_table(run), sources.of_table(run))
+    if classes:
+        found.append(results.class_table(evaluation.scored.metrics(intervals=False)))
+        found += diagnostics.decision(evaluation)
+    for name in classes[:8] if len(classes) > 2 else [None]:
         found += diagnostics.curves_of(evaluation, {"class": name}, aggregate=aggregate)
-    found += [
+    return found
+
+
+def report_blocks(evaluation: Evaluation, table: Table, *, with_rows: bool) -> Work[list[Json]]:
+    run, source = evaluation.run, sources.of_evaluation(evaluation)
+    how = methods.paragraph(run)
+    if not evaluation.selection:
+        rows = f"{len(evaluation.rows):,} rows of {table.name}"
+        how += f" The frozen model was then evaluated on {rows}."
+    data = [characteristics(run, evaluation.table), _missingness(run, evaluation.table)]
+    found = [
+        *blocks.sourced(results.summary(evaluation), source),
+        *_cautions(evaluation, table),
+        blocks.heading("Data"),
+        *blocks.sourced([_flow(evaluation, table)], f"From {table.name}."),
+        *blocks.sourced(
+            data, f"All {evaluation.table.rows:,} rows of {table.name} with an outcome."
+        ),
+        blocks.heading("Methods"),
+        blocks.text(how),
+        blocks.heading("Model"),
+        *blocks.sourced((yield from _about_model(evaluation)), source),
+        blocks.heading("Performance"),
+        *blocks.sourced(_performance(evaluation, aggregate=not with_rows), source),
         blocks.heading("Repeating this run"),
-        blocks.code(f"{methods.command(model)}\n{methods.report_command(table.name)}"),
-        blocks.table("Record", ["Item", "Value"], origin),
+        blocks.code(f"{methods.command(run)}\n{methods.report_command(table.name)}"),
+        _record(evaluation, table),
     ]
     return [block for block in found if block["kind"] != "choice"]

@@ -4,61 +4,36 @@ from collections.abc import Sequence
 
 from pycore.charts import learning, quality
 from pycore.charts.figure import axis
-from pycore.charts.numbers import interval, metric, number, percent
 from pycore.errors import counted
 from pycore.evaluation.evaluation import Evaluation
-from pycore.evaluation.scores import HEADLINES
-from pycore.evaluation.search import Entry
-from pycore.model.model import Model, model_title
+from pycore.evaluation.resampling import CHECKS
+from pycore.model.run import Run
+from pycore.numerals import interval, metric, percent
+from pycore.outcomes import OUTCOMES
 from pycore.plain import Json
+from pycore.project.workflows import Leaderboard
 from pycore.table.samples import SAMPLES
 from pycore.views import blocks
+from pycore.views.sources import rows_phrase
 
-METRICS = {
-    "accuracy": ("Accuracy", "The share of rows predicted correctly."),
-    "auc": ("AUC", "How often a case is ranked above a non-case: 0.5 is chance, 1 is perfect."),
-    "log_loss": ("Log loss", "Punishes confident mistakes. Lower is better."),
-    "brier": ("Brier score", "The squared error of the probabilities. Lower is better."),
-    "sensitivity": ("Sensitivity", "Of the real cases, the share found."),
-    "specificity": ("Specificity", "Of the non-cases, the share cleared."),
-    "ppv": ("Positive predictive value", "Of those flagged, the share that are cases."),
-    "npv": ("Negative predictive value", "Of those cleared, the share that are not cases."),
-    "rmse": ("RMSE", "The typical error, with large ones counting more. Lower is better."),
-    "mae": ("MAE", "The mean size of an error. Lower is better."),
-    "r2": ("R²", "The share of the variation explained: 0 is none, 1 is all."),
-}
-_RESAMPLED = {"cross_validation": "Cross-validated", "optimism_corrected": "Optimism-corrected"}
+METRICS = {name: metric for kind in OUTCOMES.values() for name, metric in kind.metrics.items()}
 
 
-def headlines(model: Model) -> tuple[str, ...]:
-    return HEADLINES["classes" if model.outcome.classes else "numbers"]
-
-
-def sample_source(model: Model) -> str:
-    sample = SAMPLES.get(model.origin.name) if model.origin.is_sample else None
+def sample_source(run: Run) -> str:
+    sample = SAMPLES.get(run.origin.name) if run.origin.is_sample else None
     return sample.source if sample else ""
-
-
-def held_out_part(model: Model) -> str:
-    """The most honest of the parts that the model has scores for."""
-    return next((part for part in ("test", "validation") if model.rows[part]), "train")
-
-
-def rows_phrase(part: str, rows: int) -> str:
-    noun = {"train": "training row", "all": "row"}.get(part, f"{part} row")
-    return counted(rows, noun)
 
 
 def with_interval(name: str, metrics: Json) -> str:
     ends = interval(name, metrics.get(f"{name}_ci"))
-    return metric(name, metrics.get(name)) + f" ({ends})" * bool(ends)
+    return metric(name, metrics.get(name)) + (f" ({ends})" if ends else "")
 
 
 def key_numbers(names: Sequence[str], metrics: Json, baseline: Json | None) -> Json:
     return blocks.stats(
         {
-            "label": METRICS[name][0],
-            "help": METRICS[name][1],
+            "label": METRICS[name].label,
+            "help": METRICS[name].help,
             "value": metric(name, metrics.get(name)),
             "interval": interval(name, metrics.get(f"{name}_ci")),
             "baseline": metric(name, baseline.get(name)) if baseline else "",
@@ -67,50 +42,25 @@ def key_numbers(names: Sequence[str], metrics: Json, baseline: Json | None) -> J
     )
 
 
-def verdict(model: Model, metrics: Json, baseline: Json, where: str) -> str:
-    outcome = model.outcome
-    if not outcome.classes:
-        return (
-            f"{where}, the model's {outcome.name} is off by {number(metrics['mae'])} on average. "
-            f"Always predicting the mean is off by {number(baseline['mae'])}."
-        )
-    commonest = outcome.classes[outcome.baseline.index(max(outcome.baseline))]
-    words = (
-        f"{where}, the model is right {percent(metrics['accuracy'])} of the time. Always answering "
-        f"'{commonest}' is right {percent(baseline['accuracy'])} of the time."
-    )
-    if outcome.positive is not None and sum(actual := metrics["confusion"][outcome.positive]):
-        words += (
-            f" It finds {actual[outcome.positive]:,} of the {counted(sum(actual), 'row')} with "
-            f"{outcome.name} = '{outcome.classes[outcome.positive]}'."
-        )
-    return words
-
-
 def _where(part: str, rows: int) -> str:
-    return rows_phrase(part, rows) + " that it never saw" * (part == "test")
+    return rows_phrase(part, rows) + (" that it never saw" if part == "test" else "")
 
 
-def _lead(model: Model, metrics: Json, baseline: Json, where: str) -> list[Json]:
+def _lead(run: Run, metrics: Json, baseline: Json, where: str) -> list[Json]:
     return [
-        blocks.text(verdict(model, metrics, baseline, where), "lead"),
-        key_numbers(headlines(model), metrics, baseline),
+        blocks.text(f"{where}, {run.outcome.verdict(metrics, baseline)}", "lead"),
+        key_numbers(run.outcome.headlines, metrics, baseline),
     ]
 
 
-def stored_summary(model: Model) -> list[Json]:
-    """From the scores that the model carries, so no table is needed."""
-    judged = model.evaluated or model
-    part = held_out_part(judged)
-    if not judged.scores:
-        return [blocks.text("This model carries no scores. Open a table to evaluate it.", "quiet")]
-    where = (
-        f"{'Before the refit, on' if model.evaluated else 'On'} {_where(part, judged.rows[part])}"
-    )
+def stored_summary(run: Run) -> list[Json]:
+    """From the scores that the run carries, so no table is needed."""
+    judged, part = run.judged, run.held_out_part
+    where = f"{'Before the refit, on' if run.evaluated else 'On'} {_where(part, judged.rows[part])}"
     found = _lead(judged, judged.scores[part], judged.scores["baseline"], where)
-    if model.evaluated:
+    if run.evaluated:
         refitted = (
-            f"This model was refitted on all {model.rows['train']:,} rows. Its coefficients and "
+            f"This model was refitted on all {run.rows['train']:,} rows. Its coefficients and "
             "predictions are new. Its scores, curves and importance are those of the same recipe "
             "before the refit, when it still had unseen rows."
         )
@@ -119,25 +69,24 @@ def stored_summary(model: Model) -> list[Json]:
 
 
 def summary(evaluation: Evaluation) -> list[Json]:
-    return stored_summary(evaluation.model) if evaluation.selection else scored_summary(evaluation)
+    return stored_summary(evaluation.run) if evaluation.selection else scored_summary(evaluation)
 
 
 def scored_summary(evaluation: Evaluation) -> list[Json]:
     scored = evaluation.scored
-    where = _where(evaluation.part, len(scored)) + f" of {evaluation.table.name}" * (
-        evaluation.part == "all"
-    )
-    return _lead(evaluation.model, scored.metrics(), scored.baseline().metrics(), f"On {where}")
+    where = f"On {_where(evaluation.part, len(scored))}"
+    if evaluation.part == "all":
+        where += f" of {evaluation.table.name}"
+    return _lead(evaluation.run, scored.metrics(), scored.baseline().metrics(), where)
 
 
 def main_chart(evaluation: Evaluation, *, aggregate: bool = False) -> Json:
-    if evaluation.model.outcome.classes:
+    model = evaluation.model
+    if model.outcome.classes:
         return quality.confusion_matrix(evaluation.scored.metrics(intervals=False))
-    curve = (
-        None
-        if aggregate or len(evaluation.model.recipe.features) > 1
-        else learning.shape(evaluation.judged, evaluation.table, evaluation.rows)
-    )
+    curve = None
+    if not aggregate and len(model.recipe.features) == 1:
+        curve = learning.shape(model, evaluation.table, evaluation.rows)
     return curve or quality.predicted_against_actual(evaluation.scored, aggregate=aggregate)
 
 
@@ -166,30 +115,33 @@ def metrics_table(
     ]
     records = [{first.lower(): label} | blocks.flattened(metrics) for label, metrics in entries]
     return blocks.table(
-        title, [first, *(METRICS[name][0] for name in names)], rows, records, caption
+        title, [first, *(METRICS[name].label for name in names)], rows, records, caption
     )
 
 
-def scores_table(model: Model, *, resampled_only: bool = False) -> list[Json]:
-    judged = model.evaluated or model
+def scores_table(run: Run, *, resampled_only: bool = False) -> list[Json]:
+    judged = run.judged
     entries = [
         (rows_phrase(part, judged.rows[part]), judged.scores[part])
         for part in ("train", "validation", "test")
         if part in judged.scores and not resampled_only
     ]
-    for name, label in _RESAMPLED.items():
+    for name, check in CHECKS.items():
         if scores := judged.scores.get(name):
             size = (
                 f"{scores.get('repeats')} × {scores['folds']} folds"
                 if "folds" in scores
                 else f"{scores.get('samples')} resamples"
             )
-            entries.append((f"{label}, {size}", scores))
+            entries.append((f"{check.label}, {size}", scores))
     if not entries:
         return []
-    entries += [("Baseline", judged.scores["baseline"])] * (not resampled_only)
-    caption = f"All from {model.origin.name}. 95% intervals are in brackets."
-    if judged.scores.keys() & _RESAMPLED:
+    if not resampled_only:
+        entries.append(("Baseline", judged.scores["baseline"]))
+    caption = "95% intervals are in brackets."
+    if judged.settings.threshold != 0.5:
+        caption += f" Accuracy is at a threshold of {judged.settings.threshold:g}."
+    if judged.scores.keys() & CHECKS:
         caption += (
             " Resampling leaves the test rows out, and fits the preparation afresh each time."
         )
@@ -197,7 +149,7 @@ def scores_table(model: Model, *, resampled_only: bool = False) -> list[Json]:
         metrics_table(
             "All scores" if not resampled_only else "Resampled scores",
             "Rows",
-            headlines(model),
+            run.outcome.headlines,
             entries,
             caption,
         )
@@ -205,16 +157,15 @@ def scores_table(model: Model, *, resampled_only: bool = False) -> list[Json]:
 
 
 def subgroup_view(evaluation: Evaluation, name: str) -> list[Json]:
-    groups, model = evaluation.subgroups(name), evaluation.model
-    names = [
-        *headlines(model)[:3],
-        *["sensitivity", "specificity"] * (model.outcome.positive is not None),
-    ]
+    groups, outcome = evaluation.subgroups(name), evaluation.model.outcome
+    names = outcome.headlines[:3]
+    if outcome.positive is not None:
+        names += ("sensitivity", "specificity")
     entries = [
         (f"{group['level']} ({counted(group['rows'], 'row')})", group["test"]) for group in groups
     ]
     caption = "Small groups have wide intervals (in brackets); judge a difference against them."
-    key = "auc" if model.outcome.classes else "rmse"
+    key = outcome.skill[0] if outcome.classes else outcome.error
     drawn = [
         (label, metrics[key], metrics.get(f"{key}_ci"))
         for label, metrics in entries
@@ -222,32 +173,33 @@ def subgroup_view(evaluation: Evaluation, name: str) -> list[Json]:
     ]
     found = [metrics_table(f"Scores by {name}", "Subgroup", names, entries, caption)]
     if drawn:
-        title = f"{METRICS[key][0]} by {name}"
+        title = f"{METRICS[key].label} by {name}"
         found.append(
             quality.forest(
-                title, "Each subgroup with its 95% interval.", drawn, axis(METRICS[key][0]), None
+                title, "Each subgroup with its 95% interval.", drawn, axis(METRICS[key].label), None
             )
         )
     return found
 
 
-def leaderboard(entries: Sequence[Entry]) -> list[Json]:
+def leaderboard(found: Leaderboard) -> list[Json]:
+    entries = found.entries
     winner = next(entry for entry in entries if entry.chosen)
-    names = (
-        ("log_loss", "auc", "accuracy")
-        if winner.settings.task == "classes"
-        else HEADLINES["numbers"]
-    )
+    kind = OUTCOMES[str(winner.settings.task)]
+    names = list(dict.fromkeys((kind.error, *kind.headlines)))
     marks = {(True, True): " (chosen)", (False, True): " (within noise)", (False, False): ""}
-    labelled = [
-        (model_title(e.settings) + marks[e.chosen, e.within_noise], e.scores) for e in entries
-    ]
+    labelled = [(e.title + marks[e.chosen, e.within_noise], e.scores) for e in entries]
     caption = (
         f"Best first, by {winner.settings.folds}-fold cross-validation without the test rows; 95% "
         "intervals are in brackets."
     )
     choice = (
         f"Of {counted(len(entries), 'model')}, the simplest within noise of the best is: "
-        f"{model_title(winner.settings)}."
+        f"{winner.title}."
     )
-    return [blocks.text(choice), metrics_table("Leaderboard", "Model", names, labelled, caption)]
+    shown = [blocks.text(choice), metrics_table("Leaderboard", "Model", names, labelled, caption)]
+    if found.was_stopped:
+        shown.insert(
+            0, blocks.notice("The search was stopped, so it compared only the simpler models.")
+        )
+    return shown

@@ -5,6 +5,7 @@ import textwrap
 from collections.abc import Iterable, Sequence
 
 from pycore.plain import Json
+from pycore.views.blocks import full_caption
 
 _CONTROLS = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 
@@ -42,11 +43,11 @@ def _render(block: Json) -> str:
             parts = [
                 block["title"],
                 _grid([block["columns"], *block["rows"]]),
-                _wrapped(block["caption"]),
+                _wrapped(full_caption(block)),
             ]
             return "\n".join(filter(None, parts))
         case "figure":
-            return _wrapped(f"[{block['title']}] {block['caption']}")
+            return _wrapped(f"[{block['title']}] {full_caption(block)}")
     return ""
 
 

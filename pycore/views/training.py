@@ -1,143 +1,98 @@
-"""Views of a run in progress, and of runs side by side."""
+"""Views of a run as it learns, and when it has finished."""
 
 from collections.abc import Mapping
+from typing import NamedTuple
 
 from pycore.charts import learning
-from pycore.charts.numbers import metric, number
-from pycore.errors import counted
-from pycore.evaluation.trial import Trial
-from pycore.learners.descent import History
-from pycore.model.coefficients import coefficients
-from pycore.model.model import Model, model_title
+from pycore.charts.quality import confusion_matrix
+from pycore.evaluation.evaluation import Evaluation
+from pycore.learners.dense import Layers, Linear
+from pycore.learners.learner import History
+from pycore.model.coefficients import coefficients, is_linear
+from pycore.model.model import Model
+from pycore.model.run import FailedRun, Run
 from pycore.plain import Array, Json
 from pycore.table.columns import Table
-from pycore.views import blocks, equation, methods, results
+from pycore.views import blocks, equation, methods, results, sources
 
 
-def learning_figures(
-    trial: Trial, model: Model | None, seen: tuple[Table, Array] | None
-) -> list[Json]:
-    """`model` is the model so far, and `seen` its training rows, if they are at hand."""
-    history = trial.history
-    if model is None:
-        return (
-            [learning.overlay("Loss", "The loss until it diverged.", {"Training": history.loss})]
-            if history.loss
-            else []
-        )
-    figures = []
+class Learning(NamedTuple):
+    """What there is to draw of a fit, finished or not."""
+
+    model: Model
+    history: History
+    trail: Mapping[int, Array]
+    optimum: float | None
+    best_epoch: int | None = None
+
+
+def learning_figures(so_far: Learning, seen: tuple[Table, Array] | None) -> list[Json]:
+    """`seen` is the training rows, if they are at hand."""
+    model, history, figures = so_far.model, so_far.history, []
     if seen and (shape := learning.shape(model, *seen)):
         figures.append(shape)
     if history.loss:
         figures.append(
-            learning.loss_curve(history, model.outcome, trial.optimum, model.training.best_epoch)
+            learning.loss_curve(history, model.outcome, so_far.optimum, so_far.best_epoch)
         )
         figures.append(learning.score_curve(history, model.outcome))
-    if model.settings.hidden:
-        figures.append(learning.network_diagram(model))
-    elif len(trial.trail) > 1:
-        figures.append(learning.coefficient_paths(model, trial.trail))
-    elif model.training.ending == "exact" and model.scores:
-        figures += equation.forest_plots(model, coefficients(model))
+    if isinstance(model.predictor, Layers):
+        figures.append(learning.network_diagram(model, model.predictor))
+    elif isinstance(model.predictor, Linear) and len(so_far.trail) > 1:
+        figures.append(learning.coefficient_paths(model, so_far.trail))
     return figures
 
 
-def _ending(trial: Trial) -> str:
-    if trial.settings.optimizer == "exact":
-        return ""
-    return ", " + counted(len(trial.history.loss), "epoch")
-
-
-def listing(trial: Trial) -> Json:
-    """A line in the list of runs. It shows validation scores, so that test rows steer no choice."""
-    model, score = trial.model, "diverged"
-    if model:
-        scores = (model.evaluated or model).scores
-        part = "validation" if "validation" in scores else "train"
-        names = results.headlines(model)[:2] if model.outcome.classes else ("rmse", "r2")
-        score = ", ".join(
-            f"{results.METRICS[n][0]} {metric(n, scores.get(part, {}).get(n))}" for n in names
+def figures_of(run: Run | FailedRun, own: Evaluation | None, name: str | None = None) -> list[Json]:
+    """`own` is its evaluation on its own table, if that is at hand."""
+    if isinstance(run, FailedRun):
+        if not run.history.loss:
+            return []
+        curve = learning.overlay(
+            "Loss", "The loss until it diverged.", {"Training": run.history.loss}
         )
-        score += " (training rows)" * (part == "train")
-    return {
-        "title": model_title(trial.settings)
-        + ", refitted on all rows" * bool(model and model.evaluated),
-        "subject": f"{trial.settings.target} (table: {trial.table_name})",
-        "detail": methods.brief(trial.settings) + _ending(trial),
-        "score": score,
-    }
+        return blocks.sourced([curve], f"{name or run.title}, on {run.table_name}.")
+    judged, seen = run.judged, None
+    if own and own.selection:
+        seen = own.table, own.selection.split.train
+    so_far = Learning(
+        judged.model, run.history, run.trail, judged.extras.optimum, judged.training.best_epoch
+    )
+    figures = blocks.sourced(learning_figures(so_far, seen), sources.of_learning(run, name))
+    if run.training.ending == "exact" and is_linear(run.model):
+        plots = equation.forest_plots(run, coefficients(run.model))
+        figures += blocks.sourced(plots, sources.of_fit(run, name))
+    if run.outcome.classes:
+        figures.append(confusion_matrix(judged.scores[run.held_out_part]))
+    elif own and len(run.model.recipe.features) > 1:
+        figures.append(results.main_chart(own))
+    return blocks.sourced(figures, sources.of_scores(run, name))
 
 
-def overview(model: Model) -> list[Json]:
+def overview(run: Run) -> list[Json]:
     """A finished run in words and tables."""
-    judged, line = model.evaluated or model, listing(Trial.of_model(model))
     found = [
-        blocks.heading(f"{line['title']} for {line['subject']}"),
-        blocks.text(line["detail"]),
-        *results.stored_summary(model),
+        blocks.heading(f"{run.title} for {run.outcome.name} (table: {run.origin.name})"),
+        blocks.text(methods.brief(run)),
+        *results.stored_summary(run),
     ]
-    if "confusion" in (scores := judged.scores.get(results.held_out_part(judged), {})):
-        found.append(results.class_table(scores))
-    found += results.scores_table(model, resampled_only=True)
-    if model.suggested_threshold is not None:
+    if run.outcome.classes:
+        found.append(results.class_table(run.judged.scores[run.held_out_part]))
+    found += blocks.sourced(results.scores_table(run, resampled_only=True), sources.of_table(run))
+    if run.suggested_threshold is not None:
         found.append(
             blocks.text(
-                f"Threshold {model.settings.threshold:g}; suggested {model.suggested_threshold:g} "
+                f"Threshold {run.settings.threshold:g}; suggested {run.suggested_threshold:g} "
                 "(--tune-threshold)."
             )
         )
-    return found + (
-        [] if model.settings.hidden else [equation.coefficient_table(model, coefficients(model))]
-    )
+    if is_linear(run.model):
+        table = equation.coefficient_table(run, coefficients(run.model))
+        found += blocks.sourced([table], sources.of_fit(run))
+    return blocks.sourced(found, sources.of_scores(run))
 
 
-def comparison(trials: Mapping[int, Trial]) -> list[Json]:
-    found = []
-    models = {
-        run: trial.model.evaluated or trial.model for run, trial in trials.items() if trial.model
-    }
-    kinds = {bool(model.outcome.classes) for model in models.values()}
-    splits = {
-        (m.origin.name, m.origin.rows, s.target, s.seed, s.test_size, s.validation_size, s.group)
-        for m in models.values()
-        for s in [m.settings]
-    }
-    if len(splits) > 1:
-        found.append(
-            blocks.notice(
-                "These runs differ in table, outcome or split, so their validation rows are not "
-                "the same."
-            )
-        )
-    curves = {
-        f"Run {run}"
-        + " (training)" * (not trial.history.validation_loss): trial.history.validation_loss
-        or trial.history.loss
-        for run, trial in trials.items()
-        if trial.history.loss
-    }
-    if curves:
-        lowest = min(curves, key=lambda name: min(curves[name]))
-        caption = (
-            f"{lowest} gets lowest, at {number(min(curves[lowest]))}. An exact fit has no curve."
-        )
-        found.append(learning.overlay("Validation loss of each run", caption, curves))
-    scored = [
-        (f"{run}: {m.title}", m.scores["validation"])
-        for run, m in models.items()
-        if "validation" in m.scores
-    ]
-    if scored and len(kinds) == 1:
-        names = results.headlines(next(iter(models.values())))
-        found.append(
-            results.metrics_table(
-                "On validation rows", "Run", names, scored, "95% intervals are in brackets."
-            )
-        )
-    return found
-
-
-def agreement(model: Model, again: Json, repeated: History) -> list[Json]:
+def agreement(run: Run, again: Json, repeated: History) -> list[Json]:
     """The outcome of repeating a run on another backend."""
     backend = {"numpy": "NumPy", "tensorflow": "TensorFlow"}[again["backend"]]
     names = {
@@ -156,11 +111,11 @@ def agreement(model: Model, again: Json, repeated: History) -> list[Json]:
         f"differences: {found}."
     )
     shown = [blocks.notice(words, "info" if again["agrees"] else "warning")]
-    if model.training.history.loss and repeated.loss:
+    if run.training.history.loss and repeated.loss:
         chart = learning.overlay(
             "Both training curves",
             words,
-            {"This model": model.training.history.loss, f"Repeated on {backend}": repeated.loss},
+            {"This model": run.training.history.loss, f"Repeated on {backend}": repeated.loss},
         )
         chart["data"][0]["line"]["width"], chart["data"][1]["line"]["dash"] = 4, "dash"
         shown.append(chart)

@@ -9,4 +9,4 @@ _workbench = Workbench()
 
 def exchange(text: str, path: str) -> str:
     """`path` is where the worker has mounted the request's file, if it has one."""
-    return _workbench.exchange(text, Path(path).open("rb", buffering=1 << 20) if path else None)
+    return _workbench.exchange(text, Path(path).open("rb", buffering=1 << 16) if path else None)

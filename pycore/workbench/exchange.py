@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 SLICE_SECONDS = 0.03
 # Each module is imported when it is first needed, so that Python is ready sooner.
-_MODULES = ("tables", "runs", "models", "lessons")
+_MODULES = ("tables", "projects", "runs", "models", "lessons")
 _FETCHED_ON_USE = ("python_calamine", "chardet")
 
 
@@ -83,12 +83,9 @@ class Workbench:
         self._running[request.body["id"]] = _Running(self._perform(request))
 
     def _perform(self, request: Request) -> Job[object]:
-        try:
-            result = _operation(request.body["op"])(self._state, request)
-            return (yield from result) if isinstance(result, Generator) else result
-        finally:
-            if request.file:
-                request.file.close()
+        # The request's file closes once nothing refers to it: the project may keep it.
+        result = _operation(request.body["op"])(self._state, request)
+        return (yield from result) if isinstance(result, Generator) else result
 
     def _advance(
         self, number: int, running: _Running, deadline: float, replies: list[Json]

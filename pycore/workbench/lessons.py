@@ -3,19 +3,22 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from pycore.learners.defaults import resolve
+from pycore.learners import AllSettings, resolve
 from pycore.lessons import LESSONS
 from pycore.lessons.lesson import Scene
+from pycore.model.run import Run
 from pycore.options import as_text
 from pycore.plain import Json
 from pycore.recipe.selection import select
-from pycore.settings import Settings
 from pycore.workbench.state import Request, State
 
 
 def plan(state: State, request: Request) -> Json:
     """What to open first, or else the runs to make; `run` is set where one was made already."""
-    lesson, table = LESSONS[request.body["lesson"]], state.open_table
+    lesson, table = (
+        LESSONS[request.body["lesson"]],
+        state.project.table if state.project.open else None,
+    )
     step, inputs = lesson.steps[request.body["step"]], lesson.inputs.parse(request.body["inputs"])
     if lesson.make:
         made = lesson.make(inputs)
@@ -31,17 +34,17 @@ def plan(state: State, request: Request) -> Json:
         return {"missing": as_text((*table.reading.missing, *missing))}
     recipes = []
     for recipe in step.recipes(Scene(table, inputs)):
-        settings = Settings.parse(recipe)
+        settings = AllSettings.parse(recipe)
         used = resolve(select(table, settings))
         made_already = (
             number
-            for number, trial in state.trials.items()
-            if replace(trial.settings, backend=None) == used
-            and trial.model
-            and trial.model.training.ending != "stopped"
-            and trial.model.came_from(table)
-            and not trial.model.evaluated
-            and (trial.trail or used.optimizer == "exact")
+            for number, kept in state.project.runs.items()
+            if isinstance(kept.run, Run)
+            and replace(kept.run.settings, backend=None) == used
+            and kept.run.training.ending != "stopped"
+            and kept.run.model.came_from(table)
+            and not kept.run.evaluated
+            and (kept.run.trail or used.optimizer == "exact")
         )
         flags = {name.replace("_", "-"): as_text(value) for name, value in recipe.items()}
         recipes.append(
@@ -51,11 +54,11 @@ def plan(state: State, request: Request) -> Json:
 
 
 def tell(state: State, request: Request) -> list[Json]:
-    lesson, trials = (
+    lesson, runs = (
         LESSONS[request.body["lesson"]],
-        [state.trials[run] for run in request.body["runs"]],
+        [state.project.kept(run).run for run in request.body["runs"]],
     )
-    scene = Scene(state.table, lesson.inputs.parse(request.body["inputs"]), trials)
+    scene = Scene(state.project.table, lesson.inputs.parse(request.body["inputs"]), runs)
     return lesson.steps[request.body["step"]].tell(scene)
 
 

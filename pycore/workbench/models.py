@@ -4,226 +4,211 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from pycore import limits
-from pycore.charts.quality import confusion_matrix
 from pycore.errors import PycoreError, counted
-from pycore.evaluation import run as running
 from pycore.evaluation.evaluation import Evaluation
-from pycore.evaluation.trial import Trial
 from pycore.export.calculator import calculator_html
 from pycore.export.report import report_html
-from pycore.learners.descent import History
 from pycore.model import storage
-from pycore.model.model import Model
+from pycore.model.coefficients import is_linear
 from pycore.model.predict import predict_blocks, write_predictions
-from pycore.model.reading import table_for
-from pycore.notices import DECIDED, Notice
+from pycore.model.run import FailedRun, Run
+from pycore.notices import DECIDED, WARNING, Notice
 from pycore.plain import Json
+from pycore.project import workflows
+from pycore.project.project import KeptTable
 from pycore.settings import Reading
-from pycore.views import blocks, diagnostics, equation, forms, methods, results, training
+from pycore.table.columns import Table
+from pycore.views import blocks, diagnostics, equation, forms, methods, results, sources, training
 from pycore.work import Work
-from pycore.workbench.runs import remember
+from pycore.workbench.overview import overview, spans
 from pycore.workbench.state import Event, Job, Request, State
 
 PREVIEW_ROWS = 10
 
 
-def load(state: State, request: Request) -> Json:
-    if request.body.get("diverged"):
-        return remember(state, request.body["run"], Trial.from_json(request.body["diverged"]))
-    if request.file:
-        limits.MODEL_BYTES.check(request.file.seek(0, 2), "The file has")
-        request.file.seek(0)
-    model = storage.from_text(request.file.read() if request.file else request.body["text"])
-    return remember(state, request.body["run"], Trial.of_model(model))
+def _run(state: State, request: Request) -> Run:
+    return state.project.run(request.body["run"])
 
 
-def _evaluation(state: State, request: Request) -> Work[Evaluation]:
-    model, table = state.model(request), state.table_for(request)
-    # The weights identify the model, whatever its threshold has become since.
-    key = (request.body["run"], id(model.weights), table)
-    return (yield from state.kept("study", key, lambda: Evaluation.of(model, table))).with_model(
-        model
-    )
+def _name(request: Request) -> str:
+    return f"Run {request.body['run']}"
 
 
-def _own_evaluation(state: State, request: Request) -> Work[Evaluation | None]:
-    """The evaluation of a run on its own table, if that is the one that is open."""
-    model = state.trial(request).model
-    if model and state.open_table and model.came_from(state.open_table):
-        return (yield from _evaluation(state, request))
-    return None
+def open_model(state: State, request: Request) -> Work[Json]:
+    file = request.named_file[1]
+    limits.MODEL_BYTES.check(file.seek(0, 2), "The file has")
+    file.seek(0)
+    number = yield from state.project.add_model(storage.from_text(file.read()))
+    return {"run": number, "project": overview(state.project)}
 
 
-def outcome_of_run(state: State, request: Request) -> Work[Json]:
-    trial, evaluation = state.trial(request), (yield from _own_evaluation(state, request))
-    model, seen = trial.model, None
-    if evaluation and evaluation.selection:
-        seen = evaluation.table, evaluation.selection.split.train
-    figures = training.learning_figures(trial, model and (model.evaluated or model), seen)
-    if model is None:
-        return {"summary": [blocks.notice(trial.failure)], "figures": figures, "notes": []}
-    judged = model.evaluated or model
-    scores = judged.scores.get(results.held_out_part(judged), {})
-    if "confusion" in scores:
-        figures.append(confusion_matrix(scores))
-    elif evaluation and len(model.recipe.features) > 1:
-        figures.append(results.main_chart(evaluation))
-    return {
-        "summary": results.stored_summary(model),
-        "figures": figures,
-        "notes": _cautions(model, evaluation),
-    }
+def _evaluation(state: State, run: Run, table: Table) -> Work[Evaluation]:
+    # The predictor identifies the model, whatever its threshold has become since.
+    key = run.model.predictor, table
+    found = yield from state.kept("evaluation", key, lambda: workflows.evaluate(run, table))
+    return found.of_run(run)
 
 
-def _cautions(model: Model, evaluation: Evaluation | None) -> list[Json]:
-    """On the model's own table, its open questions can be answered where they stand."""
-    if evaluation is None or evaluation.selection is None:
-        return list(map(blocks.notice, evaluation.cautions if evaluation else model.cautions))
-    findings = evaluation.selection.source.findings_about(model.origin.kinds)
+def _cautions(state: State, run: Run, evaluation: Evaluation | None) -> list[Json]:
+    """While a run's own table is the open one, its questions can be answered where they stand."""
+    if evaluation and not evaluation.selection:
+        return blocks.notices(evaluation.notices)
+    project = state.project
+    tables = (kept.table for kept in project.runs.values() if kept.run is run)
+    if project.open is None or project.open not in tables:
+        return blocks.notices(run.notices)
+    findings = project.table.findings_about(run.origin.kinds)
     questions = blocks.questions(finding for finding in findings if finding.status != DECIDED)
-    return [*questions, *map(blocks.notice, evaluation.warnings)]
+    return questions + blocks.notices(each for each in run.notices if each.status == WARNING)
+
+
+def results_of_run(state: State, request: Request) -> Work[Json]:
+    kept, name, own = state.project.kept(request.body["run"]), _name(request), None
+    run, leaderboard = kept.run, []
+    if kept.leaderboard and kept.table:
+        source = f"The search for {name.lower()}, on {kept.table.name}."
+        leaderboard = blocks.sourced(results.leaderboard(kept.leaderboard), source)
+    if isinstance(run, FailedRun):
+        summary = [blocks.notice(run.failure)]
+    else:
+        if kept.table:
+            table = yield from state.project.own_table(request.body["run"])
+            own = yield from _evaluation(state, run, table)
+        summary = blocks.sourced(results.stored_summary(run), sources.of_scores(run, name))
+        summary += _cautions(state, run, own)
+    figures = training.figures_of(run, own, name)
+    return {"leaderboard": leaderboard, "summary": summary, "figures": figures}
 
 
 def about(state: State, request: Request) -> Json:
     """What the page needs to offer the right controls for a model."""
-    model = state.model(request)
-    is_own = bool(state.open_table and model.came_from(state.open_table))
+    run = _run(state, request)
+    has_table = state.project.kept(request.body["run"]).table is not None
     return {
-        "classes": bool(model.outcome.classes),
-        "positive": model.settings.positive,
-        "threshold": model.settings.threshold,
-        "suggested": model.suggested_threshold,
-        "confidence": model.settings.confidence,
-        "linear": not model.settings.hidden,
-        "exact": model.training.ending == "exact",
-        "own": is_own,
-        "other": state.open_table.name if state.open_table and not is_own else None,
-        "refittable": is_own
-        and not model.evaluated
-        and sum(model.rows.values()) > model.rows["train"],
-        "case": forms.case_form(model),
-        "caution": results.sample_source(model),
-        "verify": methods.verify_command(model),
+        "classes": bool(run.outcome.classes),
+        "positive": run.settings.positive,
+        "threshold": run.settings.threshold,
+        "suggested": run.suggested_threshold,
+        "confidence": run.settings.confidence,
+        "linear": is_linear(run.model),
+        "exact": run.training.ending == "exact",
+        "own": has_table,
+        "refittable": has_table and not run.evaluated and run.held_out_part != "train",
+        "case": forms.case_form(run.model),
+        "caution": results.sample_source(run),
+        "verify": methods.verify_command(run),
     }
 
 
-def _summary(state: State, request: Request) -> Work[list[Json]]:
-    model = state.model(request)
-    try:
-        evaluation = yield from _evaluation(state, request)
-    except PycoreError as error:
-        why = (
-            f"These are the scores saved with the model, from {model.origin.name}. For its "
-            f"charts: {error}"
-        )
-        return [
-            *results.stored_summary(model),
-            blocks.notice(why, "info"),
-            *_cautions(model, None),
-        ]
-    found = [
-        *results.summary(evaluation),
-        *_cautions(model, evaluation),
-        results.main_chart(evaluation),
-    ]
+def _stored_summary(state: State, run: Run, name: str, why: PycoreError) -> list[Json]:
+    text = f"These are the scores saved with the model. For its charts: {why}"
+    summary = blocks.sourced(results.stored_summary(run), sources.of_scores(run, name))
+    return [*summary, blocks.notice(text, "info"), *_cautions(state, run, None)]
+
+
+def _summary(state: State, evaluation: Evaluation) -> list[Json]:
+    run, found = evaluation.run, []
     if not evaluation.selection:
         other = (
-            f"The model was made from another table ({model.origin.name}, {model.origin.rows:,} "
-            f"rows), and is scored here on all of {evaluation.table.name}. Any rows that the two share "
+            f"The model was made from another table ({run.origin.name}, {run.origin.rows:,} rows), "
+            f"and is scored here on all of {evaluation.table.name}. Any rows that the two share "
             "flatter these scores."
         )
-        found.insert(0, blocks.notice(other, "info"))
-    return found + (
-        [results.class_table(evaluation.scored.metrics(intervals=False))]
-        if model.outcome.classes
-        else []
-    )
+        found.append(blocks.notice(other, "info"))
+    found += [*results.summary(evaluation), *_cautions(state, run, evaluation)]
+    found.append(results.main_chart(evaluation))
+    if run.outcome.classes:
+        found.append(results.class_table(evaluation.scored.metrics(intervals=False)))
+    return found
 
 
 def evaluate(state: State, request: Request) -> Work[list[Json]]:
-    view, parameters, model = request.body["view"], request.body["parameters"], state.model(request)
+    view, run, name = request.body["view"], _run(state, request), _name(request)
     match view:
-        case "summary":
-            return (yield from _summary(state, request))
         case "scores":
-            return results.scores_table(model)
+            return blocks.sourced(results.scores_table(run), sources.of_table(run, name))
         case "coefficients":
-            return equation.coefficient_view(model)
+            return blocks.sourced(equation.coefficient_view(run), sources.of_fit(run, name))
         case "recipe":
             return [
-                blocks.text(methods.paragraph(model)),
-                blocks.code(methods.command(model), "Command"),
+                blocks.text(methods.paragraph(run)),
+                blocks.code(methods.command(run), "Command"),
             ]
         case "python":
-            return [blocks.code(methods.script(model))]
-    evaluation = yield from _evaluation(state, request)
+            return [blocks.code(methods.script(run))]
+    try:
+        table = yield from state.project.table_to_score(request.body["run"])
+        evaluation = yield from _evaluation(state, run, table)
+    except PycoreError as error:
+        if view != "summary":
+            raise
+        return _stored_summary(state, run, name, error)
+    found = yield from _view_of_rows(state, evaluation, view, request.body["parameters"])
+    return blocks.sourced(found, sources.of_evaluation(evaluation, name))
+
+
+def _view_of_rows(
+    state: State, evaluation: Evaluation, view: str, parameters: Json
+) -> Work[list[Json]]:
     match view:
+        case "summary":
+            return _summary(state, evaluation)
         case "curves":
             return diagnostics.curves_of(evaluation, parameters)
         case "decision":
-            return diagnostics.decision(
-                evaluation.with_model(
-                    model.deciding(parameters.get("threshold"), parameters.get("confidence"))
-                )
+            # A preview: only the view's own numbers are shown of this run.
+            model = evaluation.model.deciding(
+                parameters.get("threshold"), parameters.get("confidence")
             )
+            preview = replace(evaluation.run, model=model, evaluated=None)
+            return diagnostics.decision(evaluation.of_run(preview))
         case "subgroups":
             return diagnostics.subgroups(evaluation, parameters)
-    found = yield from state.kept(
-        "importance",
-        (id(model.weights), evaluation.table),
-        lambda: diagnostics.importance_of(evaluation),
-    )
+    key = evaluation.model.predictor, evaluation.table
+    found = yield from state.kept("importance", key, lambda: diagnostics.importance_of(evaluation))
     return [
         *diagnostics.reliance(evaluation, found, parameters),
         diagnostics.importance_table(found),
     ]
 
 
-def _with_model(state: State, request: Request, model: Model) -> Json:
-    return remember(
-        state,
-        request.body["run"],
-        replace(state.trial(request), model=model, settings=(model.evaluated or model).settings),
-    )
-
-
 def decide(state: State, request: Request) -> Work[Json]:
     """Save a threshold and a confidence floor in the model."""
-    model = state.model(request).deciding(request.body["threshold"], request.body["confidence"])
-    evaluation = yield from _own_evaluation(
-        state, request._replace(body=request.body | {"second": False})
+    body = request.body
+    yield from state.project.decide(
+        body["run"], body["threshold"], body["confidence"], state.new_pool()
     )
-    if evaluation is None:
-        raise PycoreError(
-            f"Open the model's own table ({model.origin.name}) first, so that its scores can be "
-            "updated too."
-        )
-    return _with_model(state, request, (yield from evaluation.with_model(model).rescored()))
+    return {"project": overview(state.project)}
 
 
 def refit(state: State, request: Request) -> Work[Json]:
-    model = yield from running.refit(state.model(request), state.table)
-    return remember(state, request.body["new"], Trial.of_model(model))
+    number = yield from state.project.refit(request.body["run"])
+    return {"run": number, "project": overview(state.project)}
 
 
-def open_second(state: State, request: Request) -> Work[Json]:
-    model = state.model(request)
-    reading = Reading.parse(request.body.get("reading", {}))
-    table = yield from table_for(model, request.named_file, reading)
-    yield from Evaluation.of(model, table)  # a table that cannot serve replaces nothing
-    state.second_table = table
-    return {"name": table.name, "rows": table.rows}
+def score_on(state: State, request: Request) -> Work[Json]:
+    """With no file, the run goes back to its own rows."""
+    second = None
+    if request.file:
+        reading = Reading.parse(request.body.get("reading", {}))
+        second = KeptTable(request.named_file[0], request.contents, reading)
+    yield from state.project.score_on(request.body["run"], second)
+    return {"project": overview(state.project), "spans": spans([second] if second else [])}
 
 
 def predict_case(state: State, request: Request) -> list[Json]:
-    return forms.case_view(state.model(request), request.body["case"])
+    run = _run(state, request)
+    found = forms.case_view(run.model, request.body["case"])
+    return blocks.sourced(found, sources.of_fit(run, _name(request)))
 
 
 def predict_file(state: State, request: Request) -> Job[list[Json]]:
     notes: list[Notice] = []
     pieces: list[str] = []
     reading = Reading.parse(request.body.get("reading", {}))
-    predicted = predict_blocks(state.model(request), request.named_file, reading, notes.append)
+    predicted = predict_blocks(
+        _run(state, request).model, request.named_file, reading, notes.append
+    )
     work, start = write_predictions(predicted, pieces.append), ""
     while True:
         try:
@@ -241,48 +226,39 @@ def predict_file(state: State, request: Request) -> Job[list[Json]]:
     return [
         blocks.text(summary),
         *map(blocks.asking, notes),
-        forms.predictions_preview(start, PREVIEW_ROWS),
+        *blocks.sourced(
+            [forms.predictions_preview(start, PREVIEW_ROWS)],
+            f"{_name(request)}, on {request.named_file[0]}.",
+        ),
     ]
 
 
-def compare(state: State, request: Request) -> list[Json]:
-    return training.comparison(
-        {run: state.trials[run] for run in request.body["runs"] if run in state.trials}
-    )
-
-
 def take_away(state: State, request: Request) -> Work[str]:
-    model = state.model(request)
+    run = _run(state, request)
     if request.body["what"] == "calculator":
-        return calculator_html(model)
+        return calculator_html(run)
     plotly = request.named_file[1].read().decode()
-    return (
-        yield from report_html(
-            model, state.table_for(request), plotly, with_rows=bool(request.body.get("rows"))
-        )
-    )
+    table = yield from state.project.table_to_score(request.body["run"])
+    return (yield from report_html(run, table, plotly, with_rows=bool(request.body.get("rows"))))
 
 
 def verify(state: State, request: Request) -> Work[list[Json]]:
-    model = storage.from_text(request.body["text"])
-    check = running.Verification(model, state.table, "tensorflow")
-    again = yield from check.work()
-    return training.agreement(
-        model, again, check.fit.descent.history if check.fit.descent else History()
-    )
+    run, table = _run(state, request), (yield from state.project.own_table(request.body["run"]))
+    check = workflows.verify(run, table, "tensorflow")
+    found = training.agreement(run, (yield from check.work()), check.fit.history)
+    return blocks.sourced(found, sources.of_fit(run, _name(request)))
 
 
 OPERATIONS: dict[str, Callable[[State, Request], object]] = {
-    "load": load,
-    "outcome": outcome_of_run,
+    "open_model": open_model,
+    "results": results_of_run,
     "about": about,
     "evaluate": evaluate,
     "decide": decide,
     "refit": refit,
-    "open_second": open_second,
+    "score_on": score_on,
     "predict_case": predict_case,
     "predict_file": predict_file,
-    "compare": compare,
     "take_away": take_away,
     "verify": verify,
 }

@@ -4,18 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Callable, Generator, Hashable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple, TypeAlias
 
 from pycore.errors import PycoreError
 from pycore.plain import Json
-from pycore.settings import Settings
 from pycore.work import Progress, T, Work
 
 if TYPE_CHECKING:
     from pycore.evaluation.resampling import Pool
-    from pycore.evaluation.trial import Trial
-    from pycore.model.model import Model
-    from pycore.table.columns import Table
+    from pycore.project.contents import Contents
+    from pycore.project.project import Project
+    from pycore.settings import Settings
 
 
 class Event(NamedTuple):
@@ -41,8 +41,16 @@ class Request(NamedTuple):
         return str(self.body.get("name", "table")), self.file
 
     @property
+    def contents(self) -> Contents:
+        from pycore.project.contents import Contents
+
+        return Contents(self.named_file[1])
+
+    @property
     def settings(self) -> Settings:
-        return Settings.parse(self.body["settings"])
+        from pycore.learners import AllSettings
+
+        return AllSettings.parse(self.body["settings"])
 
 
 @dataclass
@@ -54,38 +62,30 @@ class Controls:
     frames: bool = True
     epoch: int = 0
     stop: bool = False
+    is_abandoned: bool = False  # the person has gone on to something else
 
 
 @dataclass
 class State:
     make_pool: Callable[[], Pool] | None
-    open_table: Table | None = None
-    second_table: Table | None = None
-    trials: dict[int, Trial] = field(default_factory=dict)
     controls: Controls = field(default_factory=Controls)
     pool: Pool | None = None
     _kept: dict[str, tuple[Hashable, Any]] = field(default_factory=dict)
 
-    @property
-    def table(self) -> Table:
-        if self.open_table is None:
-            raise PycoreError("Open a table first.")
-        return self.open_table
+    @cached_property
+    def project(self) -> Project:
+        from pycore.project.project import Project  # not before Python has said that it is ready
 
-    def open(self, table: Table) -> None:
-        self.open_table = table
+        return Project()
+
+    def new_pool(self) -> Pool:
+        from pycore.evaluation.resampling import Pool
+
+        return (self.make_pool or Pool)()
+
+    def table_changed(self) -> None:
+        self.controls.stop = self.controls.is_abandoned = True
         self._kept.clear()
-
-    def trial(self, request: Request) -> Trial:
-        if request.body["run"] not in self.trials:
-            raise PycoreError("That run is no longer here. Choose another, or train again.")
-        return self.trials[request.body["run"]]
-
-    def model(self, request: Request) -> Model:
-        trial = self.trial(request)
-        if trial.model is None:
-            raise PycoreError(trial.failure)
-        return trial.model
 
     def kept(self, slot: str, key: Hashable, make: Callable[[], Work[T]]) -> Work[T]:
         """Remember the latest result in each slot only, so that memory stays flat."""
@@ -94,12 +94,3 @@ class State:
             self._kept[slot] = key, (yield from make())
         value: T = self._kept[slot][1]
         return value
-
-    def table_for(self, request: Request) -> Table:
-        table = self.second_table if request.body.get("second") else self.open_table
-        if table is None:
-            raise PycoreError(
-                f"Open the model's table ({self.trial(request).table_name}), or another with the "
-                "same columns."
-            )
-        return table

@@ -1,24 +1,25 @@
 """Requests about the table."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 
+from pycore import limits
 from pycore.backends import default_backend
 from pycore.charts.figure import CONFIG
 from pycore.errors import Choice, PycoreError
+from pycore.learners import AllSettings
 from pycore.lessons import LESSONS
-from pycore.model.model import Model
-from pycore.model.reading import own_table
 from pycore.options import as_text
 from pycore.plain import Json
+from pycore.project.project import KeptTable
+from pycore.project.workflows import settings_to_go_on_from
 from pycore.recipe.selection import reason_to_leave_out, select
-from pycore.settings import KINDS, Reading, Settings
-from pycore.table.columns import Table
-from pycore.table.files import SampleName, load_table
+from pycore.settings import KINDS, Reading
 from pycore.table.samples import SAMPLES
-from pycore.views import blocks, forms
+from pycore.views import forms
 from pycore.views.exploration import Explorer, columns_view
 from pycore.work import Work
+from pycore.workbench.overview import overview, spans
 from pycore.workbench.state import Request, State
 
 PREVIEW_ROWS, PREVIEW_COLUMNS = 10, 60
@@ -54,60 +55,78 @@ def catalogue() -> Json:
         "reading": list(forms.fields(Reading).values()),
         "kinds": KINDS,
         "plotly": CONFIG,
+        "mostBytes": {
+            kind: {"browser": limit.browser, "native": limit.native}
+            for kind, limit in (("table", limits.FILE_BYTES), ("project", limits.PROJECT_BYTES))
+        },
+        "mostNotes": limits.NOTES.browser,
     }
 
 
-def _load(request: Request, model: Model | None) -> Work[Table]:
+def _new_table(request: Request) -> KeptTable:
     body = request.body
+    reading = Reading.parse(body.get("reading", {}))
     if "lesson" in body:
         lesson = LESSONS[body["lesson"]]
         assert lesson.make
-        return lesson.make(lesson.inputs.parse(body["inputs"]))
-    if "sample" in body and body["sample"] not in SAMPLES:
+        return KeptTable.of_table(lesson.make(lesson.inputs.parse(body["inputs"])), is_made=True)
+    if "sample" not in body:
+        return KeptTable(request.named_file[0], request.contents, reading)
+    if body["sample"] not in SAMPLES:
         raise PycoreError(
             f"There is no sample '{body['sample']}'. Choose from {', '.join(SAMPLES)}."
         )
-    source = SampleName(body["sample"]) if "sample" in body else request.named_file
-    reading = Reading.parse(body.get("reading", {}))
-    if model and body.get("afresh") and model.origin.reading != Reading():
-        table = yield from own_table(model, source, reading)
-        if table:
-            return table
-    return (yield from load_table(source, reading))
+    return KeptTable.of_sample(body["sample"], reading)
+
+
+def _opened(state: State, flags: Mapping[str, str]) -> Json:
+    state.table_changed()
+    settings, notice = forms.suited_to(state.project.table, flags)
+    return {"project": overview(state.project), "settings": settings, "notice": notice}
 
 
 def open_table(state: State, request: Request) -> Work[Json]:
-    flags, trial = request.body.get("settings", {}), state.trials.get(request.body.get("run", 0))
-    table = yield from _load(request, trial.model if trial else None)
-    if not flags and trial and trial.model and not table.is_sample:
+    project, flags = state.project, request.body.get("settings", {})
+    AllSettings.parse({name: flags.get(name) for name in forms.NAMING_COLUMNS})  # before any change
+    awaited = project.shown if project.shown and not project.kept(project.shown).table else None
+    new = _new_table(request)
+    table = yield from project.open_file(new)
+    if awaited in project.runs:
         # A saved model's table, opened after it, takes up where that run left off.
-        used = replace(trial.settings, backend=None).to_flags()
-        flags = (
-            used
-            if trial.model.came_from(table)
-            else {"target": used["target"]}
-            if used["target"] in table
-            else {}
-        )
-    settings, notice = forms.suited_to(table, flags)
-    state.open(table)
-    return {
-        "name": table.name,
-        "rows": table.rows,
-        "names": table.names,
-        "sample": table.is_sample,
-        "about": SAMPLES[table.name].source if table.is_sample else "",
-        "notices": blocks.questions(table.findings),
-        "reading": list(forms.fields(Reading, table.decided).values()),
-        "asked": table.reading.to_flags(),
-        "sheets": list(table.sheets),
-        "settings": settings,
-        "notice": notice,
-    }
+        kept = project.kept(awaited)
+        if kept.table:
+            flags = replace(settings_to_go_on_from(kept.run, table), backend=None).to_flags()
+        elif kept.second:
+            flags = {"target": kept.run.settings.target} | flags
+    return _opened(state, flags) | {"spans": spans([new] if request.file else [])}
+
+
+def reread(state: State, request: Request) -> Work[Json]:
+    """The open file, read in another way."""
+    if state.project.open is None:
+        raise PycoreError("Open a table first.")
+    before, reading = state.project.open, Reading.parse(request.body["reading"])
+    yield from state.project.open_table(replace(before, reading=reading))
+    # Another sheet is another table, to which nothing chosen for this one applies.
+    return _opened(state, request.body["settings"] if reading.sheet == before.reading.sheet else {})
+
+
+def reopen(state: State, request: Request) -> Work[Json]:
+    """The person's own table that the open one replaced."""
+    if state.project.earlier is None:
+        raise PycoreError("That table is no longer here. Open it again.")
+    yield from state.project.open_table(state.project.earlier)
+    return _opened(state, request.body["settings"])
+
+
+def close(state: State, _: Request) -> Json:
+    state.project.close_table()
+    state.table_changed()
+    return {"project": overview(state.project)}
 
 
 def preview(state: State, request: Request) -> Json:
-    table, start = state.table, request.body.get("start", 0)
+    table, start = state.project.table, request.body.get("start", 0)
     columns = [
         {
             "name": column.name,
@@ -122,19 +141,19 @@ def preview(state: State, request: Request) -> Json:
 
 def form(state: State, request: Request) -> Json:
     return forms.settings_form(
-        state.table, request.body["settings"], backends=default_backend() != "numpy"
+        state.project.table, request.body["settings"], backends=default_backend() != "numpy"
     )
 
 
 def explore(state: State, request: Request) -> Work[list[Json]]:
     view, parameters = request.body["view"], request.body["parameters"]
     if view == "columns":
-        return (yield from columns_view(state.table, parameters))
+        return (yield from columns_view(state.project.table, parameters))
     flags = {name: request.body["settings"].get(name) for name in _EXPLORED}
 
     def make() -> Work[Explorer]:
         yield from ()
-        return Explorer(select(state.table, Settings.parse(flags)))
+        return Explorer(select(state.project.table, AllSettings.parse(flags)))
 
     explorer = yield from state.kept("explorer", tuple(flags.values()), make)
     return (yield from explorer.views[view](parameters))
@@ -154,6 +173,9 @@ def list_text(_: State, request: Request) -> str:
 
 OPERATIONS: dict[str, Callable[[State, Request], object]] = {
     "open": open_table,
+    "reread": reread,
+    "reopen": reopen,
+    "close": close,
     "preview": preview,
     "form": form,
     "explore": explore,

@@ -8,11 +8,12 @@ import pytest
 
 import pycore
 from pycore.backends import create_backend
-from pycore.evaluation.run import selection_of
+from pycore.evaluation.trainer import selection_of
+from pycore.learners import AllSettings
 from pycore.learners.descent import initial_weights
+from pycore.learners.learner import Examples
+from pycore.learners.problem import problem_of
 from pycore.model import storage
-from pycore.model.fit import problem_of
-from pycore.settings import Settings
 from pycore.work import finish
 from tests.browser.driver import Lab
 from tests.helpers import FEATURES, NIST_DEGREES, clinic, fit, nist
@@ -57,7 +58,7 @@ def train_in_page(lab, target, settings):
         lab.settle()
     summary.click()
     for name, value in settings.items():
-        lab.set(Settings.specs()[name].label, value)
+        lab.set(AllSettings.specs()[name].label, value)
     lab.train()
     assert lab.state == "done"
     return storage.load(lab.download("Download model", lab.folder))
@@ -70,12 +71,12 @@ def predict_in_page(lab):
     return found.loc[:, "prediction":].drop(columns="note").select_dtypes("number")
 
 
-def differences(page_model, native_model):
-    ours, theirs = page_model.training.history, native_model.training.history
+def differences(page_run, native_run):
+    ours, theirs = page_run.training.history, native_run.training.history
     if len(ours.loss) != len(theirs.loss):
         return {"epochs": np.inf}
     pairs = {
-        "weights": (page_model.weights, native_model.weights),
+        "weights": (page_run.model.predictor.parameters, native_run.model.predictor.parameters),
         "loss": (ours.loss, theirs.loss),
         "validation loss": (ours.validation_loss, theirs.validation_loss),
     }
@@ -100,10 +101,13 @@ def test_the_page_and_tensorflow_agree(page, model, optimizer):
     np.testing.assert_allclose(predict_in_page(page), expected, rtol=0, atol=TOLERANCE)
 
 
-def _tensorflows_gradient(lab, model, weights):
+def _tensorflows_gradient(lab, run, weights):
+    model = run.model
     selection = selection_of(model, pycore.read_table(lab.table))
-    problem = replace(finish(problem_of(model, selection, selection.split)), optimizer="sgd")
-    return create_backend("tensorflow", problem, weights).gradient(np.arange(model.rows["train"]))
+    examples = Examples(selection, selection.split, model.recipe, model.outcome)
+    problem = finish(problem_of(examples, model.predictor.network, model.settings))
+    problem = replace(problem, optimizer="sgd")
+    return create_backend("tensorflow", problem, weights).gradient(np.arange(run.rows["train"]))
 
 
 @pytest.mark.parametrize("model", MODELS)
@@ -112,9 +116,9 @@ def test_the_pages_gradient_is_tensorflows(page, model):
     target, shape = MODELS[model]
     one_step = {"optimizer": "sgd", "learning_rate": 0.125, "batch_size": 0, "epochs": 1, "l2": 0.1}
     ours = train_in_page(page, target, shape | one_step)
-    before = initial_weights(ours.network, ours.settings.seed)
-    expected = _tensorflows_gradient(page, ours, before)
-    np.testing.assert_allclose((before - ours.weights) / 0.125, expected, rtol=0, atol=TOLERANCE)
+    before = initial_weights(ours.model.predictor.network, ours.settings.seed)
+    after, expected = ours.model.predictor.parameters, _tensorflows_gradient(page, ours, before)
+    np.testing.assert_allclose((before - after) / 0.125, expected, rtol=0, atol=TOLERANCE)
 
 
 @pytest.mark.parametrize("model", ["logistic", "softmax", "linear", "polynomial"])
@@ -122,7 +126,8 @@ def test_the_pages_exact_fit_is_tensorflows_optimum(page, model):
     target, shape = MODELS[model]
     ours = train_in_page(page, target, shape)
     assert ours.training.ending == "exact"
-    assert np.abs(_tensorflows_gradient(page, ours, ours.weights)).max() < TOLERANCE
+    gradient = _tensorflows_gradient(page, ours, ours.model.predictor.parameters)
+    assert np.abs(gradient).max() < TOLERANCE
 
 
 def test_the_check_can_fail(page, monkeypatch):

@@ -10,11 +10,11 @@ from sklearn.pipeline import make_pipeline
 
 import pycore
 from pycore.evaluation.resampling import Pool
-from pycore.evaluation.run import Run
 from pycore.evaluation.search import search
+from pycore.evaluation.trainer import Trainer
+from pycore.learners import AllSettings
 from pycore.randomness import Random
 from pycore.recipe.selection import select
-from pycore.settings import Settings
 from pycore.work import finish
 from tests.helpers import ALL_ROWS, FEATURES, clinic, fit, shared
 
@@ -29,7 +29,7 @@ def _pipeline():
 
 
 def _units(frame):
-    return select(pycore.read_table(frame), Settings(target="ill")).splitter(slice(None))
+    return select(pycore.read_table(frame), AllSettings(target="ill")).splitter(slice(None))
 
 
 def test_cross_validation_is_that_of_a_scikit_learn_pipeline():
@@ -116,7 +116,7 @@ def test_the_search_finds_nothing_in_shuffled_outcomes():
 
 def test_a_stopped_search_ranks_what_it_finished():
     pool = Pool()
-    work = search(pycore.read_table(clinic()), Settings(target="ill"), pool)
+    work = search(pycore.read_table(clinic()), AllSettings(target="ill"), pool)
     while len(pool.results) < 11:
         next(work)
     pool.stopped = True
@@ -148,18 +148,18 @@ def test_a_dask_cluster_gives_the_same_result(loses_a_worker):
 
     from pycore.parallel import ParallelPool
 
-    table, settings = pycore.read_table(clinic()), Settings(target="ill", **RESAMPLED)
+    table, settings = pycore.read_table(clinic()), AllSettings(target="ill", **RESAMPLED)
     with LocalCluster(
         n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None, silence_logs=60
     ) as cluster:
         pool = ParallelPool(dask=cluster.scheduler_address)
-        work = Run(table, settings, pool).work()
+        work = Trainer(table, settings, pool).work()
         while len(pool.results) < 3:
             next(work)
         if loses_a_worker:
             assert len(pool.results) < len(pool.tasks)
             psutil.Process(cluster.workers[0].pid).kill()
-        assert finish(work).scores == finish(Run(table, settings).work()).scores
+        assert finish(work).scores == finish(Trainer(table, settings).work()).scores
 
 
 def test_importance_and_partial_dependence_are_scikit_learns():

@@ -5,14 +5,16 @@ from sklearn.linear_model import LogisticRegression, Ridge
 
 import pycore
 from pycore.backends import create_backend
-from pycore.backends.interface import Network, Problem
+from pycore.backends.interface import CROSS_ENTROPY, SQUARED_ERROR, Network, Problem
 from pycore.backends.sparse import SparseRows
-from pycore.evaluation.run import Run, Verification
+from pycore.evaluation.trainer import Trainer
+from pycore.evaluation.verification import Verification
+from pycore.learners import AllSettings
 from pycore.learners import descent as loop
+from pycore.learners.problem import problem_of
 from pycore.model.coefficients import estimates
-from pycore.model.fit import problem_of
+from pycore.outcomes import OUTCOMES
 from pycore.randomness import Random
-from pycore.settings import Settings
 from pycore.work import finish
 from tests.helpers import ALL_ROWS, FEATURES, clinic, fit
 
@@ -22,9 +24,12 @@ from tests.helpers import ALL_ROWS, FEATURES, clinic, fit
 @pytest.mark.parametrize("sizes", [(3, 1), (3, 2), (3, 4, 3, 1), (3, 5, 3)])
 def test_gradients_match_finite_differences(backend, activation, sizes):
     random, network, rows = np.random.default_rng(0), Network(sizes, activation), np.arange(11)
-    targets = random.integers(0, sizes[-1], 11) if network.classifies else random.normal(size=11)
-    class_weights = random.uniform(0.5, 2, sizes[-1]) if network.classifies else None
-    problem = Problem(network, random.normal(size=(11, 3)), targets, class_weights, l2=0.3)
+    if sizes[-1] > 1:
+        loss, targets = CROSS_ENTROPY, random.integers(0, sizes[-1], 11)
+        class_weights = random.uniform(0.5, 2, sizes[-1])
+    else:
+        loss, targets, class_weights = SQUARED_ERROR, random.normal(size=11), None
+    problem = Problem(network, loss, random.normal(size=(11, 3)), targets, class_weights, l2=0.3)
     weights = random.normal(size=network.parameters)
 
     def objective(at):
@@ -36,6 +41,30 @@ def test_gradients_match_finite_differences(backend, activation, sizes):
     np.testing.assert_allclose(
         create_backend(backend, problem, weights).gradient(rows), slopes, atol=1e-7
     )
+
+
+OUTCOME_COLUMNS = [("classes", "ill"), ("classes", "stage"), ("numbers", "cost")]
+
+
+def test_every_kind_of_outcome_has_its_derivatives_checked():
+    assert {task for task, _ in OUTCOME_COLUMNS} == set(OUTCOMES)
+
+
+@pytest.mark.parametrize(("task", "target"), OUTCOME_COLUMNS)
+def test_an_outcomes_gradient_and_hessian_match_finite_differences(task, target):
+    table = pycore.read_table(clinic(60))
+    outcome = fit(table, target, task=task, features=FEATURES).outcome
+    targets = outcome.targets(outcome.truth(table[target]))
+    outputs = np.random.default_rng(0).normal(0, 2, (outcome.outputs, len(targets)))
+    gradient, hessian = outcome.gradient(outputs, targets), outcome.hessian(outputs)
+    assert gradient.shape == hessian.shape == outputs.shape
+    step = 1e-4
+    for output, nudge in enumerate(step * np.eye(outcome.outputs)):
+        below, at, above = (
+            outcome.losses(outputs + n * nudge[:, None], targets) for n in (-1, 0, 1)
+        )
+        np.testing.assert_allclose(gradient[output], (above - below) / (2 * step), atol=1e-8)
+        np.testing.assert_allclose(hessian[output], (above - 2 * at + below) / step**2, atol=1e-5)
 
 
 @pytest.mark.parametrize(
@@ -52,7 +81,7 @@ def test_gradients_match_finite_differences(backend, activation, sizes):
 def test_converged_fits_are_scikit_learns(optimizer, target):
     frame, l2 = clinic(gaps=False), 0.05
     x = frame[["age", "dose"]].apply(lambda column: (column - column.mean()) / column.std(ddof=0))
-    model = fit(x.assign(y=frame[target]), "y", l2=l2, **optimizer, **ALL_ROWS)
+    run = fit(x.assign(y=frame[target]), "y", l2=l2, **optimizer, **ALL_ROWS)
     if target == "cost":
         oracle = Ridge(alpha=len(x) * l2 / 2).fit(x, frame[target])
     else:
@@ -63,7 +92,7 @@ def test_converged_fits_are_scikit_learns(optimizer, target):
         )
     expected = np.column_stack([np.atleast_1d(oracle.intercept_), np.atleast_2d(oracle.coef_)])
     expected = expected[1:] - expected[0] if target == "stage" else expected
-    np.testing.assert_allclose(estimates(model).T, expected, rtol=1e-5, atol=1e-6)
+    np.testing.assert_allclose(estimates(run.model).T, expected, rtol=1e-5, atol=1e-6)
 
 
 def test_a_seed_means_the_same_numbers_everywhere():
@@ -80,7 +109,7 @@ def test_the_length_of_a_slice_never_changes_a_result(work, monkeypatch):
     whole = fit(clinic(), "stage", **settings)
     monkeypatch.setitem(loop.SPAN_WORK, "numpy", work)
     sliced = fit(clinic(), "stage", **settings)
-    assert list(sliced.weights) == list(whole.weights)
+    assert list(sliced.model.predictor.parameters) == list(whole.model.predictor.parameters)
     assert sliced.training.history.loss == whole.training.history.loss
 
 
@@ -88,39 +117,39 @@ OVERFITS = {"features": FEATURES, "hidden": (32, 32), "learning_rate": 0.02}
 
 
 def _stopped(settings, after):
-    run = Run(pycore.read_table(clinic()), settings)
-    work = run.work()
-    while not run.fit.descent or run.fit.descent.steps < after:
+    trainer = Trainer(pycore.read_table(clinic()), settings)
+    work = trainer.work()
+    while not trainer.fit.current() or trainer.fit.fitting._descent.steps < after:
         next(work)
-    run.stop()
+    assert trainer.stop()
     return finish(work)
 
 
 @pytest.mark.parametrize("ending", ["early", "finished", "stopped"])
 def test_the_best_weights_are_kept_however_the_run_ends(ending):
-    settings = Settings(
+    settings = AllSettings(
         target="ill",
         backend="numpy",
         epochs=60,
         patience=5 if ending == "early" else 999,
         **OVERFITS,
     )
-    model = (
+    run = (
         _stopped(settings, 400)
         if ending == "stopped"
-        else finish(Run(pycore.read_table(clinic()), settings).work())
+        else finish(Trainer(pycore.read_table(clinic()), settings).work())
     )
-    curve = model.training.history.validation_loss
-    assert model.training.ending == ending
-    assert model.scores["validation"]["log_loss"] == pytest.approx(min(curve), abs=1e-12)
+    curve = run.training.history.validation_loss
+    assert run.training.ending == ending
+    assert run.scores["validation"]["log_loss"] == pytest.approx(min(curve), abs=1e-12)
     assert min(curve) < curve[-1]
 
 
 def test_a_run_stopped_within_an_epoch_can_be_repeated(monkeypatch):
     monkeypatch.setitem(loop.SPAN_WORK, "numpy", 1)
-    model = _stopped(Settings(target="ill", backend="numpy", patience=0, **OVERFITS), 13)
-    assert (model.training.steps, len(model.training.history.loss)) == (13, 1)
-    assert finish(Verification(model, pycore.read_table(clinic()), "tensorflow").work())["agrees"]
+    run = _stopped(AllSettings(target="ill", backend="numpy", patience=0, **OVERFITS), 13)
+    assert (run.training.steps, len(run.training.history.loss)) == (13, 1)
+    assert finish(Verification(run, pycore.read_table(clinic()), "tensorflow").work())["agrees"]
 
 
 @pytest.mark.parametrize("backend", ["numpy", "tensorflow"])
@@ -183,7 +212,7 @@ def test_xla_which_large_runs_use_agrees_too(activation, monkeypatch):
 
     monkeypatch.setattr(tensorflow, "XLA_WORK", 0)
     monkeypatch.setitem(loop.SPAN_WORK, "tensorflow", 300_000)
-    model = fit(
+    run = fit(
         clinic(),
         "stage",
         features=FEATURES,
@@ -192,22 +221,24 @@ def test_xla_which_large_runs_use_agrees_too(activation, monkeypatch):
         l2=0.01,
         epochs=20,
     )
-    assert finish(Verification(model, pycore.read_table(clinic()), "tensorflow").work())["agrees"]
+    assert finish(Verification(run, pycore.read_table(clinic()), "tensorflow").work())["agrees"]
 
 
 @pytest.mark.parametrize("shape", [{"model": "logistic"}, {"hidden": (5, 3)}])
 def test_skipping_the_zeros_of_many_levels_changes_nothing(shape):
     frame = clinic(1_500).assign(code=[f"c{n % 90}" for n in range(1_500)])
     frame.loc[:3, "code"] = None  # too rare for a level, so these rows get the average
-    run = Run(
+    trainer = Trainer(
         pycore.read_table(frame),
-        Settings(target="stage", features=(*FEATURES, "code"), epochs=4, backend="numpy", **shape),
+        AllSettings(
+            target="stage", features=(*FEATURES, "code"), epochs=4, backend="numpy", **shape
+        ),
     )
-    model = finish(run.work())
-    assert isinstance(
-        finish(problem_of(model, run.selection, run.selection.split)).inputs, SparseRows
-    )
+    run = finish(trainer.work())
+    fitting = trainer.fit.fitting
+    problem = finish(problem_of(fitting.examples, fitting.network, fitting.settings))
+    assert isinstance(problem.inputs, SparseRows)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("pycore.model.fit.SPARSE_FROM", 1_000)
-        assert finish(Verification(model, pycore.read_table(frame), "tensorflow").work())["agrees"]
-    assert finish(Verification(model, pycore.read_table(frame), "tensorflow").work())["agrees"]
+        patch.setattr("pycore.learners.problem.SPARSE_FROM", 1_000)
+        assert finish(Verification(run, pycore.read_table(frame), "tensorflow").work())["agrees"]
+    assert finish(Verification(run, pycore.read_table(frame), "tensorflow").work())["agrees"]

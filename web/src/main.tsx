@@ -2,6 +2,7 @@ import { effect } from "@preact/signals";
 import { render } from "preact";
 import { warmUp } from "./parts/plotly";
 import { startEngine, token } from "./state/engine";
+import { openProject, undoably } from "./state/files";
 import { keepAddress } from "./state/link";
 import { booting, phase, table, view } from "./state/store";
 import { openFile } from "./state/tables";
@@ -10,6 +11,7 @@ import { Evaluate } from "./views/Evaluate";
 import { Explore } from "./views/Explore";
 import { Header, Messages, Status, Steps } from "./views/Frame";
 import { Predict } from "./views/Predict";
+import { Keeping, Notes } from "./views/Project";
 import { Train } from "./views/Train";
 
 const VIEWS = { data: Data, explore: Explore, train: Train, evaluate: Evaluate, predict: Predict };
@@ -24,9 +26,13 @@ function App() {
         <Status />
         <Messages />
         <View />
+        <Notes />
       </main>
-      <footer>
-        Your data stays on this computer. <a href="licences.txt">Licences and sources</a>
+      <footer class="title">
+        <p>
+          Your data stays on this computer. <a href="licences.txt">Licences and sources</a>
+        </p>
+        <Keeping />
       </footer>
     </>
   );
@@ -55,12 +61,17 @@ addEventListener("drop", (event) => {
   const file = event.dataTransfer?.files[0];
   if (!file) return;
   event.preventDefault();
-  openFile(file, file.name);
+  if (file.name.endsWith(".pycore")) openProject(file);
+  else openFile(file, file.name);
 });
 addEventListener("paste", (event) => {
-  if (event.target instanceof HTMLInputElement && event.target.type === "text") return;
+  const isTyping = event.target instanceof Element && event.target.matches("[type=text], textarea");
+  if (isTyping || view.value !== "data") return;
   const text = event.clipboardData?.getData("text/plain") ?? "";
-  const file = event.clipboardData?.files[0];
-  if (text.trim().includes("\n")) openFile(new Blob([text]), "pasted cells");
-  else if (file) openFile(file, file.name);
+  const cells = text.trim().includes("\n") ? new File([text], "pasted cells") : null;
+  const file = cells ?? event.clipboardData?.files[0];
+  if (!file) return;
+  const replaced = table.value?.name;
+  if (!replaced) openFile(file, file.name);
+  else undoably(`Opened ${file.name} in place of ${replaced}.`, () => openFile(file, file.name));
 });

@@ -9,7 +9,7 @@ interface LifeEvent extends Event {
 }
 
 const scope = self as unknown as {
-  registration: { scope: string };
+  registration: { scope: string; unregister(): Promise<boolean> };
   clients: { claim(): Promise<void> };
   addEventListener(type: string, listener: (event: LifeEvent) => void): void;
 };
@@ -17,6 +17,8 @@ const HOME = scope.registration.scope;
 const FAMILY = `pycore-lab ${HOME} `;
 const CACHE = FAMILY + OFFLINE.version;
 const PATIENCE_MS = 3000;
+const OUR_TITLE = "<title>Pycore Lab</title>";
+const OUR_FILES = new Set(OFFLINE.files.map((name) => new URL(name, HOME).href));
 
 scope.addEventListener("install", (event) => {
   event.waitUntil(caches.open(CACHE).then((cache) => cache.addAll(OFFLINE.files)));
@@ -32,12 +34,23 @@ scope.addEventListener("activate", (event) => {
   event.waitUntil(clear());
 });
 
-async function page(): Promise<Response> {
-  const options = { cache: "no-cache", signal: AbortSignal.timeout(PATIENCE_MS) } as const;
-  const fresh = await fetch(HOME, options).catch(() => null);
+/** Something else now answers at this address, such as another program on the same port. */
+async function leaveIfReplaced(response: Response): Promise<void> {
+  const isHostDown = response.status >= 500;
+  if (isHostDown || (response.ok && (await response.text()).includes(OUR_TITLE))) return;
+  await scope.registration.unregister();
+  await caches.delete(CACHE);
+}
+
+/** Whatever the host answers stands. Our copy is only for when it does not answer. */
+async function page(event: LifeEvent): Promise<Response> {
+  const asking = fetch(event.request, { cache: "no-cache" });
+  event.waitUntil(asking.then((response) => leaveIfReplaced(response.clone())).catch(() => {}));
+  const patience = new Promise<null>((resolve) => setTimeout(resolve, PATIENCE_MS, null));
+  const answer = await Promise.race([asking, patience]).catch(() => null);
   // This worker carries its own page, so that offline it names exactly the files in its cache.
   const headers = { "Content-Type": "text/html; charset=utf-8" };
-  return fresh?.ok ? fresh : new Response(OFFLINE.page, { headers });
+  return answer ?? new Response(OFFLINE.page, { headers });
 }
 
 async function file(request: Request): Promise<Response> {
@@ -52,10 +65,11 @@ async function file(request: Request): Promise<Response> {
 
 scope.addEventListener("fetch", (event) => {
   const { request } = event;
+  if (request.method !== "GET") return;
   const path = request.url.split(/[?#]/)[0];
   if (request.mode === "navigate" && (path === HOME || path === `${HOME}index.html`)) {
-    event.respondWith(page());
-  } else if (request.method === "GET" && request.url.startsWith(HOME)) {
+    event.respondWith(page(event));
+  } else if (OUR_FILES.has(request.url)) {
     event.respondWith(file(request));
   }
 });

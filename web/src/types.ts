@@ -15,6 +15,7 @@ export interface FigureBlock {
   kind: "figure";
   title: string;
   caption: string;
+  source?: string;
   data: object[];
   layout: { height: number; xaxis: object; yaxis: object };
 }
@@ -23,6 +24,7 @@ export interface TableBlock {
   kind: "table";
   title: string;
   caption: string;
+  source?: string;
   columns: string[];
   rows: string[][];
   csv: string;
@@ -58,7 +60,7 @@ export type Block =
   | NoticeBlock
   | { kind: "text"; text: string; tone: string }
   | { kind: "code"; text: string; title: string }
-  | { kind: "stats"; items: Stat[] }
+  | { kind: "stats"; items: Stat[]; source?: string }
   | { kind: "bars"; items: { label: string; share: number; text: string; colour: string }[] }
   | { kind: "choice"; name: string; label: string; options: string[]; value: string };
 
@@ -66,35 +68,53 @@ export interface OpenTable {
   name: string;
   rows: number;
   names: string[];
+  part: string;
   sample: boolean;
+  made: boolean;
   about: string;
   notices: NoticeBlock[];
   asked: Flags;
   reading: Field[];
   sheets: string[];
-  settings: Flags;
-  notice: string;
 }
 
 export interface Run {
   id: number;
-  title: string;
+  label: string;
+  name: string;
   subject: string;
   detail: string;
   score: string;
-  settings: Flags;
+  /** The key of its model file among the project's parts, unless it failed. */
   model: string | null;
-  diverged: object | null;
-  sample: boolean;
-  table: string;
-  saved?: boolean;
-  opened?: boolean;
+  here: boolean;
+  own: boolean;
+  second: string | null;
 }
 
-export interface Outcome {
+export interface Project {
+  table: OpenTable | null;
+  earlier: string | null;
+  shown: number | null;
+  runs: Run[];
+  private: string[];
+}
+
+/** The answer to a request that changes the project. */
+export interface Changed {
+  project: Project;
+  run?: number;
+  settings?: Flags;
+  notes?: string;
+  notice?: string;
+  /** Where the project's parts lie in the request's file: their starts and sizes. */
+  spans?: Record<string, [number, number]>;
+}
+
+export interface Results {
+  leaderboard: Block[];
   summary: Block[];
   figures: Block[];
-  notes: Block[];
 }
 
 export interface About {
@@ -106,7 +126,6 @@ export interface About {
   linear: boolean;
   exact: boolean;
   own: boolean;
-  other: string | null;
   refittable: boolean;
   case: { name: string; levels: string[] | null; value: string; hint: string }[];
   verify: string;
@@ -130,5 +149,7 @@ declare global {
     reading: Field[];
     kinds: string[];
     plotly: object;
+    mostBytes: Record<"table" | "project", { browser: number; native: number }>;
+    mostNotes: number;
   };
 }

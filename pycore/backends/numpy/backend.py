@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from pycore.backends.interface import Problem, Scores
-from pycore.backends.numpy import losses
+from pycore.backends.numpy.losses import LOSSES
 from pycore.backends.numpy.network import Batch, Passes, with_ones
 from pycore.backends.numpy.optimizers import SGD, Adam
 from pycore.backends.sparse import SparseRows
@@ -20,9 +20,7 @@ class NumpyBackend:
         self._problem = problem
         self._weights = weights.copy()
         self._passes: dict[int, Passes] = {}
-        self._classifies = problem.network.classifies
-        self._slope = losses.cross_entropy_slope if self._classifies else losses.squared_error_slope
-        self._one_hot = np.eye(problem.network.sizes[-1])
+        self._loss, self._outputs = LOSSES[problem.loss], problem.network.sizes[-1]
         self._decay = problem.l2 * problem.network.penalised()
         self._optimizer = (
             Adam(len(weights), problem.learning_rate)
@@ -32,7 +30,7 @@ class NumpyBackend:
 
     def train(self, rows: Array, batch_size: int) -> Scores:
         inputs, targets = self._gather(rows)
-        outputs, step = np.empty((len(self._one_hot), len(rows))), self._optimizer.step
+        outputs, step = np.empty((self._outputs, len(rows))), self._optimizer.step
         with np.errstate(all="ignore"):  # the training loop reports divergence
             columns = (
                 _batches(batch_size, part) for part in (inputs, outputs, *self._aims(targets))
@@ -49,7 +47,7 @@ class NumpyBackend:
         if cases == 1 and not isinstance(inputs, SparseRows):
             inputs = inputs.copy()  # BLAS rounds a strided vector differently from one on its own
         passes = self._passes.get(cases) or self._make_passes(cases)
-        delta = self._slope(passes.forward(inputs, outputs), wanted)
+        delta = self._loss.slope(passes.forward(inputs, outputs), wanted)
         delta *= 1 / cases if importance is None else importance / cases  # the objective is a mean
         gradient = passes.backward(inputs, delta)
         if self._problem.l2:
@@ -59,7 +57,7 @@ class NumpyBackend:
     def gradient(self, rows: Array) -> Array:
         inputs, targets = self._gather(rows)
         return self._gradient(
-            inputs, np.empty((len(self._one_hot), len(rows))), *self._aims(targets)
+            inputs, np.empty((self._outputs, len(rows))), *self._aims(targets)
         ).copy()
 
     def score(self, rows: Array) -> Scores:
@@ -67,7 +65,7 @@ class NumpyBackend:
         inputs, targets = self._gather(rows)
         with np.errstate(all="ignore"):
             return self._scores(
-                passes.forward(inputs, np.empty((len(self._one_hot), len(rows)))), targets
+                passes.forward(inputs, np.empty((self._outputs, len(rows)))), targets
             )
 
     def weights(self) -> Array:
@@ -85,14 +83,14 @@ class NumpyBackend:
 
     def _aims(self, targets: Array) -> list[Array]:
         """The outputs wanted, as one-hot labels or numbers; then any class weight for each row."""
-        wanted = self._one_hot.take(targets, axis=1) if self._classifies else targets[None]
+        wanted = self._loss.wanted(targets, self._outputs)
         weights = self._problem.class_weights
         return [wanted] if weights is None else [wanted, weights[targets][None]]
 
     def _scores(self, outputs: Array, targets: Array) -> Scores:
-        if not self._classifies:
-            return Scores(losses.squared_error(outputs, targets), np.zeros(len(targets), bool))
-        row_losses = losses.cross_entropy(outputs, targets)
+        row_losses = self._loss.value(outputs, targets)
+        if not self._problem.classifies:
+            return Scores(row_losses, np.zeros(len(targets), bool))
         if self._problem.class_weights is not None:
             row_losses *= self._problem.class_weights[targets]
         return Scores(row_losses, outputs.argmax(axis=0) == targets)

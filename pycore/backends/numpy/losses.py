@@ -1,8 +1,12 @@
-"""Each loss beside its derivative. Outputs have one line for each class and one column for each
+"""Each loss beside its derivative. Outputs have one row for each class and one column for each
 case."""
+
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
+from pycore.backends.interface import CROSS_ENTROPY, SQUARED_ERROR
 from pycore.plain import Array
 
 
@@ -29,6 +33,17 @@ def cross_entropy_slope(logits: Array, one_hot: Array) -> Array:
     return slope
 
 
+def cross_entropy_curvature(logits: Array) -> Array:
+    """d² loss / d z² = p (1 - p)."""
+    chances = softmax(logits)
+    curvature: Array = chances * (1 - chances)
+    return curvature
+
+
+def one_hot(classes: Array, outputs: int) -> Array:
+    return np.eye(outputs).take(classes, axis=1)
+
+
 def squared_error(outputs: Array, targets: Array) -> Array:
     errors: Array = outputs[0] - targets
     return errors * errors
@@ -38,3 +53,24 @@ def squared_error_slope(outputs: Array, targets: Array) -> Array:
     """d loss / d z = 2 (z - y)."""
     slope: Array = 2.0 * (outputs - targets)
     return slope
+
+
+def squared_error_curvature(outputs: Array) -> Array:
+    return np.full(outputs.shape, 2.0)
+
+
+def as_row(targets: Array, _: int) -> Array:
+    return targets[None]
+
+
+class Loss(NamedTuple):
+    value: Callable[[Array, Array], Array]
+    slope: Callable[[Array, Array], Array]  # given the outputs that are wanted
+    curvature: Callable[[Array], Array]
+    wanted: Callable[[Array, int], Array]  # from the targets, and the number of outputs
+
+
+LOSSES = {
+    CROSS_ENTROPY: Loss(cross_entropy, cross_entropy_slope, cross_entropy_curvature, one_hot),
+    SQUARED_ERROR: Loss(squared_error, squared_error_slope, squared_error_curvature, as_row),
+}

@@ -1,7 +1,7 @@
 """The forward and backward passes of a dense network.
 
-A batch is a matrix with one line for each unit and one column for each case. Every layer's input
-ends in a line of ones, so the biases are just the last line of its weights W:
+A batch is a matrix with one row for each unit and one column for each case. Every layer's input
+ends in a row of ones, so the biases are just the last row of its weights W:
 
     forward     z = Wᵀ a            then the next a = activation(z)
     backward    dW = a δᵀ           where δ is d loss / d z

@@ -31,27 +31,37 @@ class Adam:
         new = old - rate * √(1 - β₂ᵗ) / (1 - β₁ᵗ) * m / (√v + ε)
 
     The factors with t make up for m and v starting at zero. As in Keras, ε is added to the
-    uncorrected root; the paper corrects the root first. We keep m / (1 - β₁) and v / (1 - β₂),
-    plain decaying sums, and move those constants into the rate and ε: the same step, done faster.
+    uncorrected root; the paper corrects the root first.
+
+    The code keeps plain decaying sums, which saves two multiplications for each weight:
+
+        gradient_sum = m / (1 - β₁)        square_sum = v / (1 - β₂)
+
+    Putting these into the step above moves the two constants into the rate and ε.
     """
 
     def __init__(self, size: int, rate: float) -> None:
         self._rate = rate * (1 - BETA_1) / math.sqrt(1 - BETA_2)
         # NumPy would convert a Python float at every use, which costs a small model dearly.
-        self._constants = [np.array(c) for c in (BETA_1, BETA_2, EPSILON / math.sqrt(1 - BETA_2))]
-        self._arrays = [np.zeros(size) for _ in range(3)]
+        self._beta_1, self._beta_2 = np.array(BETA_1), np.array(BETA_2)
+        self._epsilon = np.array(EPSILON / math.sqrt(1 - BETA_2))
+        self._gradient_sum, self._square_sum = np.zeros(size), np.zeros(size)
+        self._scratch = np.empty(size)  # each intermediate in turn, so that a step makes no array
         self._steps = 0
 
     def step(self, weights: Array, gradient: Array) -> None:
-        beta_1, beta_2, epsilon = self._constants
-        m, v, change = self._arrays
-        t = self._steps = self._steps + 1
-        m *= beta_1
-        m += gradient
-        v *= beta_2
-        v += np.square(gradient, change)
-        np.sqrt(v, change)
-        change += epsilon
-        np.divide(m, change, change)
-        change *= self._rate * math.sqrt(1 - BETA_2**t) / (1 - BETA_1**t)
+        gradient_sum, square_sum, scratch = self._gradient_sum, self._square_sum, self._scratch
+        self._steps += 1
+        t = self._steps
+        corrected_rate = self._rate * math.sqrt(1 - BETA_2**t) / (1 - BETA_1**t)
+
+        gradient_sum *= self._beta_1
+        gradient_sum += gradient
+        square_sum *= self._beta_2
+        square_sum += np.square(gradient, scratch)
+
+        size = np.sqrt(square_sum, scratch)
+        size += self._epsilon
+        change = np.divide(gradient_sum, size, scratch)
+        change *= corrected_rate
         weights -= change

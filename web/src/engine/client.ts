@@ -7,6 +7,8 @@ import { downloadRuntime } from "./runtime";
 export interface CallOptions {
   file?: Blob;
   signal?: AbortSignal;
+  /** Once aborted, wait to hear whether Python stopped in time, or had done it already. */
+  hearsEnding?: boolean;
   on?: Record<string, (value: never) => void>;
 }
 
@@ -68,8 +70,10 @@ export class Engine {
       this.pending.set(id, { ...options, resolve, reject });
       this.worker.postMessage({ request: { ...body, id, op }, file: options.file });
       options.signal?.addEventListener("abort", () => {
-        if (!this.pending.delete(id)) return;
+        if (!this.pending.has(id)) return;
         this.worker.postMessage({ request: { id: 0, op: "cancel", request: id } });
+        if (options.hearsEnding) return;
+        this.pending.delete(id);
         reject(new Dropped());
       });
     });
@@ -109,6 +113,7 @@ export class Engine {
         if (event === "fatal") this.die(String(value));
         else if (event === "result") pending?.resolve(value as never);
         else if (event === "error") pending?.reject(new Refusal(String(value), choices));
+        else if (event === "cancelled") pending?.reject(new Dropped());
         else pending?.on?.[event]?.(value as never);
         if (ENDINGS.includes(event)) this.pending.delete(id);
       }

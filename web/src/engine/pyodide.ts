@@ -87,27 +87,27 @@ export async function startPyodide(
   const pyodide = await boot(base);
   report({ stage: "Starting NumPy", done: 0.93 });
   const call = pyodide.pyimport("pycore.workbench.browser").exchange;
-  const mounted = new Map<number, Parcel>();
+  const underway = new Map<number, Parcel>();
   const folder = (id: number) => `/input/${id}`;
 
   function send(parcel?: Parcel): { replies: Reply[]; wait: number | null } {
-    if (!parcel?.file) return JSON.parse(call(parcel ? JSON.stringify(parcel.request) : "", ""));
-    const { id } = parcel.request;
-    if (!mounted.has(id)) {
-      // WORKERFS reads the file in place, as Python asks for it, so it is never copied whole.
-      const blobs = [{ name: "file", data: parcel.file }];
-      pyodide.FS.mkdirTree(folder(id));
-      pyodide.FS.mount(pyodide.FS.filesystems.WORKERFS, { blobs }, folder(id));
-      mounted.set(id, parcel);
+    if (!parcel) return JSON.parse(call("", ""));
+    const { request, file } = parcel;
+    if (file && !underway.has(request.id)) {
+      // WORKERFS reads the file in place, as Python asks for it, and still does once unmounted.
+      const blobs = [{ name: "file", data: file }];
+      pyodide.FS.mkdirTree(folder(request.id));
+      pyodide.FS.mount(pyodide.FS.filesystems.WORKERFS, { blobs }, folder(request.id));
     }
-    return JSON.parse(call(JSON.stringify(parcel.request), `${folder(id)}/file`));
+    underway.set(request.id, parcel);
+    return JSON.parse(call(JSON.stringify(request), file ? `${folder(request.id)}/file` : ""));
   }
 
   async function exchange(parcel?: Parcel): ReturnType<Transport["exchange"]> {
     const answer = send(parcel);
     const need = answer.replies.find((reply) => reply.event === "needs");
     if (need && (await install(pyodide, base, String(need.value)))) {
-      const again = await exchange(mounted.get(need.id));
+      const again = await exchange(underway.get(need.id));
       answer.replies = [...answer.replies.filter((reply) => reply !== need), ...again.replies];
       answer.wait = again.wait;
     } else if (need) {
@@ -115,7 +115,9 @@ export async function startPyodide(
       need.value = "The reader for this file could not be downloaded. Check your connection.";
     }
     for (const { id, event } of answer.replies) {
-      if (ENDINGS.includes(event) && mounted.delete(id)) pyodide.FS.unmount(folder(id));
+      if (!ENDINGS.includes(event)) continue;
+      if (underway.get(id)?.file) pyodide.FS.unmount(folder(id));
+      underway.delete(id);
     }
     return answer;
   }

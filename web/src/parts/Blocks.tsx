@@ -1,25 +1,28 @@
 // Draws what pycore/views describes. All of it goes in as text, never as markup.
 
 import type { Block, Stat, TableBlock } from "../types";
-import { Button, Prose, Scrolling, Select } from "./controls";
+import { Button, Prose, Scrolling, Select, Source } from "./controls";
 import { Figure } from "./Figure";
 import { Notice } from "./Notice";
 import { fileName, isAscii, saveCsv } from "./save";
 
 type OnChoice = (name: string, value: string) => void;
 
-function Stats({ items }: { items: Stat[] }) {
+function Stats({ items, source }: { items: Stat[]; source?: string }) {
   return (
-    <dl class="stats">
-      {items.map((item) => (
-        <div key={item.label} title={item.help}>
-          <dt>{item.label}</dt>
-          <dd class="value">{item.value}</dd>
-          {item.interval && <dd>95%: {item.interval}</dd>}
-          {item.baseline && <dd>Baseline {item.baseline}</dd>}
-        </div>
-      ))}
-    </dl>
+    <div>
+      <dl class="stats">
+        {items.map((item) => (
+          <div key={item.label} title={item.help}>
+            <dt>{item.label}</dt>
+            <dd class="value">{item.value}</dd>
+            {item.interval && <dd>95%: {item.interval}</dd>}
+            {item.baseline && <dd>Baseline {item.baseline}</dd>}
+          </div>
+        ))}
+      </dl>
+      <Source text={source} />
+    </div>
   );
 }
 
@@ -85,6 +88,7 @@ function Table({ table }: { table: TableBlock }) {
           <Prose text={table.caption} />
         </p>
       )}
+      <Source text={table.source} />
     </div>
   );
 }
@@ -105,7 +109,7 @@ function One({ block, onChoice }: { block: Block; onChoice?: OnChoice }) {
         </div>
       );
     case "stats":
-      return <Stats items={block.items} />;
+      return <Stats items={block.items} source={block.source} />;
     case "table":
       return <Table table={block} />;
     case "figure":

@@ -1,6 +1,7 @@
 import { useEffect, useRef } from "preact/hooks";
 import { fail } from "../state/store";
 import type { FigureBlock } from "../types";
+import { Source } from "./controls";
 import { dark, draw, erase, saveImage } from "./plotly";
 import { fileName } from "./save";
 
@@ -51,7 +52,10 @@ export function Figure({ figure }: { figure: FigureBlock }) {
         aria-label={`Chart: ${figure.title}`}
         style={{ height: `${figure.layout.height}px` }}
       />
-      <figcaption>{figure.caption}</figcaption>
+      <figcaption>
+        {figure.caption}
+        <Source text={figure.source} />
+      </figcaption>
     </figure>
   );
 }

@@ -2,8 +2,9 @@
 
 import { useEffect, useState } from "preact/hooks";
 import { Dropped } from "../engine/client";
+import { draft } from "../state/drafts";
 import { call } from "../state/engine";
-import { revision } from "../state/store";
+import { revision, table } from "../state/store";
 import type { Block, Flags } from "../types";
 import { Blocks } from "./Blocks";
 import { Prose } from "./controls";
@@ -42,8 +43,14 @@ export function Unanswered({ error }: { error?: string }) {
   );
 }
 
-export function Panel(props: { op: string; body: object; parameters?: object }) {
-  const [chosen, setChosen] = useState<Flags>({});
+export function Panel(props: {
+  op: string;
+  body: { view?: string; run?: number; [name: string]: unknown };
+  parameters?: object;
+}) {
+  // A choice names a column or a class, and so belongs to one run, or one reading of a table.
+  const owner = props.body.run ?? [table.value?.part, table.value?.asked];
+  const [chosen, setChosen] = draft<Flags>(JSON.stringify([props.op, props.body.view, owner]), {});
   const body = { ...props.body, parameters: { ...chosen, ...props.parameters } };
   const { value, error, stale } = useAnswer<Block[]>(props.op, body);
   return (

@@ -107,6 +107,7 @@ export function Button(props: {
   class?: string;
   disabled?: boolean;
   title?: string;
+  "aria-label"?: string;
 }) {
   return <button type="button" {...props} onClick={() => props.onClick()} />;
 }
@@ -125,4 +126,9 @@ export function Scrolling(props: { label: string; children: ComponentChildren })
 export function Prose({ text }: { text: string }) {
   const parts = text.replace(/ \(--[a-z][^()]*\)/g, "").split(/`(pycore [^`]*)`/);
   return <>{parts.map((part, place) => (place % 2 ? <code key={part}>{part}</code> : part))}</>;
+}
+
+/** Which model and which rows a score, chart or table comes from. */
+export function Source({ text }: { text?: string }) {
+  return text ? <small class="source">{text}</small> : null;
 }

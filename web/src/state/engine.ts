@@ -3,21 +3,17 @@
 import { batch } from "@preact/signals";
 import { type CallOptions, Dropped, Engine } from "../engine/client";
 import type { Progress } from "../engine/protocol";
-import type { Flags, OpenTable } from "../types";
+import type { Changed } from "../types";
+import { projectFile, refreshCopy } from "./copy";
 import {
   bootFailure,
   booting,
   busy,
   engineName,
-  engineStarts,
-  fail,
   isNative,
   message,
   revision,
-  runs,
-  type Source,
-  source,
-  table,
+  setProject,
 } from "./store";
 
 export const token = new URLSearchParams(location.search).get("token");
@@ -33,6 +29,11 @@ export async function call<T>(op: string, body?: object, options?: CallOptions):
   return engine.call<T>(op, body, options);
 }
 
+/** Fails at once while there is no engine that holds the project. */
+export function callNow<T>(op: string, body: object): Promise<T> {
+  return booting.value || bootFailure.value ? Promise.reject(new Dropped()) : engine.call(op, body);
+}
+
 /** A request that may take a while: it shows its progress, and can be cancelled. */
 export async function callBusy<T>(
   stage: string,
@@ -41,9 +42,12 @@ export async function callBusy<T>(
   options: CallOptions = {},
 ): Promise<T> {
   const controller = new AbortController();
-  const cancel = () => controller.abort();
+  const cancel = () => {
+    controller.abort();
+    if (busy.value?.cancel === cancel) busy.value = null;
+  };
   const progress = (value: Progress) => {
-    busy.value = { ...value, cancel };
+    if (!controller.signal.aborted) busy.value = { ...value, cancel };
   };
   busy.value?.cancel();
   message.value = null;
@@ -59,36 +63,23 @@ export async function callBusy<T>(
   }
 }
 
-export const opening = ({ from, reading }: Source, settings?: Flags) => ({
-  ...from,
-  reading,
-  settings,
-});
-
-export function openIn(other: Engine, what: Source): Promise<OpenTable> {
-  return other.call("open", opening(what), { file: what.file });
+/** Gives another engine the project, if there is one yet. */
+export async function handOver(other: Engine): Promise<Changed | null> {
+  const file = projectFile();
+  return file && other.call<Changed>("open_project", {}, { file });
 }
 
-async function restore(fresh: Engine): Promise<void> {
-  if (source.value) {
-    await openIn(fresh, source.value)
-      .catch((error) => {
-        if (!(error instanceof Dropped)) [source.value, table.value] = [null, null];
-        throw error;
-      })
-      .catch(fail);
-  }
-  for (const { id, model, diverged } of runs.value) {
-    await fresh.call("load", { run: id, text: model, diverged });
-  }
+/** The page's copy of the project stays, to be saved or given to the next engine. */
+function giveUp(reason: string): void {
+  hold();
+  bootFailure.value = reason;
 }
 
 function died(reason: string, wasReady: boolean): void {
   const isRepeated = performance.now() - lastDeath < REPEATED_DEATH_MS;
   lastDeath = performance.now();
   if (!wasReady || (isRepeated && booting.value)) {
-    hold();
-    bootFailure.value = reason;
+    giveUp(reason);
     return;
   }
   const text = `Python stopped, and was restarted with your table and finished runs. ${reason}`;
@@ -120,16 +111,19 @@ export function startEngine(native: boolean): void {
       booting.value = progress;
     },
     async ready(description) {
-      if (source.value) booting.value = { stage: "Opening your table again", done: 0.97 };
-      await restore(fresh).catch(fail);
+      if (projectFile()) booting.value = { stage: "Opening your work again", done: 0.97 };
+      const handed = await handOver(fresh).catch((error) => {
+        if (!(error instanceof Dropped)) giveUp(`It cannot open your project. ${error.message}`);
+      });
       if (fresh !== engine || bootFailure.value) return;
       started();
       batch(() => {
+        if (handed) setProject(handed.project);
         engineName.value = description;
         booting.value = null;
-        engineStarts.value++;
         revision.value++;
       });
+      if (handed) refreshCopy(callNow);
     },
     died,
   });

@@ -1,8 +1,9 @@
 // Extra Pyodide workers that share long resampling. Results are the same with any number.
 
 import { Engine } from "../engine/client";
-import { call, openIn } from "./engine";
-import { isNative, source, table } from "./store";
+import { copyIsCurrent } from "./copy";
+import { call, handOver } from "./engine";
+import { isNative, table } from "./store";
 
 const MOST_HELPERS = 3;
 const WORKER_BYTES = 200e6;
@@ -16,8 +17,8 @@ function affordable(): number {
 }
 
 async function help(helper: Engine): Promise<void> {
-  if (!source.value) return;
-  await openIn(helper, source.value);
+  await copyIsCurrent();
+  await handOver(helper);
   for (;;) {
     const claimed = await call<{ ticket: unknown; task: unknown } | null>("claim");
     if (claimed) {

@@ -4,11 +4,11 @@ import { batch } from "@preact/signals";
 import type { Block, Flags } from "../types";
 import { call } from "./engine";
 import { abandon, show, train } from "./runs";
-import { fail, lesson, lessonText, message, pace, type Source, settings, view } from "./store";
-import { openSource, reread } from "./tables";
+import { fail, lesson, lessonText, message, pace, settings, view } from "./store";
+import { openTable, reread } from "./tables";
 
 interface Plan {
-  open?: Source["from"];
+  open?: { sample: string } | { lesson: string; inputs: Flags };
   missing?: string;
   recipes?: { settings: Flags; run: number | null }[];
   slowly?: boolean;
@@ -34,7 +34,7 @@ export async function goToStep(name: string, step: number, inputs: Flags = {}): 
     let plan = await call<Plan>("lesson_plan", body);
     while (!plan.recipes && isWanted()) {
       const opened = plan.open
-        ? openSource({ from: plan.open, reading: {} }, {})
+        ? openTable("open", plan.open)
         : reread("missing", plan.missing ?? "");
       if (!(await opened)) return;
       plan = await call<Plan>("lesson_plan", body);
@@ -44,7 +44,7 @@ export async function goToStep(name: string, step: number, inputs: Flags = {}): 
       if (!isWanted()) return;
       settings.value = recipe.settings;
       if (recipe.run) await show(recipe.run);
-      const id = recipe.run ?? (await (plan.slowly ? trainSlowly() : train()))?.id;
+      const id = recipe.run ?? (await (plan.slowly ? trainSlowly() : train()));
       if (!id) return;
       made.push(id);
     }

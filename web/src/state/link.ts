@@ -1,15 +1,16 @@
 // The address's fragment mirrors the page, so that links, Back and reload work.
 
-import { batch, effect } from "@preact/signals";
+import { effect } from "@preact/signals";
 import type { Flags } from "../types";
+import { resume } from "./device";
+import { call } from "./engine";
+import { loadProject } from "./files";
 import { goToStep } from "./lessons";
-import { abandon } from "./runs";
-import { lesson, outcome, type Source, settings, source, table, VIEWS, view } from "./store";
-import { openSource, waiting } from "./tables";
+import { fail, lesson, message, project, same, settings, table, VIEWS, view } from "./store";
+import { closeTable, openTable, waiting } from "./tables";
 
 const READING = CATALOGUE.reading.map((field) => field.name);
 let applying = 0;
-let lastOwn: Source | null = null;
 
 function fragment(): Flags {
   const place: Flags = view.value === "data" ? {} : { view: view.value };
@@ -22,23 +23,24 @@ function fragment(): Flags {
       ...(view.value === "train" ? {} : { view: view.value }),
     };
   }
-  const open = source.value;
+  const open = table.value;
   if (!open) return { ...waiting.reading, ...settings.value, ...place };
-  if ("sample" in open.from)
-    return { table: open.from.sample, ...open.reading, ...settings.value, ...place };
+  if (open.sample) return { table: open.name, ...open.asked, ...settings.value, ...place };
   // The positive class is a value from the person's rows, and so stays out of the address.
   const { positive, ...others } = settings.value;
   return { ...others, ...place };
 }
 
-const same = (a: unknown, b: unknown) => JSON.stringify(a) === JSON.stringify(b);
+const isOwnTable = () => table.peek()?.sample === false && !table.peek()?.made;
+const sorted = (flags: Flags) => Object.entries(flags).sort();
+const asText = (flags: Flags) => new URLSearchParams(flags).toString().replaceAll("%2C", ",");
 const placeOf = (flags: Flags) => [flags.table, flags.view, flags.lesson, flags.step];
 const inAddress = (): Flags => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
 
 function write(flags: Flags, mayPush: boolean): void {
-  const text = new URLSearchParams(flags).toString().replaceAll("%2C", ",");
+  const text = asText(flags);
   const address = `${location.pathname}${location.search}${text && `#${text}`}`;
-  const state = { own: Boolean(source.peek()?.file) };
+  const state = { own: isOwnTable() };
   // A lesson's step opens its own table, which is no further stop for Back.
   const isOtherTable = !flags.lesson && state.own !== Boolean(history.state?.own);
   const hasMoved = isOtherTable || !same(placeOf(flags), placeOf(inAddress()));
@@ -59,42 +61,50 @@ async function follow(): Promise<void> {
   const part = (isReading: boolean) =>
     Object.fromEntries(Object.entries(rest).filter(([key]) => READING.includes(key) === isReading));
   const [reading, flags] = [part(true), part(false)];
-  const wanted: Source | null = sample
-    ? { from: { sample }, reading }
-    : history.state?.own
-      ? lastOwn
-      : null;
+  const [open, wantsOwn] = [table.value, !sample && Boolean(history.state?.own)];
+  const isSampleOpen =
+    open?.sample && open.name === sample && same(sorted(open.asked), sorted(reading));
   lesson.value = null;
   view.value = wantedView ?? "data";
-  if (!wanted) {
-    await abandon();
-    waiting.reading = reading;
-    batch(() => {
-      [source.value, table.value, outcome.value, settings.value] = [null, null, null, flags];
-    });
-  } else if (!same(wanted, source.value)) {
-    await openSource(wanted, flags);
-  } else {
+  if (isSampleOpen || (wantsOwn && isOwnTable())) {
     const { target = "", positive } = settings.value;
-    const unlinked = wanted.file && positive && flags.target === target ? { positive } : {};
+    const unlinked = wantsOwn && positive && flags.target === target ? { positive } : {};
     settings.value = { target, ...unlinked, ...flags } as Flags;
+  } else if (sample) {
+    await openTable("open", { sample, reading, settings: flags });
+  } else if (wantsOwn && project.value.earlier) {
+    await openTable("reopen", { settings: flags });
+  } else {
+    if (open) await closeTable().catch(fail);
+    [waiting.reading, settings.value] = [reading, flags];
   }
 }
 
-async function apply(): Promise<void> {
+/** A project that is kept on this device comes back first. A link may then open more in it. */
+async function arrive(): Promise<void> {
+  const { table: sample, lesson: name, view: asked } = inAddress();
+  view.value = VIEWS.find((known) => known === asked) ?? view.value;
+  if (!(await resume(loadProject)) || sample || name) await follow();
+}
+
+async function apply(work: () => Promise<void>): Promise<void> {
   applying++;
-  await follow().finally(() => applying--);
+  await work().finally(() => applying--);
   if (!applying) write(fragment(), false);
 }
 
 export function keepAddress(): void {
-  apply();
-  addEventListener("popstate", apply);
+  apply(arrive);
+  addEventListener("popstate", () => apply(follow));
   effect(() => {
     const flags = fragment();
-    if (source.value?.file) lastOwn = source.value;
     if (!applying) write(flags, true);
   });
 }
 
-export const shareableLink = () => `${location.origin}${location.pathname}${location.hash}`;
+export async function copyLink(): Promise<void> {
+  const body = { settings: settings.value, lesson: lesson.value && fragment() };
+  const { flags, text } = await call<{ flags: Flags; text: string }>("link", body);
+  await navigator.clipboard.writeText(`${location.origin}${location.pathname}#${asText(flags)}`);
+  message.value = { text, isError: false };
+}

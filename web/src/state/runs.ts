@@ -2,25 +2,22 @@
 
 import { batch } from "@preact/signals";
 import type { Progress } from "../engine/protocol";
-import { save } from "../parts/save";
-import type { Block, Flags, Outcome, Run } from "../types";
-import { call, callBusy } from "./engine";
+import type { Changed, Results } from "../types";
+import { call } from "./engine";
 import { startHelpers } from "./helpers";
+import { change, changeBusy } from "./project";
 import {
   type Activity,
   activity,
   current,
-  currentId,
   fail,
   frame,
-  leaderboard,
+  hasUnsavedRuns,
   message,
-  outcome,
   pace,
-  revision,
-  runs,
+  project,
+  results,
   settings,
-  source,
   table,
   view,
 } from "./store";
@@ -30,33 +27,36 @@ const HELP_AFTER_MS = 400;
 const HELP_IF_LEFT_MS = 2500;
 let underway: Promise<unknown> = Promise.resolve();
 
-const nextId = () => Math.max(0, ...runs.value.map((run) => run.id)) + 1;
-
 function update(changes: Partial<Activity>): void {
   if (activity.value) activity.value = { ...activity.value, ...changes };
 }
 
-export function keep(run: Run): void {
-  const others = runs.value.filter(({ id }) => id !== run.id);
-  runs.value = [...others, run].sort((a, b) => a.id - b.id);
-}
-
-export async function show(id: number): Promise<void> {
-  const results = await call<Outcome>("outcome", { run: id });
+export async function loadResults(): Promise<void> {
+  const run = project.value.shown;
+  const found = await call<Results>("results", { run });
+  if (run !== project.value.shown) return;
   batch(() => {
-    currentId.value = id;
-    outcome.value = results;
-    frame.value = null;
+    [results.value, frame.value] = [found, null];
   });
 }
 
-/** Runs one request as the page's activity, with its progress, frames and helpers. */
-async function perform<T>(
-  kind: Activity["kind"],
-  body: object,
-  then: (result: T) => Promise<void>,
-) {
-  const run = nextId();
+export async function show(run: number): Promise<void> {
+  if (run !== project.value.shown) await change("show", { run });
+  await loadResults();
+}
+
+async function showNew({ run }: Changed): Promise<number | null> {
+  if (!run) {
+    message.value ??= { text: "Stopped before there was a model to keep.", isError: false };
+    return null;
+  }
+  if (current.value?.own) hasUnsavedRuns.value = true;
+  await loadResults();
+  return run;
+}
+
+/** Trains as the page's activity, with its progress, frames and helpers. */
+async function perform(kind: Activity["kind"], body: object): Promise<number | null> {
   let endHelpers: (() => void) | undefined;
   let since = { stage: "", time: 0 };
   const on = {
@@ -75,70 +75,38 @@ async function perform<T>(
     paused: () => update({ paused: true }),
   };
   batch(() => {
-    activity.value = { kind, run, progress: { stage: "Preparing", done: 0 } };
-    [message.value, outcome.value, frame.value] = [null, null, null];
+    activity.value = { kind, progress: { stage: "Preparing", done: 0 } };
+    [message.value, results.value, frame.value] = [null, null, null];
   });
   try {
-    const request = { settings: settings.value, run, pace: pace.value, ...body };
-    await then(await call<T>(kind, request, { on }));
+    const request = { settings: settings.value, pace: pace.value, search: kind === "search" };
+    return await showNew(await change("train", { ...request, ...body }, { on }));
   } catch (error) {
     fail(error);
+    return null;
   } finally {
     endHelpers?.();
-    frame.value = null;
+    [frame.value, activity.value] = [null, null];
   }
 }
 
-async function trainOnce(body: object): Promise<Run | null> {
-  let made: Run | null = null;
-  await perform<Run | null>("train", body, async (run) => {
-    made = run;
-    if (run) {
-      // A lesson's points are nobody's own, and its link brings them back.
-      keep("lesson" in (source.value?.from ?? {}) ? { ...run, sample: true } : run);
-      await show(run.id);
-    } else {
-      message.value = { text: "Stopped before there was a model to keep.", isError: false };
-    }
-  });
-  return made;
-}
-
-function alone<T>(work: () => Promise<T>): Promise<T | null> {
+function alone(kind: Activity["kind"], body: object): Promise<number | null> {
   if (activity.value || !table.value) return Promise.resolve(null);
-  const done = work().finally(() => {
-    activity.value = null;
-  });
+  const done = perform(kind, body);
   underway = done;
   return done;
 }
 
-export function train(
-  body: { paused?: boolean; pace?: string; stay?: boolean } = {},
-): Promise<Run | null> {
+/** Gives the new run's number, if there is one. */
+export function train(body: { paused?: boolean; pace?: string; stay?: boolean } = {}) {
   if (!body.stay) view.value = "train";
-  leaderboard.value = [];
-  return alone(() => trainOnce(body));
+  return alone("train", body);
 }
 
-export function findModel(): Promise<Run | null> {
-  leaderboard.value = [];
-  return alone(async () => {
-    let count = 0;
-    await perform<{ blocks: Block[]; settings: Flags; count: number }>(
-      "search",
-      {},
-      async (found) => {
-        if (!isAbandoned)
-          [leaderboard.value, settings.value, count] = [found.blocks, found.settings, found.count];
-      },
-    );
-    return count ? trainOnce({ pace: "fast", chosen_from: count }) : null;
-  });
-}
+export const findModel = () => alone("search", {});
 
-export function control(action: "stop" | "pause" | "resume" | "step"): void {
-  if (action === "stop") update({ stopping: true });
+export function control(action: "stop" | "abandon" | "pause" | "resume" | "step"): void {
+  if (action === "stop" || action === "abandon") update({ stopping: true });
   update({ paused: action === "pause" || action === "step" });
   call("control", { action }).catch(fail);
 }
@@ -148,32 +116,19 @@ export function setPace(value: string): void {
   call("control", { action: value }).catch(fail);
 }
 
-let isAbandoned = false;
-
-/** Ends the run in progress, keeping its model, so that nothing outlives its table. */
+/** Ends the run in progress, keeping its model. A search ends without one. */
 export async function abandon(): Promise<void> {
   if (!activity.value) return;
-  isAbandoned = true;
-  control("stop");
+  control("abandon");
   await underway;
-  isAbandoned = false;
 }
 
-export async function restore(run: Run): Promise<void> {
-  await abandon();
-  const text = `Run ${run.id} was made from ${run.table}. Open that table to go on from its settings.`;
-  const isHere = run.table === table.value?.name;
-  [message.value, leaderboard.value] = [isHere ? null : { text, isError: false }, []];
-  if (isHere) settings.value = run.settings;
-  await show(run.id).catch(fail);
-}
-
-async function adopt(making: Promise<Run>, changes: Partial<Run> = {}): Promise<boolean> {
+/** Shows a run, with its table as it was read and its settings as they were typed. */
+export async function restore(run: number): Promise<boolean> {
   try {
-    const run = await making;
-    keep({ ...run, ...changes });
-    await show(run.id);
-    revision.value++;
+    await abandon();
+    await changeBusy("Restoring the run", "restore", { run });
+    await loadResults();
     return true;
   } catch (error) {
     fail(error);
@@ -181,28 +136,7 @@ async function adopt(making: Promise<Run>, changes: Partial<Run> = {}): Promise<
   }
 }
 
-export async function openModel(file: File): Promise<void> {
-  await abandon();
-  const loading = callBusy<Run>("Opening the model", "load", { run: nextId() }, { file });
-  if (await adopt(loading, { saved: true, opened: true })) view.value = "evaluate";
-}
+export const rename = (run: number, name: string) => change("rename", { run, name }).catch(fail);
 
-export const decide = (threshold: number, confidence: number) =>
-  adopt(callBusy("Saving", "decide", { run: currentId.value, threshold, confidence }));
-
-export const refit = () =>
-  adopt(callBusy("Refitting", "refit", { run: currentId.value, new: nextId() }));
-
-export function downloadModel(): void {
-  const run = current.value;
-  if (!run?.model) return;
-  save("model.json", [run.model], "application/json");
-  keep({ ...run, saved: true });
-}
-
-addEventListener("beforeunload", (event) => {
-  // Someone who saved the model that they chose has no need of their other attempts.
-  const own = runs.value.filter((run) => !run.sample);
-  const latest = current.value && !current.value.sample ? current.value : own.at(-1);
-  if (latest && !latest.saved) event.preventDefault();
-});
+export const refit = (run: number) =>
+  changeBusy("Refitting", "refit", { run }).then(showNew).catch(fail);

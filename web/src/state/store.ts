@@ -3,21 +3,13 @@
 import { computed, signal } from "@preact/signals";
 import { Dropped, Refusal } from "../engine/client";
 import type { Progress } from "../engine/protocol";
-import type { Block, Choice, Flags, OpenTable, Outcome, Run } from "../types";
+import type { Block, Choice, Flags, Project, Results } from "../types";
 
 export const VIEWS = ["data", "explore", "train", "evaluate", "predict"] as const;
 export type View = (typeof VIEWS)[number];
 
-/** Enough to open a table again, in this engine or another. It is kept in memory only. */
-export interface Source {
-  from: { sample: string } | { name: string } | { lesson: string; inputs: Flags };
-  file?: Blob;
-  reading: Flags;
-}
-
 export interface Activity {
   kind: "train" | "search";
-  run: number;
   progress: Progress;
   paused?: boolean;
   stopping?: boolean;
@@ -27,6 +19,7 @@ export interface Message {
   text: string;
   isError: boolean;
   choices?: Choice[];
+  undo?(): unknown;
   /** A file that was refused when read so, and might open with other reading settings. */
   refused?: { reading: Flags; retry(reading: Flags): unknown };
 }
@@ -34,7 +27,6 @@ export interface Message {
 export const booting = signal<Progress | null>({ stage: "Downloading Python", done: 0 });
 export const bootFailure = signal("");
 export const engineName = signal("");
-export const engineStarts = signal(0);
 export const isNative = signal(false);
 /** Rises whenever the engine's tables or models change, so that views ask again. */
 export const revision = signal(0);
@@ -43,8 +35,19 @@ export const view = signal<View>("data");
 export const message = signal<Message | null>(null);
 export const busy = signal<(Progress & { cancel(): void }) | null>(null);
 
-export const source = signal<Source | null>(null);
-export const table = signal<OpenTable | null>(null);
+/** Python owns the project. This is its latest word on it. */
+export const project = signal<Project>({
+  table: null,
+  earlier: null,
+  shown: null,
+  runs: [],
+  private: [],
+});
+export const table = computed(() => project.value.table);
+export const runs = computed(() => project.value.runs);
+export const current = computed(() => runs.value.find((run) => run.id === project.value.shown));
+export const notes = signal("");
+export const hasUnsavedRuns = signal(false);
 export const settings = signal<Flags>({});
 
 export const activity = signal<Activity | null>(null);
@@ -55,25 +58,27 @@ export const frame = signal<{
   label: string;
   blocks: Block[];
 } | null>(null);
-export const runs = signal<Run[]>([]);
-export const currentId = signal(0);
-/** The current run's results, unless another table has been opened since. */
-export const outcome = signal<Outcome | null>(null);
-export const leaderboard = signal<Block[]>([]);
+/** The current run's, unless another table has been opened since. */
+export const results = signal<Results | null>(null);
 
 export const lesson = signal<{ name: string; step: number; inputs: Flags } | null>(null);
 export const lessonText = signal<Block[] | null>(null);
-
-export const current = computed(() => runs.value.find((run) => run.id === currentId.value));
 
 export const phase = computed(() => {
   if (bootFailure.value) return "error";
   if (booting.value) return "loading";
   if (activity.value) return "training";
   if (message.value?.isError) return "error";
-  if (!outcome.value) return "ready";
+  if (!results.value) return "ready";
   return current.value?.model ? "done" : "error";
 });
+
+export const same = (a: unknown, b: unknown) => JSON.stringify(a) === JSON.stringify(b);
+
+export function setProject(next: Project): void {
+  // A table that has not changed stays the same object, so that its views stay as they are.
+  project.value = same(next.table, table.value) ? { ...next, table: table.value } : next;
+}
 
 export function fail(error: unknown, refused?: Message["refused"]): void {
   if (error instanceof Dropped) return;

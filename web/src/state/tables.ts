@@ -1,78 +1,89 @@
 // Opening tables, and reading them again with other settings.
 
 import { batch } from "@preact/signals";
-import type { Choice, Flags, OpenTable } from "../types";
-import { call, callBusy, opening } from "./engine";
+import type { Choice, Flags } from "../types";
+import { call } from "./engine";
+import { change, changeBusy } from "./project";
 import { abandon } from "./runs";
+import { snapshot } from "./snapshot";
 import {
   activity,
-  current,
+  busy,
   fail,
-  frame,
-  leaderboard,
   lesson,
   message,
-  outcome,
-  revision,
-  type Source,
+  results,
   settings,
-  source,
   table,
   view,
   withFlag,
 } from "./store";
 
-/** True if it opened. If not, the table that was open stays open. */
-export async function openSource(what: Source, flags: Flags, afresh = false): Promise<boolean> {
+/** Python ends a run whose table is replaced, and keeps its model. */
+async function leaveResults(): Promise<void> {
+  const notice = message.value;
+  results.value = null;
+  if (!activity.value) return;
+  const stopping = { stage: "Stopping the run", done: 0, cancel() {} };
+  busy.value = stopping;
+  await abandon();
+  if (busy.value === stopping) busy.value = null;
+  [results.value, message.value] = [null, notice];
+}
+
+/** True if it opened. If not, the table that was open stays open, and its run goes on. */
+export async function openTable(
+  op: "open" | "reread" | "reopen",
+  body: { reading?: Flags; [name: string]: unknown },
+  file?: Blob,
+): Promise<boolean> {
   try {
-    await abandon();
-    const opened = await callBusy<OpenTable>(
-      "Opening the table",
-      "open",
-      { ...opening(what, flags), run: current.value?.opened ? current.value.id : 0, afresh },
-      {
-        file: what.file,
-      },
-    );
-    batch(() => {
-      // A saved model's own table is read as it was for that model.
-      source.value = afresh ? { ...what, reading: opened.asked } : what;
-      table.value = opened;
-      settings.value = opened.settings;
-      [outcome.value, frame.value, leaderboard.value] = [null, null, []];
-      if (opened.notice) message.value = { text: opened.notice, isError: false };
-      revision.value++;
-    });
+    await changeBusy("Opening the table", op, body, file);
+    await leaveResults();
     return true;
   } catch (error) {
-    const retry = (reading: Flags) =>
-      openSource({ ...what, reading }, reading.sheet === what.reading.sheet ? flags : {});
-    fail(error, what.file && { reading: what.reading, retry });
+    const retry = (reading: Flags) => {
+      const again = { ...body, reading };
+      return op === "open" ? openAfresh(again, file) : openTable(op, again);
+    };
+    const canRetry = file || (op === "reread" && !table.value?.sample);
+    fail(error, canRetry ? { reading: body.reading ?? {}, retry } : undefined);
     return false;
   }
+}
+
+export async function closeTable(): Promise<void> {
+  await change("close", {});
+  await leaveResults();
 }
 
 /** Reading settings from a link that named no table. They wait for the next file. */
 export const waiting = { reading: {} as Flags };
 
-async function openAfresh(from: Source["from"], file?: Blob): Promise<void> {
-  const [flags, reading] = table.value ? [{}, {}] : [settings.value, waiting.reading];
-  if (await openSource({ from, file, reading }, flags, true)) {
-    batch(() => {
-      lesson.value = null;
-      view.value = "data";
-    });
-  }
+async function openAfresh(body: Record<string, unknown>, file?: Blob): Promise<boolean> {
+  if (!(await openTable("open", body, file))) return false;
+  batch(() => {
+    lesson.value = null;
+    view.value = "data";
+  });
+  return true;
 }
 
+/** Settings that wait for a table were made for a person's own, and never go to a sample. */
 export const openSample = (sample: string) => openAfresh({ sample });
-export const openFile = (file: Blob, name: string) => openAfresh({ name }, file);
 
-export async function reread(name: string, value: string): Promise<boolean> {
-  if (!source.value) return false;
+export async function openFile(file: Blob, name: string): Promise<boolean> {
+  const linked = table.value ? {} : { settings: settings.value, reading: waiting.reading };
+  const bytes = await snapshot(file).catch(fail);
+  return bytes ? openAfresh({ name, ...linked }, bytes) : false;
+}
+
+const readAgain = (reading: Flags) => openTable("reread", { reading, settings: settings.value });
+
+export function reread(name: string, value: string): Promise<boolean> {
   // Another sheet is another table, to which nothing chosen for this one applies.
-  const [reading, flags] = name === "sheet" ? [{}, {}] : [source.value.reading, settings.value];
-  return openSource({ ...source.value, reading: withFlag(reading, name, value) }, flags);
+  const reading = name === "sheet" ? {} : (table.value?.asked ?? {});
+  return readAgain(withFlag(reading, name, value));
 }
 
 export const choosing = (reading: Flags, choice: Choice) =>
@@ -80,10 +91,7 @@ export const choosing = (reading: Flags, choice: Choice) =>
 
 /** Reads the open table again, with one of its questions answered. */
 export async function choose(choice: Choice): Promise<void> {
-  const open = source.value;
-  if (!open) return;
-  const reading = await choosing(open.reading, choice).catch(fail);
-  if (reading) await openSource({ ...open, reading }, settings.value);
+  if (table.value) await choosing(table.value.asked, choice).then(readAgain, fail);
 }
 
 export function setTarget(target: string): void {

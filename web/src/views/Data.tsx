@@ -3,7 +3,7 @@ import { Button, Input, Scrolling, Select } from "../parts/controls";
 import { Notice } from "../parts/Notice";
 import { useAnswer } from "../parts/Panel";
 import { goToStep } from "../state/lessons";
-import { message, source, table, view } from "../state/store";
+import { message, table, view } from "../state/store";
 import { choose, openSample, reread } from "../state/tables";
 import type { NoticeBlock, OpenTable } from "../types";
 
@@ -60,7 +60,7 @@ function Rows({ open }: { open: OpenTable }) {
                   <select
                     aria-label={`Kind of column ${start + place + 1}`}
                     value={kind}
-                    disabled={"lesson" in (source.value?.from ?? {})}
+                    disabled={open.made}
                     onChange={({ currentTarget }) =>
                       choose({
                         label: "",
@@ -96,7 +96,7 @@ function Rows({ open }: { open: OpenTable }) {
 }
 
 function Reading({ open }: { open: OpenTable }) {
-  const chosen = source.value?.reading ?? {};
+  const chosen = open.asked;
   // An answer to a question stands here, where it can be changed or taken back.
   const shown = open.reading.filter(
     ({ name, usual }) => name !== "sheet" && (usual || name in chosen || OFFERED.includes(name)),
@@ -167,7 +167,7 @@ function Opened({ open }: { open: OpenTable }) {
       )}
       <Notices notices={open.notices} />
       <Rows key={open} open={open} />
-      {!("lesson" in (source.value?.from ?? {})) && <Reading open={open} />}
+      {!open.made && <Reading open={open} />}
     </section>
   );
 }

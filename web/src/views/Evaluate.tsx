@@ -1,17 +1,19 @@
 import { signal } from "@preact/signals";
-import { useId, useState } from "preact/hooks";
+import { useEffect, useId } from "preact/hooks";
 import { Button, FileButton } from "../parts/controls";
 import { Panel, Tabs, Unanswered, useAnswer } from "../parts/Panel";
-import { callBusy } from "../state/engine";
-import { decide, train } from "../state/runs";
-import { current, engineStarts, fail, revision, settings } from "../state/store";
+import { decision, saveDecision } from "../state/decision";
+import { changeBusy } from "../state/project";
+import { restore, train } from "../state/runs";
+import { snapshot } from "../state/snapshot";
+import { current, fail, settings } from "../state/store";
 import type { About, Flags, Run } from "../types";
 import { Empty } from "./Frame";
 import { TakeAway } from "./TakeAway";
 
 const tab = signal("summary");
-/** Another table on which one run is being judged, in the engine that read it. */
-const second = signal<{ name: string; rows: number; run: number; engine: number } | null>(null);
+
+type Body = { run: number; view: string };
 
 function Slider(props: {
   label: string;
@@ -38,10 +40,16 @@ function Slider(props: {
   );
 }
 
-function Decision({ about, body }: { about: About; body: object }) {
-  const [threshold, setThreshold] = useState(about.threshold);
-  const [confidence, setConfidence] = useState(about.confidence);
-  const isSaved = threshold === about.threshold && confidence === about.confidence;
+function Decision({ about, body }: { about: About; body: Body }) {
+  const moved = decision.value?.run === body.run ? decision.value : null;
+  const { threshold, confidence } = moved ?? about;
+  const isSaved = !moved;
+  const move = (changes: { threshold: number } | { confidence: number }) => {
+    decision.value = { run: body.run, threshold, confidence, ...changes };
+  };
+  const setThreshold = (value: number) => move({ threshold: value });
+  const setConfidence = (value: number) => move({ confidence: value });
+  useEffect(() => () => void saveDecision(), []);
   return (
     <>
       <div class="card row">
@@ -59,7 +67,7 @@ function Decision({ about, body }: { about: About; body: object }) {
             Use the suggested {about.suggested}
           </Button>
         )}
-        <Button disabled={isSaved} onClick={() => decide(threshold, confidence)}>
+        <Button disabled={isSaved} onClick={saveDecision}>
           {isSaved ? "Saved in the model" : "Save in the model"}
         </Button>
       </div>
@@ -67,22 +75,24 @@ function Decision({ about, body }: { about: About; body: object }) {
         {about.suggested !== null &&
           "The suggestion balances sensitivity and specificity, and was found without the test rows. "}
         A setting picked to look good on these rows will do a little worse on new ones. Below the
-        floor, the model answers “unsure”.
+        floor, the model answers “unsure”. What you set here is also saved in the model when you
+        move on or download it.
       </p>
       <Panel op="evaluate" body={body} parameters={{ threshold, confidence }} />
     </>
   );
 }
 
-function repeat(run: Run, changes: Flags, without: string[] = []): void {
-  const kept = Object.entries(run.settings).filter(([name]) => !without.includes(name));
+async function repeat(run: Run, changes: Flags, without: string[] = []): Promise<void> {
+  if (!(await saveDecision()) || !(await restore(run.id))) return;
+  const kept = Object.entries(settings.value).filter(([name]) => !without.includes(name));
   settings.value = { ...Object.fromEntries(kept), ...changes };
   train({ pace: "fast", stay: true });
 }
 
 const STEPWISE = ["learning-rate", "momentum", "batch-size", "epochs", "patience"];
 
-function Resampling({ run, about, body }: { run: Run; about: About; body: object }) {
+function Resampling({ run, about, body }: { run: Run; about: About; body: Body }) {
   const again = (changes: Flags) => repeat(run, changes);
   return (
     <>
@@ -104,27 +114,17 @@ function Resampling({ run, about, body }: { run: Run; about: About; body: object
   );
 }
 
-async function openSecond(run: number, file: File, reading: Flags = {}): Promise<void> {
-  try {
-    const opened = await callBusy<{ name: string; rows: number }>(
-      "Reading the table",
-      "open_second",
-      { run, name: file.name, reading },
-      { file },
-    );
-    second.value = { ...opened, run, engine: engineStarts.value };
-    revision.value++;
-  } catch (error) {
-    fail(error, { reading, retry: (other) => openSecond(run, file, other) });
-  }
+/** With no file, the run goes back to its own rows. */
+async function scoreOn(run: number, file?: Blob, name = "", reading: Flags = {}): Promise<void> {
+  await changeBusy("Reading the table", "score_on", { run, name, reading }, file).catch((error) =>
+    fail(error, { reading, retry: (other) => scoreOn(run, file, name, other) }),
+  );
 }
 
 function Judged({ run }: { run: Run }) {
   const { value: about, error } = useAnswer<About>("about", { run: run.id });
-  const other =
-    second.value?.run === run.id && second.value.engine === engineStarts.value
-      ? second.value
-      : null;
+  const choose = (file: File) =>
+    snapshot(file).then((bytes) => scoreOn(run.id, bytes, file.name), fail);
   if (!about) return <Unanswered error={error} />;
   const tabs: [string, string][] = [
     ["summary", "Summary"],
@@ -140,29 +140,22 @@ function Judged({ run }: { run: Run }) {
     ([name]) => (name !== "decision" || about.classes) && (name !== "coefficients" || about.linear),
   );
   const view = offered.some(([name]) => name === tab.value) ? tab.value : "summary";
-  const scoredOn = other?.name ?? about.other;
-  const body = { run: run.id, view, second: Boolean(other) };
+  const body = { run: run.id, view };
   return (
     <section class="stack">
       <div class="title">
         <h2>
-          Run {run.id}: {run.title}
+          Run {run.id}: {run.label}
         </h2>
         <p class="quiet">
           {run.subject}
-          {scoredOn && !["scores", "coefficients"].includes(view) && `, scored on ${scoredOn}`}
+          {run.second && !["scores", "coefficients"].includes(view) && `, scored on ${run.second}`}
         </p>
         <div class="row">
-          {other && (
-            <Button
-              onClick={() => {
-                second.value = null;
-              }}
-            >
-              Back to its own rows
-            </Button>
+          {run.second && about.own && (
+            <Button onClick={() => scoreOn(run.id)}>Back to its own rows</Button>
           )}
-          <FileButton onFile={(file) => openSecond(run.id, file)}>Score on another file</FileButton>
+          <FileButton onFile={choose}>Score on another file</FileButton>
         </div>
       </div>
       <Tabs
@@ -185,7 +178,7 @@ function Judged({ run }: { run: Run }) {
       ) : view === "scores" ? (
         <Resampling run={run} about={about} body={body} />
       ) : view === "away" ? (
-        <TakeAway run={run} about={about} second={Boolean(other)} />
+        <TakeAway run={run} about={about} />
       ) : (
         <Panel key={view} op="evaluate" body={body} />
       )}

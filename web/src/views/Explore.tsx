@@ -1,10 +1,10 @@
-import { useState } from "preact/hooks";
 import { Panel, Tabs } from "../parts/Panel";
+import { draft } from "../state/drafts";
 import { settings, table } from "../state/store";
 import { Empty } from "./Frame";
 
 export function Explore() {
-  const [spread, setSpread] = useState("histograms");
+  const [spread, setSpread] = draft("spread", "histograms");
   if (!table.value) return <Empty needs="table" />;
   const panel = (view: string) => (
     <Panel key={view} op="explore" body={{ view, settings: settings.value }} />

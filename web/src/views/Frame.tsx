@@ -3,8 +3,11 @@
 import { useState } from "preact/hooks";
 import { Button, FileButton, Input, Prose, Select } from "../parts/controls";
 import { Choices } from "../parts/Notice";
+import { copyIsCurrent, fileBody } from "../state/copy";
+import { saveDecision } from "../state/decision";
 import { startEngine, token } from "../state/engine";
-import { abandon, control, downloadModel, openModel, train } from "../state/runs";
+import { downloadModel, openModel, openProject, saveProject } from "../state/files";
+import { abandon, control, train } from "../state/runs";
 import {
   activity,
   bootFailure,
@@ -16,6 +19,7 @@ import {
   isNative,
   type Message,
   message,
+  runs,
   settings,
   table,
   VIEWS,
@@ -25,8 +29,14 @@ import {
 import { choose, choosing, openFile, setTarget } from "../state/tables";
 import type { Choice, Flags } from "../types";
 
+async function switchEngine(): Promise<void> {
+  await abandon();
+  await saveDecision();
+  await copyIsCurrent();
+  startEngine(!isNative.value);
+}
+
 export function Header() {
-  const switchEngine = () => abandon().then(() => startEngine(!isNative.value));
   return (
     <header class="top">
       <h1>Pycore Lab</h1>
@@ -40,8 +50,22 @@ export function Header() {
       </p>
       <FileButton onFile={(file) => openFile(file, file.name)}>Open a table</FileButton>
       <FileButton onFile={openModel}>Open a model</FileButton>
+      <FileButton onFile={openProject}>Open a project</FileButton>
+      <Button
+        disabled={!table.value && !runs.value.length}
+        title="One file with the runs, the notes and all the rows of your tables"
+        onClick={saveProject}
+      >
+        Save project
+      </Button>
     </header>
   );
+}
+
+function trainOrStop(event: MouseEvent): void {
+  if (event.detail > 1) return; // a double click's second half would undo its first
+  if (activity.value) control("stop");
+  else train();
 }
 
 function Actions() {
@@ -63,12 +87,9 @@ function Actions() {
             onChange={setTarget}
           />
           {/* One button in two roles, so that keyboard focus survives the change. */}
-          <Button
-            class={isActive ? "danger" : "primary"}
-            onClick={() => (isActive ? control("stop") : train())}
-          >
+          <button type="button" class={isActive ? "danger" : "primary"} onClick={trainOrStop}>
             {isActive ? "Stop" : "Train"}
-          </Button>
+          </button>
         </>
       )}
     </div>
@@ -119,6 +140,9 @@ function Retry({ refused }: { refused: NonNullable<Message["refused"]> }) {
             />
           ))}
       </div>
+      <p class="quiet">
+        This reads the file as it was when you chose it. If you have mended it since, open it again.
+      </p>
       <Button onClick={() => refused.retry(reading)}>Try again</Button>
     </details>
   );
@@ -136,8 +160,25 @@ export function Messages() {
       <div class="message error" role="alert">
         <div class="stack">
           <p>
-            <strong>Python could not start.</strong> <Prose text={bootFailure.value} />
+            <strong>
+              {engineName.value ? "Python is not running." : "Python could not start."}
+            </strong>{" "}
+            <Prose text={bootFailure.value} />
           </p>
+          {fileBody.value && (
+            <p>
+              Your work is still in this tab. To go on, press <strong>Save project</strong>.{" "}
+              {token ? (
+                <>
+                  Then run <code>pycore serve --native</code> again, open the address that it
+                  prints,
+                </>
+              ) : (
+                "Then reload the page,"
+              )}{" "}
+              and choose <strong>Open a project</strong>.
+            </p>
+          )}
           {!isNative.value && (
             <p>
               If this browser cannot run it, the same page runs natively: in a clone of Pycore Lab,
@@ -164,6 +205,11 @@ export function Messages() {
             <Prose text={shown.text} />
           </p>
           <Choices choices={shown.choices ?? []} onChoose={(choice) => answer(shown, choice)} />
+          {shown.undo && (
+            <div class="choices">
+              <Button onClick={shown.undo}>Undo</Button>
+            </div>
+          )}
           {shown.refused && <Retry refused={shown.refused} />}
         </div>
         <Button

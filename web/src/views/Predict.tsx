@@ -1,19 +1,24 @@
-import { useState } from "preact/hooks";
 import { Blocks } from "../parts/Blocks";
 import { Button, FileButton, Input, Select } from "../parts/controls";
 import { Answering } from "../parts/Notice";
 import { Panel, Unanswered, useAnswer } from "../parts/Panel";
 import { isAscii, saveCsv } from "../parts/save";
+import { draft } from "../state/drafts";
 import { callBusy } from "../state/engine";
+import { snapshot } from "../state/snapshot";
 import { current, fail } from "../state/store";
 import { choosing } from "../state/tables";
 import type { About, Block, Choice, Flags, Run } from "../types";
 import { Empty } from "./Frame";
 
 function OneCase({ run, fields }: { run: Run; fields: About["case"] }) {
-  const [values, setValues] = useState<Flags>(
-    Object.fromEntries(fields.map(({ name, value }) => [name, value])),
-  );
+  // What was typed goes to any run with the same fields, so that their answers can be compared.
+  const key = JSON.stringify(["case", fields.map(({ name, levels }) => [name, levels])]);
+  const [typed, setTyped] = draft<Flags>(key, {});
+  const values = {
+    ...Object.fromEntries(fields.map(({ name, value }) => [name, value])),
+    ...typed,
+  };
   return (
     <div class="halves">
       <div class="card stack">
@@ -25,7 +30,7 @@ function OneCase({ run, fields }: { run: Run; fields: About["case"] }) {
           {fields.map(({ name, levels, hint }) => {
             const shared = {
               value: values[name] ?? "",
-              onChange: (value: string) => setValues({ ...values, [name]: value }),
+              onChange: (value: string) => setTyped({ ...typed, [name]: value }),
             };
             const field = {
               name,
@@ -51,15 +56,20 @@ function OneCase({ run, fields }: { run: Run; fields: About["case"] }) {
 }
 
 interface Predicted {
+  by: string;
   blocks: Block[];
   download(): void;
   answer(choice: Choice): void;
 }
 
-function ManyCases({ run }: { run: Run }) {
-  const [result, setResult] = useState<Predicted | null>(null);
+function ManyCases({ run, about }: { run: Run; about: About }) {
+  const by = JSON.stringify([run.id, about.threshold, about.confidence]);
+  const [latest, setResult] = draft<Predicted | null>("predictions", null);
+  const result = latest?.by === by ? latest : null;
 
-  async function predict(file: File, reading: Flags = {}) {
+  const choose = (file: File) => snapshot(file).then((bytes) => predict(bytes, file.name), fail);
+
+  async function predict(file: Blob, name: string, reading: Flags = {}) {
     const parts: string[] = [];
     setResult(null);
     try {
@@ -67,16 +77,18 @@ function ManyCases({ run }: { run: Run }) {
       const blocks = await callBusy<Block[]>(
         "Predicting",
         "predict_file",
-        { run: run.id, name: file.name, reading },
+        { run: run.id, name, reading },
         { file, on },
       );
       setResult({
+        by,
         blocks,
         download: () => saveCsv("predictions", parts, parts.every(isAscii)),
-        answer: (choice) => choosing(reading, choice).then((other) => predict(file, other), fail),
+        answer: (choice) =>
+          choosing(reading, choice).then((other) => predict(file, name, other), fail),
       });
     } catch (error) {
-      fail(error, { reading, retry: (other) => predict(file, other) });
+      fail(error, { reading, retry: (other) => predict(file, name, other) });
     }
   }
 
@@ -86,7 +98,7 @@ function ManyCases({ run }: { run: Run }) {
         <h2>Many cases</h2>
         <p class="quiet">Columns are matched by name, in any order.</p>
         <div class="row">
-          <FileButton onFile={predict}>Predict from a file</FileButton>
+          <FileButton onFile={choose}>Predict from a file</FileButton>
           {result && (
             <Button class="primary" onClick={result.download}>
               Download predictions
@@ -110,7 +122,7 @@ function Predictor({ run }: { run: Run }) {
       <section class="stack">
         <div class="title">
           <h2>
-            Run {run.id}: {run.title}
+            Run {run.id}: {run.label}
           </h2>
           <p class="quiet">
             {run.subject}. {about?.caution}
@@ -118,7 +130,7 @@ function Predictor({ run }: { run: Run }) {
         </div>
         {about ? <OneCase run={run} fields={about.case} /> : <Unanswered error={error} />}
       </section>
-      <ManyCases run={run} />
+      {about && <ManyCases run={run} about={about} />}
     </>
   );
 }

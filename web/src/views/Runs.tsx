@@ -1,14 +1,65 @@
-import { useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import { Button, Scrolling } from "../parts/controls";
 import { Panel } from "../parts/Panel";
-import { restore } from "../state/runs";
-import { currentId, outcome, runs } from "../state/store";
+import { draft } from "../state/drafts";
+import { deleteRun } from "../state/files";
+import { rename, restore } from "../state/runs";
+import { activity, current, results, runs } from "../state/store";
+import type { Run } from "../types";
 
 const SHOWN_AT_FIRST = 12;
 
+function Label({ run }: { run: Run }) {
+  const [isNaming, setNaming] = useState(false);
+  const box = useRef<HTMLInputElement>(null);
+  useEffect(() => box.current?.select(), [isNaming]);
+  function finish({ currentTarget }: { currentTarget: HTMLInputElement }) {
+    if (currentTarget.value !== run.name) rename(run.id, currentTarget.value);
+    setNaming(false);
+  }
+  function press({ key, currentTarget }: { key: string; currentTarget: HTMLInputElement }) {
+    if (key === "Escape") currentTarget.value = run.name;
+    if (key === "Escape" || key === "Enter") currentTarget.blur();
+  }
+  return (
+    <>
+      {isNaming ? (
+        <input
+          ref={box}
+          type="text"
+          aria-label={`Name of run ${run.id}`}
+          defaultValue={run.name}
+          placeholder={run.label}
+          onBlur={finish}
+          onKeyDown={press}
+        />
+      ) : (
+        <strong>
+          {run.id}. {run.label}
+        </strong>
+      )}
+      <small>
+        {run.subject}; {run.detail}
+      </small>
+      <Button class="minor" aria-label={`Rename run ${run.id}`} onClick={() => setNaming(true)}>
+        Rename
+      </Button>
+      <Button
+        class="minor"
+        aria-label={`Delete run ${run.id}`}
+        disabled={Boolean(activity.value)}
+        onClick={() => deleteRun(run.id)}
+      >
+        Delete
+      </Button>
+    </>
+  );
+}
+
 export function Runs() {
-  const [compared, setCompared] = useState<number[]>([]);
-  const [showsAll, setShowsAll] = useState(false);
+  const [ticked, setCompared] = draft<number[]>("compared", []);
+  const [showsAll, setShowsAll] = draft("shows all runs", false);
+  const compared = ticked.filter((id) => runs.value.some((run) => run.id === id));
   if (!runs.value.length) return null;
   const shown = runs.value.toReversed().slice(0, showsAll ? undefined : SHOWN_AT_FIRST);
   const toggle = (id: number) =>
@@ -42,19 +93,14 @@ export function Runs() {
                     />
                   </td>
                   <td>
-                    <strong>
-                      {run.id}. {run.title}
-                    </strong>
-                    <small>
-                      {run.subject}; {run.detail}
-                    </small>
+                    <Label run={run} />
                   </td>
                   <td>{run.score}</td>
                   <td>
-                    {outcome.value && run.id === currentId.value ? (
+                    {results.value && run === current.value ? (
                       <span class="quiet">Shown</span>
                     ) : (
-                      <Button onClick={() => restore(run)}>Restore</Button>
+                      <Button onClick={() => restore(run.id)}>Restore</Button>
                     )}
                   </td>
                 </tr>

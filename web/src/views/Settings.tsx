@@ -2,9 +2,9 @@ import { useState } from "preact/hooks";
 import { Button, Input, Prose } from "../parts/controls";
 import { Unanswered, useAnswer } from "../parts/Panel";
 import { call } from "../state/engine";
-import { shareableLink } from "../state/link";
+import { copyLink } from "../state/link";
 import { findModel } from "../state/runs";
-import { activity, fail, message, settings, table, withFlag } from "../state/store";
+import { activity, fail, settings, withFlag } from "../state/store";
 import type { Field } from "../types";
 
 interface Form {
@@ -80,14 +80,6 @@ function Features({ features }: { features: Form["features"] }) {
       </Button>
     </details>
   );
-}
-
-async function copyLink(): Promise<void> {
-  await navigator.clipboard.writeText(shareableLink());
-  const what = table.value?.sample
-    ? "this sample with these settings"
-    : "these settings, without your table";
-  message.value = { text: `Copied a link to ${what}.`, isError: false };
 }
 
 export function Settings() {

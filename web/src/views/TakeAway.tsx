@@ -5,9 +5,12 @@ import { Blocks } from "../parts/Blocks";
 import { Button } from "../parts/controls";
 import { Panel } from "../parts/Panel";
 import { save } from "../parts/save";
-import { callBusy, openIn, token } from "../state/engine";
+import { copyIsCurrent } from "../state/copy";
+import { saveDecision } from "../state/decision";
+import { draft } from "../state/drafts";
+import { callBusy, handOver, token } from "../state/engine";
 import { refit } from "../state/runs";
-import { fail, source } from "../state/store";
+import { fail } from "../state/store";
 import type { About, Block, Run } from "../types";
 
 function Offer(props: { title: string; text: string; children: ComponentChildren }) {
@@ -21,7 +24,7 @@ function Offer(props: { title: string; text: string; children: ComponentChildren
 }
 
 async function checkNatively(run: Run, about: About): Promise<Block[]> {
-  if (!token || !source.value) {
+  if (!token || !about.own) {
     const text =
       "TensorFlow does not run in a browser. Download the model, install pycore with its [tensorflow] extra, and run this beside your table. Or start `pycore serve --native`, where this button does it for you.";
     return [
@@ -31,25 +34,27 @@ async function checkNatively(run: Run, about: About): Promise<Block[]> {
   }
   const native = new Engine(token, { died: (reason) => fail(new Error(reason)) });
   try {
-    await openIn(native, source.value);
-    return await native.call<Block[]>("verify", { text: run.model });
+    await copyIsCurrent();
+    await handOver(native);
+    return await native.call<Block[]>("verify", { run: run.id });
   } finally {
     native.close();
   }
 }
 
-export function TakeAway({ run, about, second }: { run: Run; about: About; second: boolean }) {
+export function TakeAway({ run, about }: { run: Run; about: About }) {
   const [rows, setRows] = useState(false);
   const [showsPython, setShowsPython] = useState(false);
-  const [checked, setChecked] = useState<Block[]>([]);
+  const [checked, setChecked] = draft<Block[]>(`checked ${run.id}`, []);
 
   async function download(what: string) {
+    if (!(await saveDecision())) return;
     // The report carries its own copy of Plotly, so that it opens offline.
     const file = what === "report" ? await (await fetch(ASSETS.plotly)).blob() : undefined;
     const page = await callBusy<string>(
       `Writing the ${what}`,
       "take_away",
-      { run: run.id, what, rows, second },
+      { run: run.id, what, rows },
       { file },
     );
     save(`${what}.html`, [page], "text/html");
@@ -100,7 +105,11 @@ export function TakeAway({ run, about, second }: { run: Run; about: About; secon
             title="Use every row"
             text="Once you are content with the scores, let the final model learn from the held-out rows too."
           >
-            <Button onClick={refit}>Refit on all rows</Button>
+            <Button
+              onClick={() => saveDecision().then((isSaved) => (isSaved ? refit(run.id) : null))}
+            >
+              Refit on all rows
+            </Button>
           </Offer>
         )}
       </div>

@@ -5,11 +5,10 @@ import {
   activity,
   current,
   frame,
-  leaderboard,
   lesson,
   message,
-  outcome,
   pace,
+  results,
   table,
   view,
 } from "../state/store";
@@ -27,8 +26,8 @@ const PACES: [string, string][] = [
 function heading(): string {
   const now = activity.value;
   if (!now)
-    return outcome.value && current.value
-      ? `Run ${current.value.id}: ${current.value.title}`
+    return results.value && current.value
+      ? `Run ${current.value.id}: ${current.value.label}`
       : "Ready to learn";
   if (now.stopping) return "Stopping…";
   const epoch =
@@ -44,7 +43,7 @@ function Controls() {
     <div class="stack">
       <div class="title">
         <h2>{heading()}</h2>
-        <p class="quiet">{now ? frame.value?.label : outcome.value && current.value?.subject}</p>
+        <p class="quiet">{now ? frame.value?.label : results.value && current.value?.subject}</p>
         <div class="row">
           <Select
             class="inline"
@@ -72,15 +71,15 @@ function Controls() {
 }
 
 function Results() {
-  const results = outcome.value;
+  const shown = results.value;
   return (
     <>
       <div class="stack" role="status">
-        {results && <Blocks blocks={[...results.summary, ...results.notes]} />}
+        {shown && <Blocks blocks={shown.summary} />}
       </div>
       {/* One place for live and final charts, so that they are updated and not made again. */}
-      <Blocks blocks={results?.figures ?? frame.value?.blocks ?? []} />
-      {results && current.value?.model && (
+      <Blocks blocks={shown?.figures ?? frame.value?.blocks ?? []} />
+      {shown && current.value?.model && (
         <div class="row">
           <Button
             onClick={() => {
@@ -103,7 +102,7 @@ function Results() {
 }
 
 function Hint() {
-  if (activity.value || outcome.value || message.value?.isError) return null;
+  if (activity.value || results.value || message.value?.isError) return null;
   return (
     <div class="empty">
       <p class="quiet">
@@ -123,7 +122,7 @@ export function Train() {
           <div class="stack results">
             <Controls />
             <Hint />
-            <Blocks blocks={leaderboard.value} />
+            <Blocks blocks={results.value?.leaderboard ?? []} />
             <Results />
             <Runs />
           </div>

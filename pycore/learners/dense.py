@@ -1,0 +1,124 @@
+"""Predictors that are dense layers: a regression has one, and a network several."""
+
+from abc import abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from pycore.backends.interface import Network
+from pycore.backends.numpy.activations import ACTIVATIONS
+from pycore.backends.numpy.network import outputs_of
+from pycore.graph import Operations
+from pycore.learners.learner import Predictor
+from pycore.outcomes import Outcome
+from pycore.parts import require
+from pycore.plain import Array
+from pycore.work import row_spans
+
+EVENTS_PER_PARAMETER = 10
+
+
+class Dense(Predictor):
+    @property
+    @abstractmethod
+    def network(self) -> Network: ...
+
+    @property
+    def layers(self) -> list[Array]:
+        return self.network.layers(self.parameters)
+
+    def predict(self, inputs: Array) -> Array:
+        network = self.network
+        outputs = np.empty((network.sizes[-1], inputs.shape[1]))
+        for span in row_spans(inputs.shape[1], sum(network.sizes)):
+            outputs[:, span] = outputs_of(network, self.parameters, inputs[:, span])
+        return outputs
+
+    def varying(self, inputs: Array) -> Callable[[slice, Array], Array]:
+        # Only some of the first layer's sums change, so a wide table need not be weighed again.
+        first, network = self.layers[0], self.network
+        sums = first[:-1].T @ inputs + first[-1][:, None]
+        rest = Network(network.sizes[1:], network.activation)
+
+        def predict_with(terms: slice, values: Array) -> Array:
+            changed: Array = sums + first[terms].T @ (values - inputs[terms])
+            if len(rest.sizes) == 1:
+                return changed
+            ACTIVATIONS[rest.activation].apply(changed)
+            return outputs_of(rest, self.parameters[-rest.parameters :], changed)
+
+        return predict_with
+
+    def export(self, do: Operations, inputs: Any) -> Any:
+        *hidden, last = self.layers
+        for layer in hidden:
+            inputs = do.dense(inputs, layer, self.network.activation)
+        return do.dense(inputs, last, None)
+
+
+@dataclass(frozen=True, eq=False)
+class Inference:
+    """The uncertainty of an exact, unpenalised fit; see `exact.Solution`."""
+
+    root: Array
+    residual_deviation: float | None
+    degrees_of_freedom: int | None
+
+
+@dataclass(frozen=True, eq=False)
+class Linear(Dense, tag="linear"):
+    """`weights` has a row for each term and then the biases, and a column for each output."""
+
+    weights: Array
+    inference: Inference | None = None
+    redundant_terms: tuple[int, ...] = ()
+
+    @property
+    def network(self) -> Network:
+        return Network((len(self.weights) - 1, self.weights.shape[1]), "relu")
+
+    @property
+    def parameters(self) -> Array:
+        return self.weights.ravel()
+
+    def check(self, terms: int, outcome: Outcome) -> None:
+        require(self.weights.shape == (terms + 1, outcome.outputs), "weights")
+        require(all(0 <= term < terms for term in self.redundant_terms), "redundant_terms")
+        if self.inference:
+            root = self.inference.root
+            require(root.ndim == 2 and len(root) == (terms + 1) * outcome.equations, "root")
+            freedom = self.inference.degrees_of_freedom
+            require(freedom is None or freedom > 0, "degrees_of_freedom")
+
+    def rows_needed(self) -> tuple[int, int]:
+        terms = len(self.weights) - 1
+        return terms, terms * EVENTS_PER_PARAMETER
+
+
+@dataclass(frozen=True, eq=False)
+class Layers(Dense, tag="network"):
+    """`sizes` counts the inputs, each hidden layer's units and the outputs. `weights` is flat."""
+
+    sizes: tuple[int, ...]
+    activation: str
+    weights: Array
+
+    @property
+    def network(self) -> Network:
+        return Network(self.sizes, self.activation)
+
+    @property
+    def parameters(self) -> Array:
+        return self.weights
+
+    def check(self, terms: int, outcome: Outcome) -> None:
+        ends = self.sizes[:1] + self.sizes[-1:]
+        require(ends == (terms, outcome.outputs) and min(self.sizes) > 0, "sizes")
+        require(self.activation in ACTIVATIONS, "activation")
+        require(self.weights.shape == (self.network.parameters,), "weights")
+
+    def rows_needed(self) -> tuple[int, int]:
+        # A network's weights are far from free, so the rule for regressions would always fire.
+        return len(self.weights), len(self.weights) // 10

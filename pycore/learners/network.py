@@ -1,0 +1,85 @@
+"""A small dense network, trained step by step."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+
+from pycore import limits
+from pycore.backends.interface import Network
+from pycore.errors import SettingsError
+from pycore.learners.dense import Layers
+from pycore.learners.learner import Examples, Fitting, History, Training
+from pycore.learners.regression import about_how_many_terms
+from pycore.learners.stepwise import (
+    Stepwise,
+    StepwiseFitting,
+    describe_descent,
+    describe_objective,
+    with_steps,
+)
+from pycore.options import as_text, option
+from pycore.outcomes import Outcome
+from pycore.parts import require
+from pycore.plain import Json
+from pycore.recipe.selection import Selection
+from pycore.settings import Settings
+
+ACTIVATIONS = {"relu": "ReLU", "tanh": "tanh", "sigmoid": "Sigmoid"}
+
+
+@dataclass(frozen=True)
+class NetworkSettings(Settings):
+    hidden: tuple[int, ...] = option(
+        (), "wholes", "Hidden units", "Units in each hidden layer, such as 12 or 64,32.",
+        low=1, high=100_000, section="Model")  # fmt: skip
+    activation: str = option(
+        "relu", "choice", "Activation", "The bend in each hidden unit.", choices=ACTIVATIONS,
+        section="Learning")  # fmt: skip
+
+
+def _own(settings: Settings) -> NetworkSettings:
+    assert isinstance(settings, NetworkSettings)
+    return settings
+
+
+class NeuralNetwork(Stepwise):
+    title = "Neural network"
+    own_settings = NetworkSettings
+
+    def is_implied(self, settings: Settings) -> bool:
+        return bool(_own(settings).hidden)
+
+    def resolve(self, selection: Selection, settings: Settings) -> Settings:
+        if settings.optimizer == "exact":
+            raise SettingsError("A network has no exact fit. Use Adam or SGD (--optimizer).")
+        hidden = _own(settings).hidden or selection.suggested.get("hidden", (16,))
+        settings = replace(_own(settings), hidden=hidden)
+        return with_steps(selection, settings, about_how_many_terms(selection, settings))
+
+    def check(self, settings: Settings) -> None:
+        super().check(settings)
+        require(_own(settings).hidden, "hidden")
+        require(settings.optimizer != "exact", "optimizer")
+
+    def fitting(self, examples: Examples, settings: Settings) -> Fitting:
+        sizes = (len(examples.recipe.terms), *_own(settings).hidden, examples.outcome.outputs)
+        network = Network(sizes, _own(settings).activation)
+        limits.PARAMETERS.check(network.parameters, "This model would have")
+        as_predictor = partial(Layers, sizes, network.activation)
+        return StepwiseFitting(examples, settings, network, as_predictor)
+
+    def candidates(self, selection: Selection) -> Iterator[Json]:
+        if selection.development_rows >= 100 and selection.settings.validation_size:
+            yield {"hidden": (8,), "l2": 0.001}
+            yield {"hidden": (32, 16), "l2": 0.001}
+
+    def shape(self, settings: Settings) -> str:
+        return f"{self.title}, {'-'.join(map(str, _own(settings).hidden))} units"
+
+    def details(self, settings: Settings, history: History) -> list[str]:
+        return [ACTIVATIONS[_own(settings).activation], *super().details(settings, history)]
+
+    def describe(self, settings: Settings, outcome: Outcome, training: Training) -> str:
+        units = f"{as_text(_own(settings).hidden)} {ACTIVATIONS[_own(settings).activation]} units"
+        how = describe_descent(settings, training) + describe_objective(settings, training)
+        return f"A neural network with hidden layers of {units} was fitted {how}."

@@ -1,0 +1,242 @@
+"""Logistic, linear and polynomial regression, solved exactly or watched step by step."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from pycore import limits
+from pycore.backends import create_backend
+from pycore.backends.interface import CROSS_ENTROPY, Network, Problem
+from pycore.backends.numpy.backend import NumpyBackend
+from pycore.backends.sparse import SparseRows
+from pycore.errors import listed
+from pycore.learners.dense import Inference, Linear
+from pycore.learners.exact import Solution, solve
+from pycore.learners.grouped import allow_for_groups
+from pycore.learners.learner import Examples, Fitted, Fitting, Predictor, Training
+from pycore.learners.problem import problem_of
+from pycore.learners.stepwise import (
+    STEP_SETTINGS,
+    Stepwise,
+    StepwiseFitting,
+    describe_descent,
+    describe_objective,
+    with_steps,
+)
+from pycore.notices import Notice, warning
+from pycore.outcomes import Outcome
+from pycore.parts import require
+from pycore.plain import Array, Json
+from pycore.recipe.features import MOST_LEVELS
+from pycore.recipe.polynomial import count_products
+from pycore.recipe.selection import Selection
+from pycore.settings import Settings
+from pycore.work import Progress, Work, row_spans
+
+HIGH_INFLATION = 20
+MOST_TERMS_SEARCHED = 150
+OPTIMUM_WORK = 1e8
+# An exact fit costs rows × parameters², and Newton's method pays that about eight times. With few
+# parameters it beats Adam at any size; with many, it is the default only while it takes seconds.
+_FEW_PARAMETERS, _MOST_PARAMETERS = 120, 1_200
+_NEWTON_WORK, _LEAST_SQUARES_WORK = 1.5e9, 1e10
+
+
+class Regression(Stepwise):
+    def resolve(self, selection: Selection, settings: Settings) -> Settings:
+        terms = about_how_many_terms(selection, settings)
+        if settings.optimizer is None and _is_exact_by_default(selection, settings, terms):
+            settings = replace(settings, optimizer="exact")
+        if settings.optimizer == "exact":
+            return replace(settings, **dict.fromkeys(STEP_SETTINGS))  # type: ignore[arg-type]
+        return with_steps(selection, settings, terms)
+
+    def fitting(self, examples: Examples, settings: Settings) -> Fitting:
+        network = Network((len(examples.recipe.terms), examples.outcome.outputs), "relu")
+        limits.PARAMETERS.check(network.parameters, "This model would have")
+        if settings.optimizer == "exact":
+            return _Solving(examples, settings, network)
+        return _Descending(examples, settings, network)
+
+    def candidates(self, selection: Selection) -> Iterator[Json]:
+        """No penalty comes first: it has standard errors."""
+        if selection.settings.model == selection.kind.regression:
+            yield from (_searched(selection, {"l2": l2}) for l2 in (0.0, 0.1, 0.01))
+
+    def shape(self, settings: Settings) -> str:
+        return f"{self.title}, degree {settings.degree}" if settings.degree else self.title
+
+    def describe(self, settings: Settings, outcome: Outcome, training: Training) -> str:
+        kind = f"{outcome.regression} regression"
+        if outcome.equations > 1:
+            kind = f"multinomial {kind}"
+        if settings.degree:
+            kind += f" on polynomial terms of degree {settings.degree}, with interactions,"
+        if settings.optimizer != "exact":
+            how = describe_descent(settings, training)
+        elif outcome.loss == CROSS_ENTROPY:
+            how = "by Newton's method"
+        else:
+            how = "by least squares (QR factorisation)"
+        return f"A {kind} was fitted {how}{describe_objective(settings, training)}."
+
+
+class LogisticRegression(Regression):
+    title = "Logistic regression"
+
+
+class LinearRegression(Regression):
+    title = "Linear regression"
+
+
+class PolynomialRegression(Regression):
+    title = "Polynomial regression"
+    uses = Regression.uses | {"degree"}
+
+    def is_implied(self, settings: Settings) -> bool:
+        return settings.degree is not None
+
+    def resolve(self, selection: Selection, settings: Settings) -> Settings:
+        degree = settings.degree or (3 if len(settings.features) == 1 else 2)
+        return super().resolve(selection, replace(settings, degree=degree))
+
+    def check(self, settings: Settings) -> None:
+        super().check(settings)
+        require(settings.degree, "degree")
+
+    def candidates(self, selection: Selection) -> Iterator[Json]:
+        columns = map(selection.table.__getitem__, selection.settings.features)
+        numbers = [20 for column in columns if column.levels is None]
+        most = min(MOST_TERMS_SEARCHED, selection.development_rows / 4)
+        # Powers soon separate classes, so those are always penalised.
+        penalties = (0.01, 0.001) if selection.kind.loss == CROSS_ENTROPY else (0.0, 0.01)
+        for degree in (2, 3, 4, 6):
+            if numbers and count_products(numbers, degree) <= most:
+                yield from (_searched(selection, {"degree": degree, "l2": l2}) for l2 in penalties)
+
+
+def about_how_many_terms(selection: Selection, settings: Settings) -> int:
+    columns = [selection.table[name] for name in settings.features]
+    numbers = [20 for column in columns if column.levels is None]
+    levels = sum(min(len(column.levels), MOST_LEVELS) for column in columns if column.levels)
+    return levels + (count_products(numbers, settings.degree) if settings.degree else len(numbers))
+
+
+def _is_quick_to_solve(selection: Selection, terms: int) -> bool:
+    parameters = (terms + 1) * max(1, len(selection.target.levels or ()) - 1)
+    allowed = _NEWTON_WORK if selection.kind.loss == CROSS_ENTROPY else _LEAST_SQUARES_WORK
+    is_quick = selection.table.rows * parameters**2 <= allowed
+    return parameters <= _FEW_PARAMETERS or (is_quick and parameters <= _MOST_PARAMETERS)
+
+
+def _is_exact_by_default(selection: Selection, settings: Settings, terms: int) -> bool:
+    stepwise = (settings.learning_rate, settings.batch_size, settings.epochs, settings.patience)
+    wants_steps = any(value is not None for value in stepwise) or settings.momentum > 0
+    # The samples are there to watch a model learn.
+    if wants_steps or settings.backend == "tensorflow" or selection.source.is_sample:
+        return False
+    return _is_quick_to_solve(selection, terms)
+
+
+def _searched(selection: Selection, shape: Json) -> Json:
+    terms = about_how_many_terms(selection, replace(selection.settings, degree=shape.get("degree")))
+    return shape | {"optimizer": "exact"} if _is_quick_to_solve(selection, terms) else shape
+
+
+class _Descending(StepwiseFitting):
+    def __init__(self, examples: Examples, settings: Settings, network: Network) -> None:
+        super().__init__(examples, settings, network, self._linear)
+
+    def _linear(self, weights: Array) -> Predictor:
+        return Linear(*self.network.layers(weights))  # type: ignore[arg-type]
+
+    def least_loss(self, problem: Problem) -> Work[float | None]:
+        """The training loss of the exact fit, where that exists and takes only a moment."""
+        rows = len(self.examples.split.train)
+        is_slow = rows * (problem.network.parameters**2 + 500) > OPTIMUM_WORK
+        if is_slow or isinstance(problem.inputs, SparseRows):
+            return None
+        solution = yield from solve(problem, rows)
+        if solution.l2 != problem.l2 or not solution.converged:
+            return None
+        scores = NumpyBackend(problem, solution.weights.ravel()).score(np.arange(rows))
+        return float(scores.losses.mean())
+
+
+class _Solving(Fitting):
+    def __init__(self, examples: Examples, settings: Settings, network: Network) -> None:
+        super().__init__(examples, replace(settings, backend="numpy"))
+        self.network, self._applied_l2 = network, settings.l2
+
+    def run(self) -> Work[Fitted]:
+        selection, split, *_ = self.examples
+        problem = yield from problem_of(self.examples, self.network, self.settings)
+        solution = yield from solve(problem, len(split.train))
+        if selection.groups is not None:
+            solution = allow_for_groups(solution, problem, selection.groups[split.train])
+        inference = None
+        if solution.root is not None:
+            inference = Inference(
+                solution.root, solution.residual_deviation, solution.degrees_of_freedom
+            )
+        self._applied_l2 = solution.l2
+        predictor = Linear(solution.weights, inference, tuple(solution.redundant))
+        return Fitted(predictor, Training("exact", l2=solution.l2), tuple(self._about(solution)))
+
+    def gradient_at(self, predictor: Predictor, backend: str) -> Work[float | None]:
+        """Each weight's is taken per unit of its term, as scaling would."""
+        assert isinstance(predictor, Linear)
+        problem = yield from problem_of(self.examples, self.network, self.settings)
+        problem = replace(problem, optimizer="sgd", l2=self._applied_l2)
+        other = create_backend(backend, problem, predictor.parameters)
+        rows, gradient = np.arange(len(problem.targets)), np.zeros(self.network.parameters)
+        for span in row_spans(len(rows), problem.matrix.shape[1]):
+            gradient += other.gradient(rows[span]) * (span.stop - span.start) / len(rows)
+            yield Progress("Checking the gradient", span.stop / len(rows))
+        (layer,) = self.network.layers(gradient)
+        layer[list(predictor.redundant_terms)] = 0
+        if self.settings.scale == "none":
+            layer[:-1] /= np.maximum(np.abs(problem.matrix).mean(axis=0), 1)[:, None]
+            layer /= max(1.0, float(np.abs(problem.targets).mean()))
+        return float(np.abs(layer).max())
+
+    def _about(self, solution: Solution) -> Iterator[Notice]:
+        recipe = self.examples.recipe
+
+        def names(places: Iterable[int]) -> str:
+            return listed(recipe.terms[place].name for place in places)
+
+        if solution.l2 > self.settings.l2:
+            cause = names(solution.separating) or "a class without training rows"
+            yield warning(
+                "separation",
+                f"Separation: {cause} can split classes perfectly in the training rows, so the "
+                f"best coefficients are infinite. A small penalty (L2 {solution.l2:.2g}) keeps "
+                "them finite. The model predicts, but has no standard errors or p-values.",
+            )
+        elif not solution.converged:
+            yield warning(
+                "not-converged",
+                "The exact fit did not converge, so it has no standard errors. Try a larger L2 "
+                "penalty.",
+            )
+        for term, repeated in list(solution.redundant.items())[:3]:
+            why = "is constant in the training rows"
+            if repeated:
+                why = f"follows from {names(repeated)}"
+            text = f"Collinearity: {names([term])} {why}, so it was left out of the fit."
+            yield warning("collinearity", text)
+        if len(solution.redundant) > 3:
+            text = f"Collinearity: also left out {names(list(solution.redundant)[3:])}."
+            yield warning("collinearity", text)
+        if solution.inflation is None or recipe.steps:
+            return
+        high = np.flatnonzero(solution.inflation > HIGH_INFLATION).tolist()
+        if inflated := [place for place in high if recipe.terms[place].powers]:
+            yield warning(
+                "collinearity",
+                f"Collinearity: {names(inflated)} largely repeat other features (variance "
+                f"inflation up to {solution.inflation[inflated].max():,.0f}). Predictions hold, "
+                "but their separate coefficients are unstable.",
+            )

@@ -1,0 +1,13 @@
+"""What a model can predict. A new kind is one file here, and one line below."""
+
+from pycore.outcomes.classes import Classes
+from pycore.outcomes.numbers import Numbers
+from pycore.outcomes.outcome import Outcome
+
+__all__ = ["OUTCOMES", "Outcome"]
+
+# By their names for --task. The first that suits a column is the default.
+OUTCOMES: dict[str, type[Outcome]] = {
+    "classes": Classes,
+    "numbers": Numbers,
+}

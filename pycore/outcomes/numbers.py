@@ -1,0 +1,132 @@
+"""A number to predict, by squared error."""
+
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from pycore.backends.interface import SQUARED_ERROR
+from pycore.distributions import center_and_scale
+from pycore.errors import SettingsError, TableError, listed
+from pycore.graph import Operations
+from pycore.intervals import Intervals
+from pycore.numerals import number
+from pycore.outcomes.outcome import Metric, Outcome
+from pycore.parts import require
+from pycore.plain import Array, Json
+from pycore.settings import Settings
+from pycore.table.column_reader import Expected
+from pycore.table.columns import Column
+
+
+@dataclass(frozen=True)
+class Numbers(Outcome, tag="numbers"):
+    center: float
+    scale: float
+    unit: str = ""
+
+    title = "Predict a number"
+    loss = SQUARED_ERROR
+    regression = "linear"
+    metrics: ClassVar = {
+        "rmse": Metric(
+            "RMSE", "The typical error, with large ones counting more. Lower is better."
+        ),
+        "mae": Metric("MAE", "The mean size of an error. Lower is better."),
+        "r2": Metric(
+            "R²", "The share of the variation explained: 0 is none, 1 is all.", -np.inf, 1
+        ),
+    }
+    headlines = ("rmse", "mae", "r2")
+    listed = ("rmse", "r2")
+    error = "rmse"
+    skill = ("r2", 0.0)
+    interval_methods = "the delta method on the log scale"
+
+    @classmethod
+    def suits(cls, column: Column, settings: Settings) -> bool:
+        return column.levels is None
+
+    @classmethod
+    def prepare(cls, column: Column, settings: Settings) -> tuple[Column, Settings]:
+        if column.levels is not None:
+            raise SettingsError(
+                f"'{column.name}' holds classes such as {listed(column.levels[:3])}, not numbers. "
+                "Use the logistic model or a network."
+            )
+        if settings.positive:
+            raise SettingsError("A positive class (--positive) needs an outcome with two classes.")
+        return column, replace(settings, class_weights="none")
+
+    @classmethod
+    def fit(cls, column: Column, settings: Settings) -> Self:
+        mean, deviation = center_and_scale(column.values)
+        if settings.scale == "standard":
+            return cls(column.name, (mean,), mean, deviation, column.unit)
+        return cls(column.name, (mean,), 0.0, 1.0, column.unit)
+
+    def check(self) -> None:
+        require(len(self.baseline) == 1 and self.scale > 0, "outcome")
+
+    @property
+    def spread(self) -> float:
+        return self.scale
+
+    @property
+    def offset(self) -> float:
+        return self.center
+
+    def expected(self, *, is_text: bool) -> Expected:
+        (mean,) = self.baseline
+        reach = 3 * self.scale if self.center else abs(mean)
+        return Expected(None, unit=self.unit, usual=(mean - reach, mean + reach))
+
+    def truth(self, column: Column) -> Array:
+        if column.levels is not None:
+            raise TableError(f"The model predicts a number, but '{self.name}' holds text here.")
+        return column.values
+
+    def targets(self, truth: Array) -> Array:
+        return (truth - self.center) / self.scale
+
+    def rescale(self, outputs: Array) -> Array:
+        return outputs * self.scale + self.center
+
+    def export(self, do: Operations, outputs: Any) -> Any:
+        return do.dense(outputs, np.array([[self.scale], [self.center]]), None)
+
+    def contrasts(self, weights: Array) -> Array:
+        return weights * self.scale
+
+    def mean_error(self, outputs: Array, truth: Array) -> float:
+        return float(np.sqrt(super().mean_error(outputs, truth)))
+
+    def score(self, outputs: Array, truth: Array, threshold: float, sure: Intervals | None) -> Json:
+        # Working in the outcome's own spread keeps squares of very large or small numbers in range.
+        unit = self.scale
+        errors = (outputs[0] - truth) / unit
+        squares, spreads = errors**2, ((truth - truth.mean()) / unit) ** 2
+        mse, variance = float(squares.mean()), float(spreads.mean())
+        varies = truth.min() < truth.max()
+        metrics: Json = {
+            "rmse": unit * mse**0.5,
+            "mae": unit * float(np.abs(errors).mean()),
+            "r2": 1 - mse / variance if varies else None,
+        }
+        if sure is None:
+            return metrics
+        of_mse, of_mae = sure.of_mean(squares), sure.of_mean(np.abs(errors))
+        metrics["rmse_ci"] = of_mse and [unit * end**0.5 for end in of_mse]
+        metrics["mae_ci"] = of_mae and [unit * end for end in of_mae]
+        if varies:
+            unexplained = mse / variance
+            influence = (squares - unexplained * spreads) / variance / len(errors)
+            of_ratio = sure.of_positive(unexplained, influence)
+            metrics["r2_ci"] = of_ratio and [1 - end for end in reversed(of_ratio)]
+        return metrics
+
+    def verdict(self, metrics: Json, baseline: Json) -> str:
+        return (
+            f"the model's {self.name} is off by {number(metrics['mae'])} on average. Always "
+            f"predicting the mean is off by {number(baseline['mae'])}."
+        )

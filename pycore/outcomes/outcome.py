@@ -1,0 +1,175 @@
+"""What every kind of outcome answers. Outputs have a row for each output, and a column a case."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar, NamedTuple, Self
+
+import numpy as np
+
+from pycore.backends.numpy.losses import LOSSES
+from pycore.graph import Operations
+from pycore.intervals import Intervals
+from pycore.parts import Part
+from pycore.plain import Array, Json
+from pycore.settings import Settings
+from pycore.table.column_reader import Expected
+from pycore.table.columns import Column
+
+
+class Metric(NamedTuple):
+    label: str
+    help: str
+    low: float = 0.0
+    high: float = np.inf
+
+
+@dataclass(frozen=True)
+class Outcome(Part, ABC):
+    """`baseline` is what one would predict knowing no feature: the class shares, or the mean."""
+
+    name: str
+    baseline: tuple[float, ...]
+
+    title: ClassVar[str]
+    own_settings: ClassVar[type[Settings]] = Settings
+    loss: ClassVar[str]  # that the backends minimise
+    regression: ClassVar[str]  # the model that is its default
+    metrics: ClassVar[Mapping[str, Metric]]
+    headlines: ClassVar[tuple[str, ...]]
+    listed: ClassVar[tuple[str, ...]]  # in the list of runs
+    error: ClassVar[str]  # the metric that models are compared by
+    skill: ClassVar[tuple[str, float]]  # a metric, and its value by chance
+    interval_methods: ClassVar[str]
+    ratio: ClassVar[str | None] = None  # what the exponential of a coefficient is called
+
+    @classmethod
+    @abstractmethod
+    def suits(cls, column: Column, settings: Settings) -> bool:
+        """Whether this is what to take a column for, when the person has not said."""
+
+    @classmethod
+    @abstractmethod
+    def prepare(cls, column: Column, settings: Settings) -> tuple[Column, Settings]:
+        """The column as this outcome needs it, and the settings with its own ones settled."""
+
+    @classmethod
+    def strata(cls, column: Column) -> Array:
+        """A number for each row. A split keeps the share of each number even."""
+        return np.zeros(len(column.values), np.int32)
+
+    @classmethod
+    @abstractmethod
+    def fit(cls, column: Column, settings: Settings) -> Self: ...
+
+    @abstractmethod
+    def check(self) -> None:
+        """Whether what a file gave is consistent."""
+
+    @property
+    def outputs(self) -> int:
+        return len(self.baseline)
+
+    @property
+    def equations(self) -> int:
+        """How many of the outputs are free, and so have coefficients."""
+        return self.outputs
+
+    @property
+    def spread(self) -> float:
+        """The size of one unit of the predictor's outputs, in the outputs that are shown."""
+        return 1.0
+
+    @abstractmethod
+    def expected(self, *, is_text: bool) -> Expected:
+        """How to read its column in another table."""
+
+    @abstractmethod
+    def truth(self, column: Column) -> Array:
+        """For rows that all have an outcome."""
+
+    def targets(self, truth: Array) -> Array:
+        """The truth as the loss takes it."""
+        return truth
+
+    def row_weights(self, settings: Settings) -> Array | None:
+        """A weight for each target, if they are not all equal."""
+        return None
+
+    def gradient(self, outputs: Array, targets: Array) -> Array:
+        """Of each case's loss, by the predictor's outputs."""
+        loss = LOSSES[self.loss]
+        return loss.slope(outputs, loss.wanted(targets, len(outputs)))
+
+    def hessian(self, outputs: Array) -> Array:
+        """Its diagonal."""
+        return LOSSES[self.loss].curvature(outputs)
+
+    def rescale(self, outputs: Array) -> Array:
+        """From the predictor's outputs to those that are shown: logits, or the table's units."""
+        return outputs
+
+    def response(self, outputs: Array) -> Array:
+        """From those to the prediction: probabilities, or numbers."""
+        return outputs
+
+    @abstractmethod
+    def export(self, do: Operations, outputs: Any) -> Any:
+        """From the predictor's outputs to the response."""
+
+    @abstractmethod
+    def contrasts(self, weights: Array) -> Array:
+        """A linear predictor's weights, with a column for each equation, on the outputs' scale."""
+
+    @property
+    def equation_names(self) -> list[str]:
+        """What stands on the left of each equation."""
+        return [self.name]
+
+    @property
+    def offset(self) -> float:
+        """What `rescale` adds."""
+        return 0.0
+
+    @property
+    def baseline_outputs(self) -> Array:
+        return np.array(self.baseline)
+
+    def predicted(self, outputs: Array, threshold: float) -> Array:
+        """One answer for each case, in the terms of `truth`."""
+        answers: Array = self.response(outputs)[0]
+        return answers
+
+    def columns(self, outputs: Array, settings: Settings) -> dict[str, Any]:
+        """What predicting adds to a table."""
+        return {"prediction": self.predicted(outputs, settings.threshold)}
+
+    def losses(self, outputs: Array, truth: Array) -> Array:
+        return LOSSES[self.loss].value(outputs, truth)
+
+    def mean_error(self, outputs: Array, truth: Array) -> float:
+        """The metric that `error` names."""
+        return float(self.losses(outputs, truth).mean())
+
+    @abstractmethod
+    def score(self, outputs: Array, truth: Array, threshold: float, sure: Intervals | None) -> Json:
+        """Every metric, with an interval given `sure`. One that is undefined is None."""
+
+    @abstractmethod
+    def verdict(self, metrics: Json, baseline: Json) -> str:
+        """The scores in a sentence, which follows "On 80 test rows, "."""
+
+    # Only classes have these. Everything that is particular to them asks for `classes`.
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return ()
+
+    @property
+    def positive(self) -> int | None:
+        """Of two classes, the event."""
+        return None
+
+    @property
+    def reference(self) -> int:
+        """The class that the others are compared with."""
+        return 0 if self.positive is None else 1 - self.positive

@@ -1,0 +1,310 @@
+"""A person's work: its tables as they were read, its runs, and its notes."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from pycore import limits
+from pycore.errors import PycoreError, TableError
+from pycore.evaluation.evaluation import Evaluation
+from pycore.evaluation.resampling import Pool
+from pycore.learners import learner_of, resolve
+from pycore.model import serial, storage
+from pycore.model.run import FailedRun, Run
+from pycore.project import workflows
+from pycore.project.contents import Contents
+from pycore.project.reading import own_table, table_for
+from pycore.project.workflows import Job, Leaderboard
+from pycore.recipe.selection import select
+from pycore.settings import Reading, Settings
+from pycore.table.columns import Table
+from pycore.table.files import load_table
+from pycore.table.samples import open_sample
+from pycore.table.writer import csv_text
+from pycore.work import Work
+
+MOST_NAME_LETTERS = 100
+
+
+@dataclass(frozen=True)
+class Copy:
+    """Of a table that was already read, as `made` says. `plain` reads the copy back unchanged."""
+
+    made: Reading
+    plain: Reading
+
+    def reading_for(self, asked: Reading) -> Reading:
+        """A recode must not be made twice: 1 to 2, and then 2 to 3."""
+
+        def since(name: str) -> tuple[str, ...]:
+            added = (e for e in getattr(asked, name) if e not in getattr(self.made, name))
+            return (*getattr(self.plain, name), *added)
+
+        entries = {name: since(name) for name in ("kinds", "units", "missing", "recode")}
+        return Reading.parse(self.plain.to_json() | entries | {"accept": asked.accept})
+
+
+@dataclass(frozen=True, eq=False)
+class KeptTable:
+    """One way of reading one file. Another way is another table, so a run's never changes."""
+
+    name: str
+    contents: Contents
+    reading: Reading = field(default_factory=Reading)
+    is_sample: bool = False
+    is_made: bool = False  # by a lesson, from a formula
+    copy: Copy | None = None
+
+    @classmethod
+    def of_sample(cls, name: str, reading: Reading) -> "KeptTable":
+        """It is kept whole: a later release's sample may differ."""
+        return cls(name, Contents.of_text(open_sample(name).read().decode()), reading, True)
+
+    @classmethod
+    def of_table(cls, table: Table, *, is_made: bool = False) -> "KeptTable":
+        """For one that came from no file."""
+        table.require_settled(table.names)  # a copy would settle it without a word
+        text = csv_text(([column.name, *column.texts()] for column in table.columns), as_is=True)
+        contents = Contents.of_text(text)
+        if is_made:
+            return cls(table.name, contents, Reading(), table.is_sample, is_made)
+        plain = Reading(
+            encoding="utf-8",
+            separator="comma",
+            decimal="point",
+            header=1,
+            keep_rows=True,
+            quotes="multiline",
+            kinds=tuple(f"{column.name}={column.kind}" for column in table.columns),
+            units=tuple(f"{c.name}={c.unit}" for c in table.columns if c.unit),
+        )
+        copy = Copy(table.reading, plain)
+        return cls(table.name, contents, table.reading, table.is_sample, copy=copy)
+
+    @property
+    def source(self) -> tuple[str, object]:
+        return self.name, self.contents.open()
+
+    def load(self) -> Work[Table]:
+        if self.copy is None:
+            table = yield from load_table(self.source, self.reading)
+        else:
+            table = yield from load_table(self.source, self.copy.reading_for(self.reading))
+            table = replace(table, reading=self.reading)
+        return replace(table, is_sample=self.is_sample)
+
+
+@dataclass(frozen=True, eq=False)
+class KeptRun:
+    """`table` is the one that it was made from, and `second` another to score it on."""
+
+    run: Run | FailedRun
+    table: KeptTable | None
+    name: str = ""
+    second: KeptTable | None = None
+    leaderboard: Leaderboard | None = None
+
+    @cached_property
+    def contents(self) -> Contents:
+        """Its model file, or the record of how it failed."""
+        run = self.run
+        return Contents.of_text(storage.to_text(run) if isinstance(run, Run) else serial.dumps(run))
+
+    @cached_property
+    def extras(self) -> Contents | None:
+        if isinstance(self.run, FailedRun):
+            return None
+        return Contents.of_text(serial.dumps(self.run.judged.extras))
+
+
+@dataclass
+class Project:
+    """`settings` are the form's, as typed. `earlier` is the table that the open one replaced."""
+
+    open: KeptTable | None = None
+    runs: dict[int, KeptRun] = field(default_factory=dict)
+    shown: int | None = None
+    last_number: int = 0
+    settings: dict[str, str] = field(default_factory=dict)
+    notes: str = ""
+    earlier: KeptTable | None = None
+    _read: dict[tuple[KeptTable, object], Table] = field(default_factory=dict)
+
+    @property
+    def tables(self) -> list[KeptTable]:
+        """Those that are saved: the open one, and every run's."""
+        used = (table for kept in self.runs.values() for table in (kept.table, kept.second))
+        return list(dict.fromkeys(filter(None, (self.open, *used))))
+
+    @property
+    def table(self) -> Table:
+        if self.open is None:
+            raise PycoreError("Open a table first.")
+        return self._read[self.open, None]
+
+    def read(self, kept: KeptTable) -> Work[Table]:
+        if (kept, None) not in self._read:
+            self._remember(kept, None, (yield from kept.load()))
+        return self._read[kept, None]
+
+    def _remember(self, kept: KeptTable, way: object, table: Table) -> None:
+        """Only the open table and the last other one stay in memory."""
+        self._read = {key: found for key, found in self._read.items() if key == (self.open, None)}
+        self._read[kept, way] = table
+
+    def open_table(self, kept: KeptTable) -> Work[Table]:
+        """If it cannot be read, nothing changes."""
+        files = {table.contents for table in (*self.tables, kept)}
+        limits.PROJECT_BYTES.check(sum(file.size for file in files), "The project's tables have")
+        table = yield from self.read(kept)
+        if self.open and self.open.contents is not kept.contents and not self.open.is_sample:
+            self.earlier = self.open
+        self.open = kept
+        self._remember(kept, None, table)
+        for number, held in self.runs.items():
+            if not held.table and isinstance(held.run, Run) and held.run.model.came_from(table):
+                self.runs[number] = replace(held, table=kept, second=None)
+        return table
+
+    def open_file(self, kept: KeptTable) -> Work[Table]:
+        """A file that is new here. It may be the table that an opened model lacks."""
+        number = self.shown
+        if number is None or self.runs[number].table or kept.reading != Reading():
+            return (yield from self.open_table(kept))
+        table = yield from self.open_table((yield from self._as_read_for(self.run(number), kept)))
+        if not self.runs[number].table:
+            yield from self._score_if_it_serves(number, kept)
+        return table
+
+    def close_table(self) -> None:
+        if self.open and not self.open.is_sample:
+            self.earlier = self.open
+        self.open, self._read = None, {}
+
+    def _as_read_for(self, run: Run, kept: KeptTable) -> Work[KeptTable]:
+        """The same file as the model read it, if that makes it the model's own table."""
+        if kept.copy or run.origin.reading == kept.reading:
+            return kept
+        if table := (yield from own_table(run.model, kept.source, Reading())):
+            kept = replace(kept, reading=table.reading)
+            self._remember(kept, None, replace(table, is_sample=kept.is_sample))
+        return kept
+
+    def _score_if_it_serves(self, number: int, kept: KeptTable) -> Work[None]:
+        if self.run(number).outcome.name in self.table:
+            try:
+                yield from self.score_on(number, kept)
+            except PycoreError:
+                return
+
+    def kept(self, number: int) -> KeptRun:
+        if number not in self.runs:
+            raise PycoreError(f"There is no run {number}. Choose another, or train again.")
+        return self.runs[number]
+
+    def run(self, number: int) -> Run:
+        run = self.kept(number).run
+        if isinstance(run, FailedRun):
+            raise PycoreError(run.failure)
+        return run
+
+    def add(self, kept: KeptRun) -> int:
+        limits.RUNS.check(len(self.runs) + 1, "The project would have")
+        # A number is never used twice, so that a note about run 3 stays true.
+        self.last_number += 1
+        self.runs[self.last_number], self.shown = kept, self.last_number
+        return self.last_number
+
+    def add_model(self, run: Run) -> Work[int]:
+        """A saved model. The open table may be its own, or one to score it on."""
+        number = self.add(KeptRun(run, None))
+        if self.open and set(run.model.recipe.names) <= set(self.table.names):
+            kept = self.open
+            if not run.model.came_from(self.table):
+                kept = yield from self._as_read_for(run, kept)
+            if run.model.came_from((yield from self.read(kept))):
+                self.runs[number] = replace(self.runs[number], table=kept)
+            else:
+                yield from self._score_if_it_serves(number, kept)
+        return number
+
+    def start(self, settings: Settings, pool: Pool, *, searches: bool = False) -> Job:
+        limits.RUNS.check(len(self.runs) + 1, "The project would have")
+        chosen_from = 0 if searches else self._once_chosen_from(settings)
+        return Job(self.table, settings, pool, searches=searches, chosen_from=chosen_from)
+
+    def _once_chosen_from(self, settings: Settings) -> int:
+        """A search's winner is still one when it is trained again, and its report must say so."""
+        runs = (kept.run for kept in self.runs.values() if kept.table is self.open)
+        winners = [run.judged for run in runs if isinstance(run, Run) and run.judged.chosen_from]
+        if not winners:
+            return 0
+        used = resolve(select(self.table, settings))
+        shape = used.target, learner_of(used).label(used)
+        same = (run for run in winners if (run.outcome.name, run.model.title) == shape)
+        return max((run.chosen_from for run in same), default=0)
+
+    def rename(self, number: int, name: str) -> None:
+        name = " ".join(name.split())[:MOST_NAME_LETTERS]
+        self.runs[number] = replace(self.kept(number), name=name)
+
+    def delete(self, number: int) -> None:
+        self.kept(number)
+        del self.runs[number]
+        if self.shown == number:
+            self.shown = None
+
+    def restore(self, number: int) -> Work[Settings | None]:
+        """Show a run, with its table open as it was read. Gives the settings as they were typed."""
+        kept = self.kept(number)
+        if kept.table:
+            yield from self.open_table(kept.table)
+        self.shown = number
+        return workflows.settings_to_go_on_from(kept.run, self.table) if kept.table else None
+
+    def own_table(self, number: int) -> Work[Table]:
+        kept = self.kept(number)
+        if kept.table is None:
+            raise TableError(f"Open the model's own table ({self.run(number).origin.name}).")
+        return (yield from self.read(kept.table))
+
+    def table_to_score(self, number: int) -> Work[Table]:
+        """A run's second table if it has one, and else its own."""
+        kept, run = self.kept(number), self.run(number)
+        if kept.second is None and kept.table is None:
+            raise TableError(
+                f"Open the model's table ({run.origin.name}), or another with the same columns."
+            )
+        if kept.second is None:
+            return (yield from self.own_table(number))
+        return (yield from self._read_for(run, kept.second))
+
+    def _read_for(self, run: Run, kept: KeptTable) -> Work[Table]:
+        if kept.copy:
+            return (yield from self.read(kept))
+        key = kept, run.model.predictor
+        if key not in self._read:
+            self._remember(*key, (yield from table_for(run.model, kept.source, kept.reading)))
+        return self._read[key]
+
+    def score_on(self, number: int, second: KeptTable | None) -> Work[None]:
+        """A table that cannot serve replaces nothing."""
+        if second:
+            run = self.run(number)
+            yield from Evaluation.of(run, (yield from self._read_for(run, second)))
+        self.runs[number] = replace(self.kept(number), second=second)
+
+    def decide(
+        self, number: int, threshold: float | None, confidence: float | None, pool: Pool
+    ) -> Work[None]:
+        if self.kept(number).table is None:
+            raise PycoreError(
+                f"Open the model's own table ({self.run(number).origin.name}) first, so that its "
+                "scores can be updated too."
+            )
+        table = yield from self.own_table(number)
+        run = yield from workflows.decide(self.run(number), table, threshold, confidence, pool)
+        self.runs[number] = replace(self.kept(number), run=run)
+
+    def refit(self, number: int) -> Work[int]:
+        run = yield from workflows.refit(self.run(number), (yield from self.own_table(number)))
+        return self.add(KeptRun(run, self.kept(number).table))

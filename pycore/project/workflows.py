@@ -1,0 +1,125 @@
+"""What can be done with a table and a run, whether or not a project holds them."""
+
+from dataclasses import dataclass
+
+from pycore.errors import DivergedError, PycoreError
+from pycore.evaluation import trainer
+from pycore.evaluation.evaluation import Evaluation
+from pycore.evaluation.resampling import Pool
+from pycore.evaluation.search import Entry, search, winning_settings
+from pycore.evaluation.trainer import Trainer
+from pycore.evaluation.verification import Verification
+from pycore.learners import AllSettings, resolve
+from pycore.model.run import FailedRun, Run
+from pycore.notices import Notice
+from pycore.recipe.selection import select
+from pycore.settings import Settings
+from pycore.table.columns import Table
+from pycore.table.findings import as_notices
+from pycore.work import Work
+
+refit = trainer.refit
+
+
+@dataclass(frozen=True)
+class Leaderboard:
+    entries: tuple[Entry, ...]
+    was_stopped: bool = False
+
+
+class Job:
+    """One training, or a search and then the training of its winner."""
+
+    def __init__(
+        self,
+        table: Table,
+        settings: Settings,
+        pool: Pool,
+        *,
+        searches: bool = False,
+        chosen_from: int = 0,
+    ) -> None:
+        self._table, self._settings, self._pool = table, settings, pool
+        self.leaderboard: Leaderboard | None = None
+        self.trainer: Trainer | None = None
+        self.wants_optimum = False
+        if searches:
+            self.selection = select(table, settings)
+            table.require_settled(self.selection.table)
+        else:
+            self.trainer = Trainer(table, settings, pool, chosen_from=chosen_from)
+            self.selection = self.trainer.selection
+
+    @property
+    def notices(self) -> list[Notice]:
+        """What the reader said that bears on this job. These may quote cells."""
+        names = set(self.selection.table.names)
+        if not self._settings.features:
+            # A column that was left out on a doubt bears on it as much as one that is in.
+            names |= {
+                column.name for column in self._table.columns if column.kind in ("id", "date")
+            }
+        return as_notices(self._table.findings_about(names))
+
+    def stop(self) -> bool:
+        """End the search, or else the training, soon. False if there would be nothing to keep."""
+        if self.trainer:
+            return self.trainer.stop()
+        self._pool.stopped = True
+        return True
+
+    def attempt(self) -> Work[Run | FailedRun]:
+        if self.trainer is None:
+            entries = yield from search(self._table, self._settings, self._pool)
+            self.leaderboard = Leaderboard(tuple(entries), self._pool.stopped)
+            self._pool.stopped = False
+            winner = winning_settings(entries, self._settings)
+            self.trainer = Trainer(self._table, winner, self._pool, chosen_from=len(entries))
+        self.trainer.fit.wants_optimum = self.wants_optimum
+        return (yield from self.trainer.attempt())
+
+    def work(self) -> Work[Run]:
+        run = yield from self.attempt()
+        if isinstance(run, FailedRun):
+            raise DivergedError(run.failure)
+        return run
+
+
+def evaluate(run: Run, table: Table, rows: str | None = None) -> Work[Evaluation]:
+    """`rows` is test or all. By default its own table's test rows, and all of any other table."""
+    if rows == "all":
+        return Evaluation.of_all_rows(run, table)
+    if rows == "test":
+        trainer.selection_of(run.model, table)  # refuses any other table
+    return Evaluation.of(run, table)
+
+
+def decide(
+    run: Run, table: Table, threshold: float | None, confidence: float | None, pool: Pool
+) -> Work[Run]:
+    return trainer.with_decision(run, table, threshold, confidence, pool)
+
+
+def verify(run: Run, table: Table, backend: str | None) -> Verification:
+    return Verification(run, table, AllSettings(backend=backend).backend)
+
+
+def settings_to_go_on_from(run: Run | FailedRun, table: Table) -> Settings:
+    """As they were asked for, so that what was automatic stays automatic."""
+    if isinstance(run, FailedRun) or run.knows_what_was_asked:
+        return run.asked
+    # An older model holds only what was used. Whatever would be chosen anyway is left open.
+    settings, used = run.asked, _resolved(table, run.asked)
+    for name, usual in AllSettings().to_json().items():
+        if name != "target" and usual in (None, ()):
+            fewer = settings.parse(settings.to_json() | {name: usual})
+            if _resolved(table, fewer) == used:
+                settings = fewer
+    return settings
+
+
+def _resolved(table: Table, settings: Settings) -> Settings | None:
+    try:
+        return resolve(select(table, settings))
+    except PycoreError:
+        return None

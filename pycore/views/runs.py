@@ -1,0 +1,147 @@
+"""Runs side by side: their labels, their list, and their comparison."""
+
+from collections.abc import Mapping
+
+from pycore.charts import learning
+from pycore.errors import listed
+from pycore.learners import AllSettings
+from pycore.model.run import FailedRun, Run
+from pycore.numerals import metric, number
+from pycore.options import Options, as_text
+from pycore.plain import Json
+from pycore.project.project import KeptRun
+from pycore.settings import Reading
+from pycore.views import blocks, methods, results
+
+_MOST_DIFFERENCES = 4
+# A title or a subject already gives these.
+_SAID_ELSEWHERE = frozenset({"target", "model", "hidden", "degree", "l2", "features"})
+
+
+def _table_name(run: Run | FailedRun) -> str:
+    return run.origin.name if isinstance(run, Run) else run.table_name
+
+
+def _reading(kept: KeptRun) -> Reading:
+    if isinstance(kept.run, Run):
+        return kept.run.origin.reading
+    return kept.table.reading if kept.table else Reading()
+
+
+def _used(run: Run | FailedRun) -> Options:
+    return run.judged.settings if isinstance(run, Run) else run.settings
+
+
+def _described(label: str, value: object) -> str:
+    text = {"": "none", "true": "on", "false": "off"}.get(as_text(value), as_text(value))
+    return f"{label.lower()} {text if len(text) <= 40 else text[:39] + '…'}"
+
+
+def _differences(kept: KeptRun, first: KeptRun) -> list[str]:
+    """What the person changed, and not what followed from it."""
+    ours, theirs, found = kept.run, first.run, []
+    features, before = ours.settings.features, theirs.settings.features
+    added = [name for name in features if name not in before]
+    if dropped := [name for name in before if name not in features]:
+        is_shorter = len(features) <= len(dropped) and not added
+        found.append(
+            f"only {listed(features, 3)}" if is_shorter else f"without {listed(dropped, 3)}"
+        )
+    if added:
+        found.append(f"with {listed(added, 3)}")
+    for name, spec in Reading.specs().items():
+        if (value := getattr(_reading(kept), name)) != getattr(_reading(first), name):
+            found.append(_described(spec.label, value))
+    for name, spec in AllSettings.specs().items():
+        was_changed = getattr(ours.asked, name) != getattr(theirs.asked, name)
+        value = getattr(_used(ours), name)
+        differs = value != getattr(_used(theirs), name) and _used(ours).applies(name)
+        if was_changed and differs and name not in _SAID_ELSEWHERE:
+            found.append(_described(spec.label, value))
+    return found
+
+
+def labels(runs: Mapping[int, KeptRun]) -> dict[int, str]:
+    """A run's name, or else its title and how it differs from its outcome's first run."""
+    firsts: dict[tuple[str, str | None], KeptRun] = {}
+    found = {}
+    for place, kept in runs.items():
+        first = firsts.setdefault((_table_name(kept.run), kept.run.settings.target), kept)
+        differences = [] if kept.name else _differences(kept, first)
+        if len(differences) > _MOST_DIFFERENCES:
+            differences[_MOST_DIFFERENCES:] = ["…"]
+        found[place] = kept.name or ", ".join([kept.run.title, *differences])
+    return found
+
+
+def listing(run: Run | FailedRun) -> Json:
+    """A line in the list of runs. It shows validation scores, so that test rows steer no choice."""
+    score = "diverged"
+    if isinstance(run, Run):
+        scores = run.judged.scores
+        part = "validation" if "validation" in scores else "train"
+        score = ", ".join(
+            f"{results.METRICS[name].label} {metric(name, scores[part].get(name))}"
+            for name in run.outcome.listed
+        )
+        if part == "train":
+            score += " (training rows)"
+        if run.evaluated:
+            score += ", before the refit"
+    return {
+        "subject": f"{run.settings.target} (table: {_table_name(run)})",
+        "detail": methods.brief(run),
+        "score": score,
+    }
+
+
+def _validation_rows(run: Run) -> tuple[object, ...]:
+    """The same for runs that validate on the same rows."""
+    settings = run.settings
+    shares = settings.test_size, settings.validation_size
+    return (
+        run.origin.name,
+        run.origin.rows,
+        run.rows,
+        settings.target,
+        settings.seed,
+        shares,
+        settings.group,
+    )
+
+
+def comparison(runs: Mapping[int, Run | FailedRun], names: Mapping[int, str]) -> list[Json]:
+    found = []
+    judged = {place: run.judged for place, run in runs.items() if isinstance(run, Run)}
+    splits = list(map(_validation_rows, judged.values()))
+    if any(split != splits[0] for split in splits):
+        text = "These runs differ in table, outcome or split, so their validation rows differ."
+        found.append(blocks.notice(text))
+    curves = {}
+    for place, run in runs.items():
+        if run.history.validation_loss:
+            curves[f"Run {place}"] = run.history.validation_loss
+        elif run.history.loss:
+            curves[f"Run {place} (training)"] = run.history.loss
+    if curves:
+        lowest = min(curves, key=lambda name: min(curves[name]))
+        caption = (
+            f"{lowest} gets lowest, at {number(min(curves[lowest]))}. An exact fit has no curve."
+        )
+        found.append(learning.overlay("Validation loss of each run", caption, curves))
+    scored = [
+        (f"{place}: {names[place]}", run.scores["validation"])
+        for place, run in judged.items()
+        if "validation" in run.scores
+    ]
+    headlines = {run.outcome.headlines for run in judged.values()}
+    if scored and len(headlines) == 1:
+        caption = "95% intervals are in brackets."
+        found.append(
+            results.metrics_table("On validation rows", "Run", min(headlines), scored, caption)
+        )
+    tables = ", ".join(dict.fromkeys(map(_table_name, runs.values())))
+    refits = (
+        ", each before any refit" if any(run is not runs[n] for n, run in judged.items()) else ""
+    )
+    return blocks.sourced(found, f"Runs {', '.join(map(str, runs))}{refits}, on {tables}.")

@@ -1,0 +1,46 @@
+"""Which model, and which rows, a score, chart or table comes from."""
+
+from pycore.errors import counted
+from pycore.evaluation.evaluation import Evaluation
+from pycore.model.run import Run
+
+
+def rows_phrase(part: str, rows: int) -> str:
+    noun = {"train": "training row", "all": "row"}.get(part, f"{part} row")
+    return counted(rows, noun)
+
+
+def _judged(run: Run, name: str | None) -> str:
+    return (name or run.model.title) + (", before its refit" if run.evaluated else "")
+
+
+def of_scores(run: Run, name: str | None = None) -> str:
+    """For the held-out scores that a run carries. `name` stands in for the model's title."""
+    part = run.held_out_part
+    rows = rows_phrase(part, run.judged.rows[part])
+    return f"{_judged(run, name)}, on {rows} of {run.origin.name}."
+
+
+def of_table(run: Run, name: str | None = None) -> str:
+    """For what names its own rows."""
+    return f"{_judged(run, name)}, on {run.origin.name}."
+
+
+def of_learning(run: Run, name: str | None = None) -> str:
+    rows = rows_phrase("train", run.judged.rows["train"])
+    return f"{_judged(run, name)}, learning from {rows} of {run.origin.name}."
+
+
+def of_fit(run: Run, name: str | None = None) -> str:
+    """For what belongs to the model that predicts, which after a refit is the new one."""
+    how = "refitted on all" if run.evaluated else "fitted on"
+    rows = counted(run.rows["train"], "row")
+    return f"{name or run.model.title}, {how} {rows} of {run.origin.name}."
+
+
+def of_evaluation(evaluation: Evaluation, name: str | None = None) -> str:
+    run = evaluation.run
+    if evaluation.selection:
+        return of_scores(run, name)
+    rows = counted(len(evaluation.rows), "row")
+    return f"{name or run.title}, on {rows} of {evaluation.table.name}."

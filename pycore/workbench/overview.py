@@ -1,0 +1,56 @@
+"""The project as the page draws it. Every request that changes the project answers with this."""
+
+from collections.abc import Iterable
+
+from pycore.model.run import Run
+from pycore.plain import Json
+from pycore.project.project import KeptTable, Project
+from pycore.settings import Reading
+from pycore.table.columns import Table
+from pycore.table.samples import SAMPLES
+from pycore.views import blocks, forms, runs
+
+
+def _table(kept: KeptTable, table: Table) -> Json:
+    sample = SAMPLES.get(kept.name) if kept.is_sample and not kept.is_made else None
+    return {
+        "name": table.name,
+        "part": kept.contents.key,
+        "rows": table.rows,
+        "names": table.names,
+        "sample": sample is not None,
+        "made": kept.is_made,
+        "about": sample.source if sample else "",
+        "notices": blocks.questions(table.findings),
+        "reading": list(forms.fields(Reading, table.decided).values()),
+        "asked": kept.reading.to_flags(),
+        "sheets": list(table.sheets),
+    }
+
+
+def spans(tables: Iterable[KeptTable]) -> Json:
+    """Where these lie in the request's file, so that the page can keep them with no copy."""
+    return {kept.contents.key: [kept.contents.start, kept.contents.size] for kept in tables}
+
+
+def overview(project: Project) -> Json:
+    labels = runs.labels(project.runs)
+    return {
+        "table": _table(project.open, project.table) if project.open else None,
+        "earlier": project.earlier.name if project.earlier else None,
+        "shown": project.shown,
+        "runs": [
+            runs.listing(kept.run)
+            | {
+                "id": number,
+                "label": labels[number],
+                "name": kept.name,
+                "model": kept.contents.key if isinstance(kept.run, Run) else None,
+                "here": kept.table is not None and kept.table is project.open,
+                "own": kept.table is not None and not kept.table.is_sample,
+                "second": kept.second.name if kept.second else None,
+            }
+            for number, kept in project.runs.items()
+        ],
+        "private": list(dict.fromkeys(t.name for t in project.tables if not t.is_sample)),
+    }

@@ -1,0 +1,122 @@
+"""Requests about the project as a whole, and about its list of runs."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from pycore.model.run import Run
+from pycore.options import flag_name
+from pycore.plain import Json
+from pycore.project import file
+from pycore.project.project import Project
+from pycore.views import methods, runs
+from pycore.work import Work
+from pycore.workbench.overview import overview, spans
+from pycore.workbench.state import Request, State
+
+
+def open_project(state: State, request: Request) -> Work[Json]:
+    """A file that cannot be read replaces nothing."""
+    state.project = project = yield from file.read(request.named_file[1])
+    state.table_changed()
+    desk = {"settings": project.settings, "notes": project.notes}
+    return {"project": overview(project), "spans": spans(project.tables), **desk}
+
+
+def layout(state: State, request: Request) -> Work[Json]:
+    """What the page needs to write the project file, less the parts that it says it has."""
+    head, parts = yield from file.layout_of(state.project)
+    known = set(request.body["known"])
+    texts = {part.key: part.text for part in parts if part.key not in known and part.text}
+    earlier = state.project.earlier
+    return {
+        "head": head,
+        "order": [part.key for part in parts],
+        "texts": texts,
+        "earlier": earlier.contents.key if earlier else None,
+    }
+
+
+def restore(state: State, request: Request) -> Work[Json]:
+    project, before = state.project, state.project.open
+    settings = yield from project.restore(request.body["run"])
+    if project.open is not before:
+        state.table_changed()
+    found: Json = {"project": overview(project)}
+    if settings:
+        found["settings"] = replace(settings, backend=None).to_flags()
+    else:
+        name = project.run(request.body["run"]).origin.name
+        found["notice"] = f"This model was made from {name}. Open that table to go on from it."
+    return found
+
+
+def show(state: State, request: Request) -> Json:
+    state.project.kept(request.body["run"])
+    state.project.shown = request.body["run"]
+    return {"project": overview(state.project)}
+
+
+def rename(state: State, request: Request) -> Json:
+    state.project.rename(request.body["run"], request.body["name"])
+    return {"project": overview(state.project)}
+
+
+def delete(state: State, request: Request) -> Json:
+    state.project.delete(request.body["run"])
+    return {"project": overview(state.project)}
+
+
+def compare(state: State, request: Request) -> list[Json]:
+    kept = state.project.runs
+    chosen = {number: kept[number].run for number in request.body["runs"] if number in kept}
+    return runs.comparison(chosen, runs.labels(kept))
+
+
+def _stopped_run(project: Project, flags: dict[str, str]) -> Run | None:
+    """The run on show, if it was stopped and the form still holds its settings."""
+    kept = project.runs.get(project.shown or 0)
+    if kept and kept.table is project.open and isinstance(kept.run, Run):
+        typed = kept.run.asked.parse(flags)
+        if kept.run.judged.training.ending == "stopped" and typed == kept.run.asked:
+            return kept.run
+    return None
+
+
+def link(state: State, request: Request) -> Json:
+    """An address's fragment, and the words that say just what it holds."""
+    table, flags, lesson = state.project.open, request.body["settings"], request.body["lesson"]
+    if table is None or (table.is_made and lesson):
+        text = (
+            "Copied a link to this step of the lesson. It sets the step's own settings, not yours."
+        )
+        return {"flags": lesson or flags, "text": text}
+    what = "these settings"
+    if stopped := _stopped_run(state.project, flags):
+        again, used = methods.repeatable(stopped).to_json(), stopped.judged.settings.to_json()
+        changes = {n: str(value) for n, value in again.items() if value and value != used[n]}
+        flags = flags | {flag_name(name): value for name, value in changes.items()}
+        what += ", and only as many epochs as ran before Stop"
+    if table.is_sample and not table.is_made:
+        flags = {"table": table.name} | table.reading.to_flags() | flags
+        return {
+            "flags": flags | {"view": "train"},
+            "text": f"Copied a link to this sample with {what}.",
+        }
+    # The positive class is a value from the person's rows.
+    left_out = "your table or how it was read"
+    if "positive" in flags:
+        left_out = "your table, how it was read, or the positive class"
+    flags = {name: value for name, value in flags.items() if name != "positive"}
+    return {"flags": flags, "text": f"Copied a link to {what}, without {left_out}."}
+
+
+OPERATIONS: dict[str, Callable[[State, Request], object]] = {
+    "open_project": open_project,
+    "layout": layout,
+    "restore": restore,
+    "show": show,
+    "rename": rename,
+    "delete": delete,
+    "compare": compare,
+    "link": link,
+}

@@ -1,0 +1,37 @@
+// Asking Python to change the project, which it owns, and taking in its answer.
+
+import { batch } from "@preact/signals";
+import type { CallOptions } from "../engine/client";
+import type { Changed } from "../types";
+import { holdPart, refreshCopy } from "./copy";
+import { call, callBusy, callNow } from "./engine";
+import { message, revision, setProject, settings } from "./store";
+
+/** `file` is the one that went with the request, of which the project may now hold parts. */
+function adopt(answer: Changed, file?: Blob): Changed {
+  for (const [key, [start, size]] of Object.entries(answer.spans ?? {})) {
+    if (file) holdPart(key, file.slice(start, start + size));
+  }
+  batch(() => {
+    setProject(answer.project);
+    if (answer.settings) settings.value = answer.settings;
+    if (answer.notice) message.value = { text: answer.notice, isError: false };
+    revision.value++;
+  });
+  refreshCopy(callNow);
+  return answer;
+}
+
+export async function change(op: string, body: object, options?: CallOptions): Promise<Changed> {
+  return adopt(await call<Changed>(op, body, options));
+}
+
+/** One that may take a while: it shows its progress, and can be cancelled. */
+export async function changeBusy(
+  stage: string,
+  op: string,
+  body: object,
+  file?: Blob,
+): Promise<Changed> {
+  return adopt(await callBusy<Changed>(stage, op, body, { file, hearsEnding: true }), file);
+}
