@@ -80,7 +80,7 @@ def test_verify_fails_for_a_changed_model(tmp_path, optimizer):
     run("train", "cubic", "--target", "y", "--optimizer", optimizer, "--epochs", 5, "--out", path)
     assert run("verify", path, "cubic").exit_code == 0
     document = json.loads(path.read_text())
-    document["weights"][1] += 1e-7
+    document["predictor"]["weights"][1][0] += 1e-7
     path.write_text(json.dumps(document))
     assert run("verify", path, "cubic").exit_code == 1
 

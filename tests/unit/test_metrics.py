@@ -6,16 +6,17 @@ from sklearn import metrics as oracle
 from statsmodels.stats.proportion import proportion_confint
 
 from pycore.evaluation import curves
-from pycore.evaluation.scores import Scored, auc_with_influence
-from pycore.recipe.outcome import Outcome
+from pycore.evaluation.scores import Scored
+from pycore.outcomes.classes import Classes, auc_with_influence
+from pycore.outcomes.numbers import Numbers
 
 
 def classified(random, rows, classes=2, ties=False, groups=None):
     logits = random.normal(size=(classes, rows)) - 0.6 * np.arange(classes)[:, None]
     logits = logits.round() if ties else logits
     truth = (logits + random.gumbel(size=logits.shape)).argmax(axis=0)
-    outcome = Outcome(
-        "y", tuple("abcd"[:classes]), 1 if classes == 2 else None, (1 / classes,) * classes
+    outcome = Classes(
+        "y", (1 / classes,) * classes, tuple("abcd"[:classes]), 1 if classes == 2 else None
     )
     return Scored(outcome, truth, logits, groups)
 
@@ -23,7 +24,7 @@ def classified(random, rows, classes=2, ties=False, groups=None):
 def numbers(random, rows):
     predicted = random.normal(size=rows)
     return Scored(
-        Outcome("y", (), None, (0.0,), 0.0, 3.0),
+        Numbers("y", (0.0,), 0.0, 3.0),
         predicted + random.normal(0, 0.7, rows),
         predicted[None],
     )
@@ -151,7 +152,7 @@ def test_intervals_cover_at_about_their_stated_rate(draw):
 @pytest.mark.parametrize("events", [1, 2, 5, 10])
 def test_the_aucs_interval_covers_with_a_handful_of_events(events):
     random, truth = np.random.default_rng(6), (np.arange(80) < events).astype(int)
-    outcome, covered = Outcome("y", ("a", "b"), 1, (0.5, 0.5)), []
+    outcome, covered = Classes("y", (0.5, 0.5), ("a", "b"), 1), []
     for _ in range(400):
         logits = np.array([np.zeros(80), random.normal(truth)])
         low, high = Scored(outcome, truth, logits).metrics()["auc_ci"]
@@ -161,7 +162,7 @@ def test_the_aucs_interval_covers_with_a_handful_of_events(events):
 
 @pytest.mark.parametrize("gap", [5, 6])
 def test_the_losses_intervals_cover_for_a_model_that_is_seldom_wrong(gap):
-    random, outcome = np.random.default_rng(7), Outcome("y", ("a", "b"), 1, (0.5, 0.5))
+    random, outcome = np.random.default_rng(7), Classes("y", (0.5, 0.5), ("a", "b"), 1)
 
     def draw(rows):
         truth = random.integers(0, 2, rows)

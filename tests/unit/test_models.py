@@ -8,31 +8,33 @@ import numpy as np
 import pytest
 
 import pycore
+from pycore.learners import AllSettings
 from pycore.model import storage
 from pycore.model.predict import predict_blocks, write_predictions
 from pycore.output import replacing
 from pycore.settings import Reading
 from pycore.table.writer import csv_text
+from pycore.views import methods
 from pycore.work import finish
 from tests.helpers import FEATURES, clinic, fit
 
-MODEL = fit(clinic(gaps=False), "ill", features=FEATURES, folds=3)
+RUN = fit(clinic(gaps=False), "ill", features=FEATURES, folds=3)
 
 
-def predicted(text, model=MODEL):
+def predicted(text, run=RUN):
     out = io.StringIO()
-    finish(write_predictions(predict_blocks(model, text.encode(), Reading(), print), out.write))
+    finish(write_predictions(predict_blocks(run.model, text.encode(), Reading(), print), out.write))
     return list(csv.DictReader(io.StringIO(out.getvalue())))
 
 
 @pytest.mark.parametrize("shape", [{}, {"degree": 3}, {"hidden": (4,), "epochs": 2}])
 @pytest.mark.parametrize("target", ["stage", "cost"])
 def test_a_saved_model_comes_back_whole(shape, target):
-    model = fit(clinic(), target, features=FEATURES, **shape)
-    text = storage.to_text(model)
+    run = fit(clinic(), target, features=FEATURES, **shape)
+    text = storage.to_text(run)
     assert storage.to_text(storage.from_text(text)) == text
     assert predicted(clinic().to_csv(), storage.from_text(text)) == predicted(
-        clinic().to_csv(), model
+        clinic().to_csv(), run
     )
 
 
@@ -57,8 +59,13 @@ def _places(value, path=()):
 
 
 @pytest.mark.parametrize("damage", ["remove", None, "text", [], {}, -1])
-def test_damage_anywhere_is_refused_or_harmless(damage):
-    text, refused = storage.to_text(MODEL), 0
+@pytest.mark.parametrize(
+    ("target", "shape"),
+    [("ill", {"folds": 3}), ("cost", {"degree": 2}), ("stage", {"hidden": (3,), "epochs": 3})],
+    ids=["logistic", "polynomial", "network"],
+)
+def test_damage_anywhere_is_refused_or_harmless(damage, target, shape):
+    text, refused = storage.to_text(fit(clinic(gaps=False), target, features=FEATURES, **shape)), 0
     for *parents, key in _places(json.loads(text)):
         holder = document = json.loads(text)
         for parent in parents:
@@ -68,7 +75,9 @@ def test_damage_anywhere_is_refused_or_harmless(damage):
         else:
             holder[key] = damage
         try:
-            model = pycore.Model(storage.from_text(json.dumps(document)))
+            run = storage.from_text(json.dumps(document))
+            methods.paragraph(run), methods.command(run)
+            model = pycore.Model(run)
             model.summary(), model.scores, model.predict({"age": 1, "site": "west", "dose": 2})
         except pycore.PycoreError:
             refused += 1
@@ -78,16 +87,64 @@ def test_damage_anywhere_is_refused_or_harmless(damage):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        (storage.to_text(MODEL)[:900], "cut short"),
+        (storage.to_text(RUN)[:900], "cut short"),
         ("[1]", "not a Pycore Lab model"),
-        (storage.to_text(MODEL).replace('"version": 2', '"version": 3'), "newer"),
-        (storage.to_text(MODEL).replace('"weights": [', '"weights": [NaN, '), "damaged"),
+        (storage.to_text(RUN).replace('"version": 2', '"version": 3'), "newer"),
+        (storage.to_text(RUN).replace('"weights": [', '"weights": [NaN, '), "damaged"),
     ],
     ids=range(4),
 )
 def test_other_files_are_refused(text, cause):
     with pytest.raises(pycore.ModelFileError, match=cause):
         storage.from_text(text)
+
+
+@pytest.mark.parametrize("name", ["momentum", "activation", "impute", "confidence", "repeats"])
+def test_a_setting_that_a_file_lacks_takes_its_default(name):
+    text = storage.to_text(RUN)
+    document = json.loads(text)
+    assert document["version"] == 2
+    del document["settings"][name], document["asked"][name]
+    run = storage.from_text(json.dumps(document))
+    assert getattr(run.settings, name) == getattr(run.asked, name) == getattr(AllSettings(), name)
+    assert storage.to_text(run) == text
+
+
+def test_a_setting_from_a_later_release_is_named():
+    document = json.loads(storage.to_text(RUN))
+    document["settings"]["sparkle"] = 1
+    with pytest.raises(pycore.ModelFileError, match=r"the setting 'sparkle'.*newer.*upgrade"):
+        storage.from_text(json.dumps(document))
+
+
+def _with_type(path, tag):
+    part = document = json.loads(storage.to_text(fit(clinic(), "ill", features=FEATURES, degree=2)))
+    for key in path:
+        part = part[key]
+    assert part["type"] != tag
+    part["type"] = tag
+    return json.dumps(document)
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        (),
+        ("recipe",),
+        ("recipe", "features", 1),
+        ("recipe", "steps", 0),
+        ("outcome",),
+        ("predictor",),
+        ("origin",),
+        ("training",),
+    ],
+    ids=str,
+)
+def test_a_part_of_an_unknown_or_misplaced_type_is_refused(path):
+    with pytest.raises(pycore.ModelFileError, match=r"of the type 'sparkle'.*newer.*upgrade"):
+        storage.from_text(_with_type(path, "sparkle"))
+    with pytest.raises(pycore.ModelFileError, match="file is damaged"):
+        storage.from_text(_with_type(path, "failed run"))
 
 
 def test_a_failed_save_leaves_the_old_file(tmp_path):
@@ -103,7 +160,7 @@ def test_a_failed_save_leaves_the_old_file(tmp_path):
     with pytest.raises(pycore.PycoreError, match="No space left"):
         fill_the_disk()
     assert (path.read_text(), list(tmp_path.iterdir())) == ("old", [path])
-    storage.save(MODEL, path)
+    storage.save(RUN, path)
     assert path.stat().st_mode & 0o777 == 0o600
 
 
@@ -149,8 +206,8 @@ def test_a_missing_feature_is_named():
 def test_columns_are_read_as_the_model_recorded_them():
     frame = clinic(gaps=False).assign(ward=[1, 2, 3, 4] * 100, zip=["01", "02"] * 200)
     table = pycore.read_table(frame, missing=["dose=-1"])
-    model = fit(table, "cost", features=("ward", "zip", "dose"), categorical=("ward",))
-    rows = predicted("ward,zip,dose\n2,01,\n2.0,1,-1\n", model)
+    run = fit(table, "cost", features=("ward", "zip", "dose"), categorical=("ward",))
+    rows = predicted("ward,zip,dose\n2,01,\n2.0,1,-1\n", run)
     assert rows[0]["prediction"] == rows[1]["prediction"]
     assert rows[0]["note"] == rows[1]["note"] != ""
 

@@ -4,17 +4,17 @@ import pytest
 from sklearn.preprocessing import PolynomialFeatures
 
 import pycore
+from pycore.learners import AllSettings
 from pycore.model.coefficients import coefficients
 from pycore.randomness import Random
 from pycore.recipe.selection import select
 from pycore.recipe.split import Splitter
-from pycore.settings import Settings
 from pycore.views import methods
 from tests.helpers import ALL_ROWS, FEATURES, clinic, fit
 
 
 def selected(frame, target, **settings):
-    return select(pycore.read_table(frame), Settings(target=target, **settings))
+    return select(pycore.read_table(frame), AllSettings(target=target, **settings))
 
 
 @pytest.mark.parametrize("seed", range(15))
@@ -52,9 +52,9 @@ def test_test_rows_steer_nothing(settings):
     changed.loc[test, ["age", "dose"]] += 500
     changed.loc[test, "site"] = "elsewhere"
     ours, theirs = (fit(f, "ill", features=FEATURES, **settings) for f in (frame, changed))
-    assert list(ours.weights) == list(theirs.weights)
-    assert (ours.recipe, ours.suggested_threshold) == (
-        theirs.recipe,
+    assert list(ours.model.predictor.parameters) == list(theirs.model.predictor.parameters)
+    assert (ours.model.recipe, ours.suggested_threshold) == (
+        theirs.model.recipe,
         theirs.suggested_threshold,
     )
     assert [name for name in ours.scores if ours.scores[name] != theirs.scores[name]] == ["test"]
@@ -63,7 +63,7 @@ def test_test_rows_steer_nothing(settings):
 def test_the_preparation_is_that_of_the_training_rows():
     frame = clinic()
     ages = frame["age"][selected(frame, "ill").split.train]
-    age = fit(frame, "ill", features=FEATURES).recipe.features[0]
+    age = fit(frame, "ill", features=FEATURES).model.recipe.features[0]
     filled = ages.fillna(ages.median())
     assert (age.fill, age.center, age.scale) == pytest.approx(
         (ages.median(), filled.mean(), filled.std(ddof=0))
@@ -73,7 +73,7 @@ def test_the_preparation_is_that_of_the_training_rows():
 def test_polynomial_terms_are_scikit_learns():
     frame = pd.DataFrame(np.random.default_rng(0).normal(size=(200, 4)), columns=list("abcy"))
     table = pycore.read_table(frame)
-    recipe = fit(table, "y", degree=4, scale="none").recipe
+    recipe = fit(table, "y", degree=4, scale="none").model.recipe
     expansion = PolynomialFeatures(4, include_bias=False).set_output(transform="pandas")
     expected = expansion.fit_transform(frame[list("abc")])
     names = [term.name.replace(" * ", " ") for term in recipe.terms]
@@ -100,7 +100,7 @@ def test_useless_columns_are_left_out_with_a_reason():
 def test_rare_levels_are_pooled_and_their_names_not_kept():
     frame = clinic(gaps=False)
     frame.loc[:11, "site"] = [f"tiny {n}" for n in range(12)]
-    assert fit(frame, "ill", features=FEATURES).recipe.features[1].labels == (
+    assert fit(frame, "ill", features=FEATURES).model.recipe.features[1].labels == (
         "east",
         "north",
         "west",
@@ -111,7 +111,7 @@ def test_rare_levels_are_pooled_and_their_names_not_kept():
 def test_a_level_of_one_row_is_never_named():
     frame = clinic(60, gaps=False)
     frame.loc[0, "site"] = "a lone clinic"
-    assert fit(frame, "cost", features=["site"], **ALL_ROWS).recipe.features[0].levels == (
+    assert fit(frame, "cost", features=["site"], **ALL_ROWS).model.recipe.features[0].levels == (
         "east",
         "north",
         "west",
@@ -126,17 +126,17 @@ def test_a_persons_visits_stay_together_and_their_name_out_of_the_model(name, la
     frame = clinic(480)[[*FEATURES, "ill"]]
     people = np.arange(480) // visits
     table = pycore.read_table(frame.assign(**{name: list(map(label.format, people))}))
-    selection = select(table, Settings(target="ill"))
+    selection = select(table, AllSettings(target="ill"))
     assert (selection.settings.features, selection.settings.group) == (FEATURES, name)
     assert not set(people[selection.split.train]) & set(people[selection.split.test])
-    assert select(table, Settings(target="ill", repeated_ids="ignore")).settings.group is None
+    assert select(table, AllSettings(target="ill", repeated_ids="ignore")).settings.group is None
 
 
 def test_ignoring_repeated_ids_is_part_of_a_runs_recipe():
     frame = clinic()[[*FEATURES, "ill"]].assign(patient_id=np.arange(400) // 4)
-    model = fit(frame, "ill", repeated_ids="ignore")
-    assert "--repeated-ids ignore" in methods.command(model)
-    assert "had no effect" not in " ".join(model.warnings)
+    run = fit(frame, "ill", repeated_ids="ignore")
+    assert "--repeated-ids ignore" in methods.command(run)
+    assert "had no effect" not in " ".join(pycore.Model(run).warnings)
 
 
 def test_an_id_added_later_does_not_move_the_test_rows():
@@ -157,8 +157,8 @@ def test_a_features_scale_does_not_matter(factor, shift, optimizer):
     assert odd.scores["test"]["log_loss"] == pytest.approx(
         usual.scores["test"]["log_loss"], rel=1e-6
     )
-    assert coefficients(odd)[1]["estimate"] * factor == pytest.approx(
-        coefficients(usual)[1]["estimate"], rel=1e-6
+    assert coefficients(odd.model)[1]["estimate"] * factor == pytest.approx(
+        coefficients(usual.model)[1]["estimate"], rel=1e-6
     )
 
 
@@ -201,7 +201,7 @@ def test_what_cannot_be_done_is_explained(frame, settings, cause):
 
 
 def _warnings(frame, **settings):
-    return " | ".join(fit(frame, "ill", **settings).warnings)
+    return " | ".join(pycore.Model(fit(frame, "ill", **settings)).warnings)
 
 
 def test_warnings_come_when_they_apply_and_only_then():

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import pycore
-from pycore.recipe.outcome import usual_positive
+from pycore.outcomes.positive import usual_positive
 from tests.helpers import FEATURES, cells, clinic, notes, read
 
 FRAME = clinic(60, gaps=False)[["age", "site", "dose"]]

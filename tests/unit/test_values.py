@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 import pycore
+from pycore.notices import WARNING
 from pycore.options import as_text
 from pycore.settings import Reading
 from pycore.table import delimited
@@ -15,6 +16,10 @@ from tests.helpers import FAULTS, answered, cells, clinic, questions, read
 
 RANDOM = np.random.default_rng(0)
 WEIGHTS = RANDOM.normal(72, 9, 60).round(1)
+
+
+def about_the_table(model):
+    return [notice for notice in model.notices if notice.status != WARNING]
 
 
 def fault(name, **reading):
@@ -67,7 +72,7 @@ def test_a_unit_among_bare_numbers_of_no_known_unit_stops_training(unit):
 
 def test_naming_the_unit_settles_it():
     table = column("age", [*range(1, 16), *range(1, 16), "6 months"], units={"age": "years"})
-    assert (cells(table)["age"][-1], pycore.train(table, "y").notices) == (0.5, [])
+    assert (cells(table)["age"][-1], about_the_table(pycore.train(table, "y"))) == (0.5, [])
 
 
 def test_units_that_do_not_convert_stop_training():
@@ -245,11 +250,12 @@ def test_a_wild_value_is_asked_about_with_its_line_and_stays_private(tmp_path):
     model = pycore.train(table, "weight")
     model.save(tmp_path / "m.json")
     model.report(table, tmp_path / "r.html")
-    (notice,) = pycore.load(tmp_path / "m.json").notices
+    (notice,) = about_the_table(pycore.load(tmp_path / "m.json"))
     assert (notice.code, notice.column, "1590" in notice.text) == ("wild-value", "height", False)
     assert "1 row of &#x27;height&#x27;" in (tmp_path / "r.html").read_text()
-    assert pycore.train(table, "weight", features=["sex"]).notices == []
-    assert pycore.train(fault("typo-height.csv", accept=["wild-value"]), "weight").notices == []
+    assert about_the_table(pycore.train(table, "weight", features=["sex"])) == []
+    accepted = fault("typo-height.csv", accept=["wild-value"])
+    assert about_the_table(pycore.train(accepted, "weight")) == []
     assert json.loads((tmp_path / "m.json").read_text())["notices"][0]["status"] == "open"
 
 

@@ -10,6 +10,7 @@ import pytest
 
 from pycore.charts.explore import correlation_matrix
 from pycore.lessons import LESSONS
+from pycore.model import storage
 from pycore.workbench.exchange import Workbench
 from tests.helpers import clinic
 
@@ -43,6 +44,11 @@ class Bench:
     def __call__(self, op, **body):
         self.send(op, **body)
         return self.until(self.count, "result")
+
+    def model_file(self, trained):
+        """The text that the page would download, given the answer to "train"."""
+        (listed,) = (run for run in trained["project"]["runs"] if run["id"] == trained["run"])
+        return self("layout", known=[])["texts"][listed["model"]]
 
 
 def validate(blocks):
@@ -88,8 +94,10 @@ def test_every_view_answers_with_valid_figures(frame, settings):
     assert bench("form", settings=settings)["error"] == ""
     for view in ("columns", "overview", "histograms", "boxes", "scatter", "correlations"):
         assert validate(bench("explore", view=view, settings=settings, parameters={}))
-    bench("train", settings=settings, run=1)
-    assert validate(bench("outcome", run=1)["figures"])
+    assert bench("train", settings=settings)["run"] == 1
+    results = bench("results", run=1)
+    assert validate(results["summary"])
+    assert validate(results["figures"])
     about = bench("about", run=1)
     for view in [
         "summary",
@@ -118,15 +126,13 @@ def test_every_lesson_step_answers_with_valid_figures(name):
     for step in range(len(LESSONS[name].steps)):
         asked = {"lesson": name, "step": step, "inputs": {}}
         while "recipes" not in (plan := bench("lesson_plan", **asked)):
-            bench(
-                "open",
-                **plan.get("open") or {"sample": name, "reading": {"missing": plan["missing"]}},
-            )
+            if "open" in plan:
+                bench("open", **plan["open"])
+            else:
+                bench("reread", reading={"missing": plan["missing"]}, settings={})
         runs = [
             recipe["run"]
-            or bench("train", settings=recipe["settings"] | {"backend": "numpy"}, run=bench.count)[
-                "id"
-            ]
+            or bench("train", settings=recipe["settings"] | {"backend": "numpy"})["run"]
             for recipe in plan["recipes"]
         ]
         assert len(validate(bench("lesson_text", runs=runs, **asked))) > 1
@@ -138,31 +144,29 @@ def test_pausing_and_stepping_never_change_a_result():
         {"target": "species", "model": "mlp", "epochs": "30", "backend": "numpy"},
     )
     bench("open", sample="penguins")
-    straight = bench("train", settings=settings, run=1)["model"]
-    bench.send("train", settings=settings, run=2, paused=True)
+    straight = bench.model_file(bench("train", settings=settings))
+    bench.send("train", settings=settings, paused=True)
     training = bench.count
     assert bench.until(training, "paused") == 1
     assert "Network weights" in validate(bench.until(training, "frame")["blocks"])
     bench("control", action="step")
     assert bench.until(training, "paused") == 2
     bench("control", action="resume")
-    assert bench.until(training, "result")["model"] == straight
+    assert bench.model_file(bench.until(training, "result")) == straight
 
 
 def test_every_press_of_step_is_one_epoch_and_needs_no_waiting():
     bench = Bench()
     bench("open", sample="diabetes")
     settings = {"target": "Diabetes", "hidden": "99,99", "batch-size": "1", "backend": "numpy"}
-    bench.send("train", settings=settings, run=1, paused=True)
+    bench.send("train", settings=settings, paused=True)
     training = bench.count
     bench("control", action="step")  # during the first epoch
     while bench.until(training, "paused") < 2:
         pass
     bench = Bench()  # a quick run, which is still first in the queue when it pauses
     bench("open", sample="cubic")
-    bench.send(
-        "train", settings={"target": "y", "epochs": "9", "backend": "numpy"}, run=1, paused=True
-    )
+    bench.send("train", settings={"target": "y", "epochs": "9", "backend": "numpy"}, paused=True)
     training = bench.count
     for epoch in range(1, 5):
         assert bench.until(training, "paused") == epoch
@@ -172,15 +176,19 @@ def test_every_press_of_step_is_one_epoch_and_needs_no_waiting():
 def test_a_searchs_winner_says_so_when_it_is_trained_again():
     bench = Bench()
     bench("open", file=clinic(100).to_csv(index=False).encode(), name="t.csv")
-    found = bench("search", settings={"target": "ill", "features": "age,dose", "backend": "numpy"})
-    first = bench("train", settings=found["settings"], run=1, chosen_from=found["count"])
+    asked = {"target": "ill", "features": "age,dose", "backend": "numpy"}
+    found = bench("train", settings=asked, search=True)
+    first = storage.from_text(bench.model_file(found))
+    compared = len(bench.workbench._state.project.kept(found["run"]).leaderboard.entries)
+    assert first.chosen_from == compared > 1
+    used = first.settings.to_flags()
     for settings, count in [
-        (found["settings"], found["count"]),
-        (first["settings"] | {"folds": "3"}, found["count"]),
-        (first["settings"] | {"l2": "7"}, 0),
+        (found["settings"], compared),
+        (used | {"folds": "3"}, compared),
+        (used | {"l2": "7"}, 0),
     ]:
-        model = json.loads(bench("train", settings=settings, run=2)["model"])
-        assert model["training"]["chosen_from"] == count
+        model = json.loads(bench.model_file(bench("train", settings=settings)))
+        assert model["chosen_from"] == count
 
 
 def test_correlations_are_pandas():
