@@ -4,6 +4,7 @@ import re
 import subprocess
 import sys
 import threading
+import time
 from contextlib import contextmanager
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -20,15 +21,30 @@ expect.set_options(timeout=TIMEOUT)
 
 
 class Host:
-    """A static host on loopback. Addresses that match `broken` fail, and `folder` can change."""
+    """A static host on loopback. Addresses that match `broken` fail, and `folder` can change.
+
+    While `is_down` it answers nothing, and `redirects` maps a path to where it has moved.
+    """
 
     def __init__(self, folder=DIST, cache_seconds=0, isolated=False):
         self.folder, self.broken, self.requests = folder, None, []
+        self.is_down, self.redirects = False, {}
         host = self
 
         class Handler(SimpleHTTPRequestHandler):
             protocol_version = "HTTP/1.1"
             disable_nagle_algorithm = True
+
+            def do_GET(self):
+                if host.is_down:
+                    self.close_connection = True
+                elif self.path in host.redirects:
+                    self.send_response(302)
+                    self.send_header("Location", host.redirects[self.path])
+                    self.send_header("Content-Length", "0")
+                    self.end_headers()
+                else:
+                    super().do_GET()
 
             def translate_path(self, path):
                 host.requests.append(path)
@@ -108,6 +124,13 @@ class Lab:
 
     def wait(self, *states):
         self.page.locator(", ".join(f"body[data-state={state}]" for state in states)).wait_for()
+
+    def until(self, condition):
+        """Playwright's own wait needs eval, which the page's policy forbids."""
+        deadline = time.monotonic() + TIMEOUT / 1000
+        while not self.page.evaluate(condition):
+            assert time.monotonic() < deadline, condition
+            self.page.wait_for_timeout(50)
 
     def settle(self):
         """Until nothing is loading and every chart is drawn."""

@@ -114,7 +114,7 @@ def test_it_works_offline_and_a_new_version_replaces_it_whole(new_lab, tmp_path)
     with Host() as host:
         lab = new_lab(host.url, service_workers="allow").visit()
         lab.page.evaluate("navigator.serviceWorker.ready.then(() => {})")
-        host.broken = "."
+        host.is_down = True
         lab.page.reload()
         lab.wait("ready")
         lab.open(tmp_path / "book.xlsx")
@@ -123,7 +123,7 @@ def test_it_works_offline_and_a_new_version_replaces_it_whole(new_lab, tmp_path)
         lab.download("Download model", tmp_path)
 
         # A deployment: the script has a new name, and the old one is gone from the host.
-        host.folder, host.broken = shutil.copytree(DIST, tmp_path / "next"), None
+        host.folder, host.is_down = shutil.copytree(DIST, tmp_path / "next"), False
         (script,) = host.folder.glob("assets/app-*.js")
         version = (DIST / "version.txt").read_text()
         script.with_name("app-next.js").write_text(
@@ -141,7 +141,7 @@ def test_it_works_offline_and_a_new_version_replaces_it_whole(new_lab, tmp_path)
             await registration.update();
             while (!registration.waiting) await new Promise((resolve) => setTimeout(resolve, 50));
         }""")
-        host.broken = "."
+        host.is_down = True
         names = []
         for _ in range(30):  # the new version takes over a moment after the last tab has gone
             lab.page.goto("about:blank")
