@@ -162,6 +162,12 @@ class Options:
         """The values that differ from the defaults and have an effect."""
         return {name: value for name, value in self._not_default().items() if self.applies(name)}
 
+    def with_changes(self, flags: Mapping[str, Any]) -> Self:
+        """Values that the changes leave without an effect go back to their defaults."""
+        new = self.parse(self.to_json() | dict(flags))
+        idle = {name for name in self.specs() if self.applies(name) and not new.applies(name)}
+        return self.parse({n: value for n, value in new.to_json().items() if n not in idle})
+
     def to_arguments(self) -> list[str]:
         """The words that give these values on the command line."""
         words = []

@@ -37,12 +37,14 @@ def layout(state: State, request: Request) -> Work[Json]:
 
 
 def restore(state: State, request: Request) -> Work[Json]:
+    """`changes` are made to the run's settings, for a run that goes on from it."""
     project, before = state.project, state.project.open
     settings = yield from project.restore(request.body["run"])
     if project.open is not before:
         state.table_changed()
     found: Json = {"project": overview(project)}
     if settings:
+        settings = settings.with_changes(request.body.get("changes", {}))
         found["settings"] = replace(settings, backend=None).to_flags()
     else:
         name = project.run(request.body["run"]).origin.name

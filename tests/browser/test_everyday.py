@@ -107,6 +107,11 @@ def test_leaving_asks_only_about_an_unsaved_model_of_ones_own(new_lab, tmp_path)
     assert asks()
     lab.download("Download model", tmp_path)
     assert not asks()
+    lab.train()
+    lab.download("Download model", tmp_path)
+    assert asks()  # the earlier run is still only here
+    lab.download("Save project", tmp_path)
+    assert not asks()
 
 
 def test_it_works_offline_and_a_new_version_replaces_it_whole(new_lab, tmp_path):

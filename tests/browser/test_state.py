@@ -260,3 +260,15 @@ def test_the_service_worker_leaves_another_app_on_its_port_alone(new_lab, tmp_pa
         assert status == wanted[answer][0]
         assert wanted[answer][1] in lab.page.locator("body").inner_text()
         lab.until("navigator.serviceWorker.getRegistrations().then(found => !found.length)")
+
+
+def test_an_exact_fit_goes_on_from_the_run_on_show(new_lab):
+    lab = new_lab().visit(table="diabetes", epochs=3, learning_rate=0.01, threshold=0.3)
+    lab.train()
+    lab.set("Seed", 9)
+    lab.go("Evaluate")
+    lab.press("Coefficients")
+    lab.press("Fit exactly, with standard errors")
+    expect(lab.page.get_by_role("heading", name=re.compile("^Run 2"))).to_be_visible()
+    wanted = "#table=diabetes&target=Diabetes&optimizer=exact&threshold=0.3&view=evaluate"
+    assert lab.page.url.endswith(wanted)

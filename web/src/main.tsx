@@ -28,7 +28,7 @@ function App() {
         <View />
         <Notes />
       </main>
-      <footer class="title">
+      <footer class="stack">
         <p>
           Your data stays on this computer. <a href="licences.txt">Licences and sources</a>
         </p>

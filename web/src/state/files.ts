@@ -18,6 +18,7 @@ import {
   notes,
   project,
   results,
+  runs,
   table,
   view,
 } from "./store";
@@ -38,7 +39,7 @@ export async function saveProject(): Promise<void> {
   [hasUnsavedRuns.value, savedNotes] = [false, notes.value];
   const own = project.value.private.join(", ");
   const holds = own
-    ? `It holds all the rows of ${own}, so share it only as you would share them.`
+    ? `It holds all the rows of ${own}, with every column and sheet. Share it only as you would share them.`
     : "It holds all the rows of its tables, with the runs and notes.";
   if (!message.value?.isError) message.value = { text: `Saved ${name}. ${holds}`, isError: false };
 }
@@ -110,8 +111,7 @@ export async function downloadModel(): Promise<void> {
   const model = partOf(current.value?.model ?? "");
   if (!model) return;
   save("model.json", [model], "application/json");
-  // Someone who saved the model that they chose has no need of their other attempts.
-  if (current.value?.own) hasUnsavedRuns.value = false;
+  if (runs.value.every((run) => !run.own || run === current.value)) hasUnsavedRuns.value = false;
 }
 
 addEventListener("beforeunload", (event) => {

@@ -2,7 +2,7 @@
 
 import { batch } from "@preact/signals";
 import type { Progress } from "../engine/protocol";
-import type { Changed, Results } from "../types";
+import type { Changed, Flags, Results } from "../types";
 import { call } from "./engine";
 import { startHelpers } from "./helpers";
 import { change, changeBusy } from "./project";
@@ -124,10 +124,10 @@ export async function abandon(): Promise<void> {
 }
 
 /** Shows a run, with its table as it was read and its settings as they were typed. */
-export async function restore(run: number): Promise<boolean> {
+export async function restore(run: number, changes: Flags = {}): Promise<boolean> {
   try {
     await abandon();
-    await changeBusy("Restoring the run", "restore", { run });
+    await changeBusy("Restoring the run", "restore", { run, changes });
     await loadResults();
     return true;
   } catch (error) {

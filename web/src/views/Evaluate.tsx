@@ -6,7 +6,7 @@ import { decision, saveDecision } from "../state/decision";
 import { changeBusy } from "../state/project";
 import { restore, train } from "../state/runs";
 import { snapshot } from "../state/snapshot";
-import { current, fail, settings } from "../state/store";
+import { current, fail } from "../state/store";
 import type { About, Flags, Run } from "../types";
 import { Empty } from "./Frame";
 import { TakeAway } from "./TakeAway";
@@ -83,14 +83,10 @@ function Decision({ about, body }: { about: About; body: Body }) {
   );
 }
 
-async function repeat(run: Run, changes: Flags, without: string[] = []): Promise<void> {
-  if (!(await saveDecision()) || !(await restore(run.id))) return;
-  const kept = Object.entries(settings.value).filter(([name]) => !without.includes(name));
-  settings.value = { ...Object.fromEntries(kept), ...changes };
-  train({ pace: "fast", stay: true });
+async function repeat(run: Run, changes: Flags): Promise<void> {
+  if ((await saveDecision()) && (await restore(run.id, changes)))
+    train({ pace: "fast", stay: true });
 }
-
-const STEPWISE = ["learning-rate", "momentum", "batch-size", "epochs", "patience"];
 
 function Resampling({ run, about, body }: { run: Run; about: About; body: Body }) {
   const again = (changes: Flags) => repeat(run, changes);
@@ -168,7 +164,7 @@ function Judged({ run }: { run: Run }) {
       />
       {view === "coefficients" && about.own && !about.exact && (
         <div class="row">
-          <Button onClick={() => repeat(run, { optimizer: "exact" }, STEPWISE)}>
+          <Button onClick={() => repeat(run, { optimizer: "exact" })}>
             Fit exactly, with standard errors
           </Button>
         </div>
