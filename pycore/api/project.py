@@ -12,8 +12,8 @@ from pycore.api.model import Model, Source, leaderboard_frame
 from pycore.api.reading import reading_of
 from pycore.errors import ModelFileError, PycoreError, SettingsError, TableError
 from pycore.learners import AllSettings
-from pycore.parallel import ParallelPool
 from pycore.model import storage
+from pycore.parallel import ParallelPool
 from pycore.project import file, project
 from pycore.project.contents import Contents
 from pycore.project.project import KeptRun, KeptTable

@@ -105,7 +105,8 @@ def layout_of(project: Project) -> Work[Layout]:
         VERSION,
         (),
         tuple(
-            TableEntry(t.name, t.contents.key, t.reading, t.is_sample, t.is_made, t.copy) for t in tables
+            TableEntry(t.name, t.contents.key, t.reading, t.is_sample, t.is_made, t.copy)
+            for t in tables
         ),
         tuple(
             RunEntry(
@@ -158,9 +159,7 @@ def read(file: BinaryIO) -> Work[Project]:
     start = file.read(100)
     first_line = _FIRST_LINE.match(start)
     if first_line is None and f'"{storage.FORMAT}"'.encode() in start:
-        raise ModelFileError(
-            "This is a model, and no project. Use Open a model, or `pycore.load`."
-        )
+        raise ModelFileError("This is a model, and no project. Use Open a model, or `pycore.load`.")
     if first_line is None:
         raise ModelFileError(
             "This is not a Pycore Lab project, or its start is damaged. Choose a .pycore file."
