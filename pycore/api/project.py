@@ -16,7 +16,7 @@ from pycore.model import storage
 from pycore.parallel import ParallelPool
 from pycore.project import file, project
 from pycore.project.contents import Contents
-from pycore.project.project import KeptRun, KeptTable
+from pycore.project.kept import KeptRun, KeptTable
 from pycore.settings import Reading
 from pycore.table.columns import Table
 from pycore.table.files import load_table

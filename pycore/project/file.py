@@ -20,7 +20,8 @@ from pycore.outcomes import OUTCOMES
 from pycore.output import replacing
 from pycore.parts import require
 from pycore.project.contents import Contents
-from pycore.project.project import Copy, KeptRun, KeptTable, Project
+from pycore.project.kept import Copy, KeptRun, KeptTable
+from pycore.project.project import Project
 from pycore.project.workflows import Leaderboard
 from pycore.release import VERSION
 from pycore.settings import Reading

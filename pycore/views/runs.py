@@ -9,7 +9,7 @@ from pycore.model.run import FailedRun, Run
 from pycore.numerals import metric, number
 from pycore.options import Options, as_text
 from pycore.plain import Json
-from pycore.project.project import KeptRun
+from pycore.project.kept import KeptRun
 from pycore.settings import Reading
 from pycore.views import blocks, methods, results
 

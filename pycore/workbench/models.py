@@ -15,7 +15,7 @@ from pycore.model.run import FailedRun, Run
 from pycore.notices import DECIDED, WARNING, Notice
 from pycore.plain import Json
 from pycore.project import workflows
-from pycore.project.project import KeptTable
+from pycore.project.kept import KeptTable
 from pycore.settings import Reading
 from pycore.table.columns import Table
 from pycore.views import blocks, diagnostics, equation, forms, methods, results, sources, training

@@ -4,7 +4,8 @@ from collections.abc import Iterable
 
 from pycore.model.run import Run
 from pycore.plain import Json
-from pycore.project.project import KeptTable, Project
+from pycore.project.kept import KeptTable
+from pycore.project.project import Project
 from pycore.settings import Reading
 from pycore.table.columns import Table
 from pycore.table.samples import SAMPLES

@@ -10,7 +10,7 @@ from pycore.model.fit import Fit
 from pycore.model.run import FailedRun, Run
 from pycore.plain import Json
 from pycore.project import workflows
-from pycore.project.project import KeptRun
+from pycore.project.kept import KeptRun
 from pycore.recipe.selection import Selection, select
 from pycore.views import blocks, training
 from pycore.work import Progress, Work

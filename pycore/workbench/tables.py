@@ -11,7 +11,7 @@ from pycore.learners import AllSettings
 from pycore.lessons import LESSONS
 from pycore.options import as_text
 from pycore.plain import Json
-from pycore.project.project import KeptTable
+from pycore.project.kept import KeptTable
 from pycore.project.workflows import settings_to_go_on_from
 from pycore.recipe.selection import reason_to_leave_out, select
 from pycore.settings import KINDS, Reading

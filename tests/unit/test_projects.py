@@ -17,7 +17,8 @@ from pycore.model import storage
 from pycore.model.run import FailedRun
 from pycore.project import file
 from pycore.project.contents import Contents
-from pycore.project.project import KeptRun, KeptTable, Project
+from pycore.project.kept import KeptRun, KeptTable
+from pycore.project.project import Project
 from pycore.settings import Reading
 from pycore.work import finish
 from tests.helpers import FEATURES, cells, clinic, fit
