@@ -34,6 +34,12 @@ class Contents:
             BinaryIO, io.BufferedReader(_Window(self._file, self.start, self.size), 1 << 16)
         )
 
+    def equals(self, other: "Contents") -> Work[bool]:
+        """By size and checksum, which is enough to tell two saves of a file apart."""
+        if self.size != other.size:
+            return False
+        return (yield from self.checksum()) == (yield from other.checksum())
+
     def checksum(self) -> Work[int]:
         if self._checksum is None:
             reader, found = self.open(), 0

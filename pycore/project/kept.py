@@ -71,6 +71,10 @@ class KeptTable:
         return cls(table.name, contents, table.reading, table.is_sample, copy=copy)
 
     @property
+    def is_own(self) -> bool:
+        return not (self.is_sample or self.is_made)
+
+    @property
     def source(self) -> tuple[str, object]:
         return self.name, self.contents.open()
 

@@ -1,6 +1,7 @@
 """A person's work: its tables as they were read, its runs, and its notes."""
 
 from dataclasses import dataclass, field, replace
+from pathlib import PurePath
 
 from pycore import limits
 from pycore.errors import PycoreError, TableError
@@ -31,6 +32,7 @@ class Project:
     settings: dict[str, str] = field(default_factory=dict)
     notes: str = ""
     earlier: KeptTable | None = None
+    deleted: tuple[int, KeptRun] | None = None  # the last, so that it can be put back
     _read: dict[tuple[KeptTable, object], Table] = field(default_factory=dict)
 
     @property
@@ -55,12 +57,27 @@ class Project:
         self._read = {key: found for key, found in self._read.items() if key == (self.open, None)}
         self._read[kept, way] = table
 
+    def _named_apart(self, kept: KeptTable) -> Work[KeptTable]:
+        """A corrected export often keeps its name, and scores must say which file is meant."""
+        used = (table for held in self.runs.values() for table in (held.table, held.second))
+        tables = list(dict.fromkeys(filter(None, used)))
+        if not kept.is_own or kept in tables:
+            return kept
+        path, count, name = PurePath(kept.name), 1, kept.name
+        while other := next((table for table in tables if table.name == name), None):
+            if (yield from other.contents.equals(kept.contents)):
+                break
+            count += 1
+            name = f"{path.stem} ({count}){path.suffix}"
+        return kept if name == kept.name else replace(kept, name=name)
+
     def open_table(self, kept: KeptTable) -> Work[Table]:
         """If it cannot be read, nothing changes."""
         files = {table.contents for table in (*self.tables, kept)}
         limits.PROJECT_BYTES.check(sum(file.size for file in files), "The project's tables have")
+        kept = yield from self._named_apart(kept)
         table = yield from self.read(kept)
-        if self.open and self.open.contents is not kept.contents and not self.open.is_sample:
+        if self.open and self.open.contents is not kept.contents and self.open.is_own:
             self.earlier = self.open
         self.open = kept
         self._remember(kept, None, table)
@@ -80,7 +97,7 @@ class Project:
         return table
 
     def close_table(self) -> None:
-        if self.open and not self.open.is_sample:
+        if self.open and self.open.is_own:
             self.earlier = self.open
         self.open, self._read = None, {}
 
@@ -152,10 +169,16 @@ class Project:
         self.runs[number] = replace(self.kept(number), name=name)
 
     def delete(self, number: int) -> None:
-        self.kept(number)
+        self.deleted = number, self.kept(number)
         del self.runs[number]
         if self.shown == number:
             self.shown = None
+
+    def undelete(self) -> None:
+        if self.deleted is None:
+            raise PycoreError("That run is no longer here.")
+        limits.RUNS.check(len(self.runs) + 1, "The project would have")
+        self.runs, self.deleted = dict(sorted([*self.runs.items(), self.deleted])), None
 
     def restore(self, number: int) -> Work[Settings | None]:
         """Show a run, with its table open as it was read. Gives the settings as they were typed."""
@@ -193,7 +216,7 @@ class Project:
     def score_on(self, number: int, second: KeptTable | None) -> Work[None]:
         """A table that cannot serve replaces nothing."""
         if second:
-            run = self.run(number)
+            run, second = self.run(number), (yield from self._named_apart(second))
             yield from Evaluation.of(run, (yield from self._read_for(run, second)))
         self.runs[number] = replace(self.kept(number), second=second)
 

@@ -88,6 +88,8 @@ def listing(run: Run | FailedRun) -> Json:
             score += " (training rows)"
         if run.evaluated:
             score += ", before the refit"
+        if run.judged.training.ending == "stopped":
+            score += ", when stopped"
     return {
         "subject": f"{run.settings.target} (table: {_table_name(run)})",
         "detail": methods.brief(run),

@@ -38,7 +38,7 @@ def overview(project: Project) -> Json:
     labels = runs.labels(project.runs)
     return {
         "table": _table(project.open, project.table) if project.open else None,
-        "earlier": project.earlier.name if project.earlier else None,
+        "earlier": project.earlier.contents.key if project.earlier else None,
         "shown": project.shown,
         "runs": [
             runs.listing(kept.run)
@@ -48,10 +48,10 @@ def overview(project: Project) -> Json:
                 "name": kept.name,
                 "model": kept.contents.key if isinstance(kept.run, Run) else None,
                 "here": kept.table is not None and kept.table is project.open,
-                "own": kept.table is not None and not kept.table.is_sample,
+                "own": kept.table is not None and kept.table.is_own,
                 "second": kept.second.name if kept.second else None,
             }
             for number, kept in project.runs.items()
         ],
-        "private": list(dict.fromkeys(t.name for t in project.tables if not t.is_sample)),
+        "private": list(dict.fromkeys(t.name for t in project.tables if t.is_own)),
     }

@@ -22,17 +22,23 @@ def open_project(state: State, request: Request) -> Work[Json]:
     return {"project": overview(project), "spans": spans(project.tables), **desk}
 
 
+def check_project(_: State, request: Request) -> Work[None]:
+    yield from file.read(request.named_file[1])
+
+
 def layout(state: State, request: Request) -> Work[Json]:
     """What the page needs to write the project file, less the parts that it says it has."""
     head, parts = yield from file.layout_of(state.project)
     known = set(request.body["known"])
     texts = {part.key: part.text for part in parts if part.key not in known and part.text}
-    earlier = state.project.earlier
+    spare, deleted = [state.project.earlier], state.project.deleted
+    if deleted:
+        spare += [deleted[1].table, deleted[1].second]
     return {
         "head": head,
         "order": [part.key for part in parts],
         "texts": texts,
-        "earlier": earlier.contents.key if earlier else None,
+        "spare": [table.contents.key for table in spare if table],
     }
 
 
@@ -65,6 +71,11 @@ def rename(state: State, request: Request) -> Json:
 
 def delete(state: State, request: Request) -> Json:
     state.project.delete(request.body["run"])
+    return {"project": overview(state.project)}
+
+
+def undelete(state: State, _: Request) -> Json:
+    state.project.undelete()
     return {"project": overview(state.project)}
 
 
@@ -114,11 +125,13 @@ def link(state: State, request: Request) -> Json:
 
 OPERATIONS: dict[str, Callable[[State, Request], object]] = {
     "open_project": open_project,
+    "check_project": check_project,
     "layout": layout,
     "restore": restore,
     "show": show,
     "rename": rename,
     "delete": delete,
+    "undelete": undelete,
     "compare": compare,
     "link": link,
 }

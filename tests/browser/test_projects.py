@@ -67,8 +67,10 @@ def test_a_project_comes_back_whole_on_the_other_engine_and_in_python(
     project = pycore.open_project(saved)
     assert project.notes == NOTES
     project.save(tmp_path / "from-python.pycore")
+    other.go("Data")
     other.choose_file("Open a project", tmp_path / "from-python.pycore")
-    expect(other.page.get_by_role("alert")).to_contain_text("Opened from-python.pycore")
+    expect(other.card("Runs")).to_be_visible()
+    other.settle()
     assert other.page.locator(".results").inner_text() == shown
 
 
@@ -101,19 +103,46 @@ def test_a_refused_project_replaces_nothing(lab, tmp_path):
         assert (lab.rows, runs(lab)) == ("100", before)
 
 
-def test_deleting_a_run_and_opening_a_project_can_be_undone(new_lab, visits, tmp_path):
-    lab = new_lab().visit(table="cubic")
+def test_undo_brings_back_a_deleted_run_and_nothing_else(new_lab, visits, tmp_path):
+    lab = new_lab().visit(target="ill")
+    lab.open(visits)
+    lab.train()
+    lab.visit(table="cubic", optimizer="exact").train()
+    lab.press("Delete run 1")
+    expect(lab.card("Runs")).not_to_contain_text("visits.csv")
+    lab.press("Rename run 2")
+    lab.set("Name of run 2", "Final")
+    lab.press("Undo")
+    expect(lab.card("Runs")).to_contain_text("visits.csv")
+    project = pycore.open_project(lab.download("Save project", tmp_path))
+    assert "2. Final" in runs(lab)
+    assert project.table(1).rows == 400
+
+
+def test_unsaved_work_outlasts_the_project_that_replaces_it(new_lab, visits, tmp_path):
+    lab = new_lab().visit(table="cubic", optimizer="exact")
     other = lab.download("Save project", tmp_path)
     two_runs(lab, visits)
-    before = runs(lab)
-    lab.press("Delete run 1")
-    expect(lab.card("Runs")).not_to_contain_text("1. Logistic")
-    lab.press("Undo")
-    expect(lab.card("Runs")).to_have_text(before, use_inner_text=True)
+    for name, value in (("Model", "mlp"), ("Epochs", 100_000), ("Patience", 100_000)):
+        lab.set(name, value)
+    lab.button("Train").click()
+    expect(lab.card("Loss")).to_be_visible()
     lab.choose_file("Open a project", other)
-    lab.press("Undo")
-    lab.go("Train")
-    assert (lab.rows, runs(lab)) == ("400", before)
+    expect(lab.page.locator("body")).to_have_attribute("data-rows", "100")
+    lab.train()
+    lab.press("Go back to it")
+    expect(lab.card("Runs")).to_contain_text("when stopped")
+    assert (lab.rows, runs(lab).count("visits.csv")) == ("400", 3)
+    assert len(pycore.open_project(lab.download("Save it", tmp_path)).runs) == 1
+
+
+def test_two_files_of_one_name_are_told_apart(new_lab, visits):
+    lab = new_lab().visit(target="ill")
+    for seed in (0, 0, 1):
+        clinic(seed=seed)[[*FEATURES, "ill"]].to_csv(visits, index=False)
+        lab.open(visits)
+        lab.train()
+    assert re.findall(r"table: (.*?csv)", runs(lab)) == ["visits (2).csv", *["visits.csv"] * 2]
 
 
 def test_nothing_is_kept_on_the_device_until_asked_and_it_can_be_forgotten(new_lab, visits):
@@ -152,7 +181,11 @@ def test_the_project_can_be_saved_after_the_native_server_stops(new_lab, visits,
         lab = new_lab(url)
         two_runs(lab, visits)
         before = runs(lab)
-    lab.button("Train").click()
+        lab.go("Evaluate")
+        lab.press("Threshold")
+        lab.page.get_by_role("slider").first.fill("0.2")
+        lab.settle()
+    lab.button("Save in the model").click()
     alert = lab.page.get_by_role("alert")
     expect(alert).to_contain_text("Your work is still in this tab")
     assert all(way in lab.alert for way in ("Save project", "pycore serve", "Open a project"))
@@ -160,6 +193,8 @@ def test_the_project_can_be_saved_after_the_native_server_stops(new_lab, visits,
     lab.page.get_by_label("Notes", exact=True).fill(NOTES)
     other = new_lab().visit()
     other.choose_file("Open a project", lab.download("Save project", tmp_path))
+    assert "The threshold that you last moved is not in it" in lab.text
+    assert lab.page.get_by_role("slider").first.input_value() == "0.2"
     other.wait("done")
     assert runs(other) == before
     assert other.page.get_by_label("Notes", exact=True).input_value() == NOTES

@@ -272,3 +272,17 @@ def test_an_exact_fit_goes_on_from_the_run_on_show(new_lab):
     expect(lab.page.get_by_role("heading", name=re.compile("^Run 2"))).to_be_visible()
     wanted = "#table=diabetes&target=Diabetes&optimizer=exact&threshold=0.3&view=evaluate"
     assert lab.page.url.endswith(wanted)
+
+
+def test_back_gives_each_own_table_its_own_settings(new_lab, tmp_path):
+    lab = new_lab()
+    trained(lab, tmp_path)
+    clinic(60)[["age", "cost"]].to_csv(tmp_path / "costs.csv", index=False)
+    lab.open(tmp_path / "costs.csv")
+    for move, rows, outcome in (
+        (lab.page.go_back, "400", "ill"),
+        (lab.page.go_forward, "60", "cost"),
+    ):
+        move()
+        expect(lab.page.locator("body")).to_have_attribute("data-rows", rows)
+        expect(lab.page.get_by_label("Outcome", exact=True)).to_have_value(outcome)

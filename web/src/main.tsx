@@ -2,16 +2,16 @@ import { effect } from "@preact/signals";
 import { render } from "preact";
 import { warmUp } from "./parts/plotly";
 import { startEngine, token } from "./state/engine";
-import { openProject, undoably } from "./state/files";
+import { openProject } from "./state/files";
 import { keepAddress } from "./state/link";
 import { booting, phase, table, view } from "./state/store";
-import { openFile } from "./state/tables";
+import { openFile, paste } from "./state/tables";
 import { Data } from "./views/Data";
 import { Evaluate } from "./views/Evaluate";
 import { Explore } from "./views/Explore";
 import { Header, Messages, Status, Steps } from "./views/Frame";
 import { Predict } from "./views/Predict";
-import { Keeping, Notes } from "./views/Project";
+import { EarlierWork, Keeping, Notes } from "./views/Project";
 import { Train } from "./views/Train";
 
 const VIEWS = { data: Data, explore: Explore, train: Train, evaluate: Evaluate, predict: Predict };
@@ -25,6 +25,7 @@ function App() {
       <main>
         <Status />
         <Messages />
+        <EarlierWork />
         <View />
         <Notes />
       </main>
@@ -70,8 +71,5 @@ addEventListener("paste", (event) => {
   const text = event.clipboardData?.getData("text/plain") ?? "";
   const cells = text.trim().includes("\n") ? new File([text], "pasted cells") : null;
   const file = cells ?? event.clipboardData?.files[0];
-  if (!file) return;
-  const replaced = table.value?.name;
-  if (!replaced) openFile(file, file.name);
-  else undoably(`Opened ${file.name} in place of ${replaced}.`, () => openFile(file, file.name));
+  if (file) paste(file);
 });

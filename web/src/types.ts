@@ -94,6 +94,7 @@ export interface Run {
 
 export interface Project {
   table: OpenTable | null;
+  /** The part of the table that the open one replaced. */
   earlier: string | null;
   shown: number | null;
   runs: Run[];

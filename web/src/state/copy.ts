@@ -9,7 +9,8 @@ interface Layout {
   head: string;
   order: string[];
   texts: Record<string, string>;
-  earlier: string | null;
+  /** Parts that are not in the file, but that Undo or Back may need. */
+  spare: string[];
 }
 type Ask = <T>(op: string, body: object) => Promise<T>;
 
@@ -25,14 +26,14 @@ export const copyIsCurrent = () => refreshing;
 
 async function refresh(ask: Ask): Promise<void> {
   const known = [...parts.keys()];
-  const { head, order, texts, earlier } = await ask<Layout>("layout", { known });
+  const { head, order, texts, spare } = await ask<Layout>("layout", { known });
   for (const [key, text] of Object.entries(texts)) parts.set(key, new Blob([text]));
   const pieces = order.map((key) => parts.get(key));
   // A part that is on its way comes with another refresh.
   if (!pieces.every((piece) => piece !== undefined)) return;
   fileBody.value = new Blob([head, ...pieces]);
   for (const key of known) {
-    if (key !== earlier && !order.includes(key)) parts.delete(key);
+    if (!spare.includes(key) && !order.includes(key)) parts.delete(key);
   }
 }
 

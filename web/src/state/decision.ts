@@ -1,28 +1,29 @@
 // The threshold and confidence floor on the sliders. Nothing uses the model before they are in it.
 
 import { signal } from "@preact/signals";
+import { Dropped } from "../engine/client";
 import { change } from "./project";
 import { loadResults } from "./runs";
-import { booting, fail, hasUnsavedRuns, results, runs } from "./store";
+import { booting, fail, results } from "./store";
 
 export const decision = signal<{ run: number; threshold: number; confidence: number } | null>(null);
 let saving = Promise.resolve(true);
 
 async function save(): Promise<boolean> {
   const wanted = decision.value;
-  // With Python stopped, what can be saved is the model as it was.
-  if (!wanted || booting.value) return true;
+  if (!wanted) return true;
+  if (booting.value) return false;
   try {
     await change("decide", wanted);
-    if (runs.value.find((run) => run.id === wanted.run)?.own) hasUnsavedRuns.value = true;
-    if (results.value) await loadResults();
-    return true;
   } catch (error) {
     fail(error);
+    // If Python stopped, the sliders wait for the next engine.
+    if (!(error instanceof Dropped)) decision.value = null;
     return false;
-  } finally {
-    if (decision.value === wanted) decision.value = null;
   }
+  if (decision.value === wanted) decision.value = null;
+  if (results.value) await loadResults().catch(fail);
+  return true;
 }
 
 /** False if the model could not take them, and the person has been told why. */

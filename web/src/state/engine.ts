@@ -72,7 +72,7 @@ export async function handOver(other: Engine): Promise<Changed | null> {
 /** The page's copy of the project stays, to be saved or given to the next engine. */
 function giveUp(reason: string): void {
   hold();
-  bootFailure.value = reason;
+  [bootFailure.value, message.value] = [reason, null];
 }
 
 function died(reason: string, wasReady: boolean): void {

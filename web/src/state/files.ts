@@ -1,15 +1,17 @@
 // Saving and opening projects and models.
 
-import { batch } from "@preact/signals";
+import { batch, signal } from "@preact/signals";
 import { fileName, save } from "../parts/save";
 import { copyIsCurrent, partOf, projectFile } from "./copy";
 import { decision, saveDecision } from "./decision";
 import { isKeeping } from "./device";
 import { clearDrafts } from "./drafts";
-import { change, changeBusy } from "./project";
+import { callBusy } from "./engine";
+import { changeBusy } from "./project";
 import { abandon, loadResults, show } from "./runs";
 import { snapshot } from "./snapshot";
 import {
+  activity,
   current,
   fail,
   hasUnsavedRuns,
@@ -23,75 +25,90 @@ import {
   view,
 } from "./store";
 
-let savedNotes = "";
-
-export async function currentFile(): Promise<Blob | null> {
-  await copyIsCurrent();
-  return projectFile();
+/** Work that another project replaced before it was saved. */
+export interface SetAside {
+  name: string;
+  file: Blob;
+  isOwn: boolean;
 }
+
+export const setAside = signal<SetAside[]>([]);
+const SLIDERS_LEFT_OUT = "The threshold that you last moved is not in it: Python had stopped.";
+let savedNotes = "";
+let downloadedModel: string | null = null;
+
+const projectName = () =>
+  `${fileName((table.value?.name ?? "project").replace(/\.\w+$/, ""))}.pycore`;
 
 export async function saveProject(): Promise<void> {
   await saveDecision();
-  const file = await currentFile();
+  await copyIsCurrent();
+  const [file, name] = [projectFile(), projectName()];
   if (!file) return;
-  const name = `${fileName((table.value?.name ?? "project").replace(/\.\w+$/, ""))}.pycore`;
   save(name, [file], "application/octet-stream");
   [hasUnsavedRuns.value, savedNotes] = [false, notes.value];
   const own = project.value.private.join(", ");
   const holds = own
     ? `It holds all the rows of ${own}, with every column and sheet. Share it only as you would share them.`
     : "It holds all the rows of its tables, with the runs and notes.";
-  if (!message.value?.isError) message.value = { text: `Saved ${name}. ${holds}`, isError: false };
+  const sentences = [`Saved ${name}.`, holds];
+  if (activity.value) sentences.push("The run in progress is not in it.");
+  if (decision.value) sentences.push(SLIDERS_LEFT_OUT);
+  message.value = { text: sentences.join(" "), isError: false };
 }
 
 /** Throws if the file is refused, and then nothing has changed. */
-export async function loadProject(file: Blob): Promise<void> {
+async function replaceProject(file: Blob, isSaved: boolean): Promise<void> {
   const bytes = await snapshot(file, "project");
+  if (activity.value) {
+    // A file that is refused must not stop the run, and one that is not must not lose it.
+    await callBusy("Checking the project", "check_project", {}, { file: bytes });
+    await abandon();
+  }
+  await saveDecision();
+  await copyIsCurrent();
+  const [before, name] = [projectFile(), projectName()];
+  const hasNotes = notes.value !== savedNotes;
+  const isOwn = hasNotes || runs.value.some((run) => run.own);
+  const isUnsaved = hasUnsavedRuns.value || hasNotes;
   const opened = await changeBusy("Opening the project", "open_project", {}, bytes);
   batch(() => {
-    [notes.value, savedNotes, hasUnsavedRuns.value] = [
-      opened.notes ?? "",
-      opened.notes ?? "",
-      false,
-    ];
+    if (before && isUnsaved) setAside.value = [...setAside.value, { name, file: before, isOwn }];
+    notes.value = opened.notes ?? "";
+    savedNotes = isSaved ? notes.value : "";
+    hasUnsavedRuns.value = !isSaved && runs.value.length > 0;
     [results.value, decision.value, lesson.value] = [null, null, null];
     clearDrafts();
   });
-  await abandon();
   if (current.value && (current.value.here || !table.value)) await loadResults();
 }
 
-/** Does what would lose something, and offers the project back as it was. */
-export async function undoably(text: string, work: () => Promise<boolean>): Promise<void> {
-  await saveDecision();
-  const isEmpty = !table.value && !project.value.runs.length;
-  const [before, notesBefore] = [await currentFile(), notes.value];
-  const unsaved = [hasUnsavedRuns.value, savedNotes] as const;
-  if (!(await work()) || !before || isEmpty) return;
-  const keptNotes = notes.value === notesBefore;
-  const undo = async () => {
-    const typed = notes.value;
-    await loadProject(before);
-    [hasUnsavedRuns.value, savedNotes] = unsaved;
-    if (keptNotes) notes.value = typed;
+/** One that is in no file of the person's: it was kept on this device, or set aside. */
+export const resumeProject = (file: Blob) => replaceProject(file, false);
+
+export async function openProject(file: File): Promise<void> {
+  try {
+    await replaceProject(file, true);
+    view.value = runs.value.length ? "train" : "data";
+  } catch (error) {
+    fail(error);
+  }
+}
+
+export function discard(work: SetAside): void {
+  setAside.value = setAside.value.filter((other) => other !== work);
+}
+
+export const goBackTo = (work: SetAside) =>
+  resumeProject(work.file).then(() => discard(work), fail);
+
+export function saveSetAside(work: SetAside): void {
+  save(work.name, [work.file], "application/octet-stream");
+  discard(work);
+  message.value = {
+    text: `Saved ${work.name}. It holds all the rows of its tables.`,
+    isError: false,
   };
-  message.value = { text, isError: false, undo: () => undo().catch(fail) };
-}
-
-export function openProject(file: File): Promise<void> {
-  return undoably(`Opened ${file.name} in place of your earlier work.`, async () => {
-    await loadProject(file);
-    view.value = project.value.runs.length ? "train" : "data";
-    return true;
-  }).catch(fail);
-}
-
-export function deleteRun(run: number): Promise<void> {
-  return undoably(`Deleted run ${run}.`, async () => {
-    await change("delete", { run });
-    if (!current.value) results.value = null;
-    return true;
-  }).catch(fail);
 }
 
 export async function openModel(file: File): Promise<void> {
@@ -106,15 +123,24 @@ export async function openModel(file: File): Promise<void> {
 }
 
 export async function downloadModel(): Promise<void> {
-  if (!(await saveDecision())) return;
+  const isDecided = await saveDecision();
+  if (!isDecided && !decision.value) return;
   await copyIsCurrent();
-  const model = partOf(current.value?.model ?? "");
+  const key = current.value?.model ?? "";
+  const model = partOf(key);
   if (!model) return;
   save("model.json", [model], "application/json");
-  if (runs.value.every((run) => !run.own || run === current.value)) hasUnsavedRuns.value = false;
+  downloadedModel = key;
+  if (!isDecided) message.value = { text: `Saved model.json. ${SLIDERS_LEFT_OUT}`, isError: false };
 }
 
+// A sample's runs are nobody's own, and its link brings them back.
 addEventListener("beforeunload", (event) => {
-  const hasUnsaved = hasUnsavedRuns.value || notes.value !== savedNotes;
-  if (hasUnsaved && !isKeeping()) event.preventDefault();
+  const own = runs.value.filter((run) => run.own);
+  const hasRuns =
+    hasUnsavedRuns.value && own.some((run) => !run.model || run.model !== downloadedModel);
+  const hasUnsaved = (hasRuns || notes.value !== savedNotes) && !isKeeping();
+  const hasMovedSlider = own.some((run) => run.id === decision.value?.run);
+  if (hasUnsaved || hasMovedSlider || setAside.value.some((work) => work.isOwn))
+    event.preventDefault();
 });

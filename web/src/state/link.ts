@@ -4,7 +4,7 @@ import { effect } from "@preact/signals";
 import type { Flags } from "../types";
 import { resume } from "./device";
 import { call } from "./engine";
-import { loadProject } from "./files";
+import { resumeProject } from "./files";
 import { goToStep } from "./lessons";
 import { fail, lesson, message, project, same, settings, table, VIEWS, view } from "./store";
 import { closeTable, openTable, waiting } from "./tables";
@@ -31,7 +31,11 @@ function fragment(): Flags {
   return { ...others, ...place };
 }
 
-const isOwnTable = () => table.peek()?.sample === false && !table.peek()?.made;
+/** A random key, which says nothing of the table. */
+function ownPart(): string | false {
+  const open = table.peek();
+  return open && !open.sample && !open.made ? open.part : false;
+}
 const sorted = (flags: Flags) => Object.entries(flags).sort();
 const asText = (flags: Flags) => new URLSearchParams(flags).toString().replaceAll("%2C", ",");
 const placeOf = (flags: Flags) => [flags.table, flags.view, flags.lesson, flags.step];
@@ -40,9 +44,9 @@ const inAddress = (): Flags => Object.fromEntries(new URLSearchParams(location.h
 function write(flags: Flags, mayPush: boolean): void {
   const text = asText(flags);
   const address = `${location.pathname}${location.search}${text && `#${text}`}`;
-  const state = { own: isOwnTable() };
+  const state = { own: ownPart() };
   // A lesson's step opens its own table, which is no further stop for Back.
-  const isOtherTable = !flags.lesson && state.own !== Boolean(history.state?.own);
+  const isOtherTable = !flags.lesson && state.own !== (history.state?.own ?? false);
   const hasMoved = isOtherTable || !same(placeOf(flags), placeOf(inAddress()));
   if (mayPush && hasMoved) history.pushState(state, "", address);
   else history.replaceState(state, "", address);
@@ -61,20 +65,21 @@ async function follow(): Promise<void> {
   const part = (isReading: boolean) =>
     Object.fromEntries(Object.entries(rest).filter(([key]) => READING.includes(key) === isReading));
   const [reading, flags] = [part(true), part(false)];
-  const [open, wantsOwn] = [table.value, !sample && Boolean(history.state?.own)];
+  const [open, wantsOwn] = [table.value, !sample && history.state?.own];
   const isSampleOpen =
     open?.sample && open.name === sample && same(sorted(open.asked), sorted(reading));
   lesson.value = null;
   view.value = wantedView ?? "data";
-  if (isSampleOpen || (wantsOwn && isOwnTable())) {
+  if (isSampleOpen || (wantsOwn && wantsOwn === ownPart())) {
     const { target = "", positive } = settings.value;
     const unlinked = wantsOwn && positive && flags.target === target ? { positive } : {};
     settings.value = { target, ...unlinked, ...flags } as Flags;
   } else if (sample) {
     await openTable("open", { sample, reading, settings: flags });
-  } else if (wantsOwn && project.value.earlier) {
+  } else if (wantsOwn && wantsOwn === project.value.earlier) {
     await openTable("reopen", { settings: flags });
-  } else {
+  } else if (!(wantsOwn && ownPart())) {
+    // Otherwise the table of this address is gone, and its settings do not suit the open one.
     if (open) await closeTable().catch(fail);
     [waiting.reading, settings.value] = [reading, flags];
   }
@@ -84,7 +89,7 @@ async function follow(): Promise<void> {
 async function arrive(): Promise<void> {
   const { table: sample, lesson: name, view: asked } = inAddress();
   view.value = VIEWS.find((known) => known === asked) ?? view.value;
-  if (!(await resume(loadProject)) || sample || name) await follow();
+  if (!(await resume(resumeProject)) || sample || name) await follow();
 }
 
 async function apply(work: () => Promise<void>): Promise<void> {

@@ -9,10 +9,9 @@ import { change, changeBusy } from "./project";
 import {
   type Activity,
   activity,
-  current,
   fail,
   frame,
-  hasUnsavedRuns,
+  lesson,
   message,
   pace,
   project,
@@ -50,7 +49,6 @@ async function showNew({ run }: Changed): Promise<number | null> {
     message.value ??= { text: "Stopped before there was a model to keep.", isError: false };
     return null;
   }
-  if (current.value?.own) hasUnsavedRuns.value = true;
   await loadResults();
   return run;
 }
@@ -127,7 +125,9 @@ export async function abandon(): Promise<void> {
 export async function restore(run: number, changes: Flags = {}): Promise<boolean> {
   try {
     await abandon();
+    const before = table.value;
     await changeBusy("Restoring the run", "restore", { run, changes });
+    if (table.value !== before) lesson.value = null; // its words are about its own table
     await loadResults();
     return true;
   } catch (error) {
@@ -137,6 +137,16 @@ export async function restore(run: number, changes: Flags = {}): Promise<boolean
 }
 
 export const rename = (run: number, name: string) => change("rename", { run, name }).catch(fail);
+
+export async function deleteRun(run: number): Promise<void> {
+  await change("delete", { run });
+  if (!project.value.shown) results.value = null;
+  const undo = () => {
+    message.value = null;
+    change("undelete", {}).catch(fail);
+  };
+  message.value = { text: `Deleted run ${run}.`, isError: false, undo };
+}
 
 export const refit = (run: number) =>
   changeBusy("Refitting", "refit", { run }).then(showNew).catch(fail);

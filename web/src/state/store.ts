@@ -47,6 +47,7 @@ export const table = computed(() => project.value.table);
 export const runs = computed(() => project.value.runs);
 export const current = computed(() => runs.value.find((run) => run.id === project.value.shown));
 export const notes = signal("");
+/** Whether the runs have changed since the project was saved or opened. */
 export const hasUnsavedRuns = signal(false);
 export const settings = signal<Flags>({});
 

@@ -1,6 +1,5 @@
 // Opening tables, and reading them again with other settings.
 
-import { batch } from "@preact/signals";
 import type { Choice, Flags } from "../types";
 import { call } from "./engine";
 import { change, changeBusy } from "./project";
@@ -36,15 +35,16 @@ export async function openTable(
   op: "open" | "reread" | "reopen",
   body: { reading?: Flags; [name: string]: unknown },
   file?: Blob,
+  alongside?: () => void,
 ): Promise<boolean> {
   try {
-    await changeBusy("Opening the table", op, body, file);
+    await changeBusy("Opening the table", op, body, file, alongside);
     await leaveResults();
     return true;
   } catch (error) {
     const retry = (reading: Flags) => {
       const again = { ...body, reading };
-      return op === "open" ? openAfresh(again, file) : openTable(op, again);
+      return openTable(op, again, file, alongside);
     };
     const canRetry = file || (op === "reread" && !table.value?.sample);
     fail(error, canRetry ? { reading: body.reading ?? {}, retry } : undefined);
@@ -60,13 +60,10 @@ export async function closeTable(): Promise<void> {
 /** Reading settings from a link that named no table. They wait for the next file. */
 export const waiting = { reading: {} as Flags };
 
-async function openAfresh(body: Record<string, unknown>, file?: Blob): Promise<boolean> {
-  if (!(await openTable("open", body, file))) return false;
-  batch(() => {
-    lesson.value = null;
-    view.value = "data";
+function openAfresh(body: Record<string, unknown>, file?: Blob): Promise<boolean> {
+  return openTable("open", body, file, () => {
+    [lesson.value, view.value] = [null, "data"];
   });
-  return true;
 }
 
 /** Settings that wait for a table were made for a person's own, and never go to a sample. */
@@ -76,6 +73,16 @@ export async function openFile(file: Blob, name: string): Promise<boolean> {
   const linked = table.value ? {} : { settings: settings.value, reading: waiting.reading };
   const bytes = await snapshot(file).catch(fail);
   return bytes ? openAfresh({ name, ...linked }, bytes) : false;
+}
+
+export async function paste(file: File): Promise<void> {
+  const [before, flags] = [table.value, settings.value];
+  if (!(await openFile(file, file.name)) || !before || before.made) return;
+  const undo = () =>
+    before.sample
+      ? openTable("open", { sample: before.name, reading: before.asked, settings: flags })
+      : openTable("reopen", { settings: flags });
+  message.value = { text: `Opened ${file.name} in place of ${before.name}.`, isError: false, undo };
 }
 
 const readAgain = (reading: Flags) => openTable("reread", { reading, settings: settings.value });

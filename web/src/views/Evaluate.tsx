@@ -3,6 +3,7 @@ import { useEffect, useId } from "preact/hooks";
 import { Button, FileButton } from "../parts/controls";
 import { Panel, Tabs, Unanswered, useAnswer } from "../parts/Panel";
 import { decision, saveDecision } from "../state/decision";
+import { draft } from "../state/drafts";
 import { changeBusy } from "../state/project";
 import { restore, train } from "../state/runs";
 import { snapshot } from "../state/snapshot";
@@ -41,11 +42,15 @@ function Slider(props: {
 }
 
 function Decision({ about, body }: { about: About; body: Body }) {
-  const moved = decision.value?.run === body.run ? decision.value : null;
-  const { threshold, confidence } = moved ?? about;
-  const isSaved = !moved;
+  // Without its own table a model's scores cannot follow, so the sliders are only tried.
+  const [tried, setTried] = draft<typeof decision.value>(`sliders ${body.run}`, null);
+  const pending = decision.value?.run === body.run ? decision.value : null;
+  const { threshold, confidence } = (about.own ? pending : tried) ?? about;
+  const isSaved = !pending;
   const move = (changes: { threshold: number } | { confidence: number }) => {
-    decision.value = { run: body.run, threshold, confidence, ...changes };
+    const moved = { run: body.run, threshold, confidence, ...changes };
+    if (about.own) decision.value = moved;
+    else setTried(moved);
   };
   const setThreshold = (value: number) => move({ threshold: value });
   const setConfidence = (value: number) => move({ confidence: value });
@@ -67,16 +72,20 @@ function Decision({ about, body }: { about: About; body: Body }) {
             Use the suggested {about.suggested}
           </Button>
         )}
-        <Button disabled={isSaved} onClick={saveDecision}>
-          {isSaved ? "Saved in the model" : "Save in the model"}
-        </Button>
+        {about.own && (
+          <Button disabled={isSaved} onClick={saveDecision}>
+            {isSaved ? "Saved in the model" : "Save in the model"}
+          </Button>
+        )}
       </div>
       <p class="quiet">
         {about.suggested !== null &&
           "The suggestion balances sensitivity and specificity, and was found without the test rows. "}
         A setting picked to look good on these rows will do a little worse on new ones. Below the
-        floor, the model answers “unsure”. What you set here is also saved in the model when you
-        move on or download it.
+        floor, the model answers “unsure”.{" "}
+        {about.own
+          ? "What you set here is also saved in the model when you move on or download it."
+          : "This is only a trial: to save it in the model, open the model's own table."}
       </p>
       <Panel op="evaluate" body={body} parameters={{ threshold, confidence }} />
     </>

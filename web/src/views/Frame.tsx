@@ -179,6 +179,7 @@ export function Messages() {
               and choose <strong>Open a project</strong>.
             </p>
           )}
+          {shown && <p>{shown.text}</p>}
           {!isNative.value && (
             <p>
               If this browser cannot run it, the same page runs natively: in a clone of Pycore Lab,

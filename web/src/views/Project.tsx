@@ -1,6 +1,28 @@
 import { Button } from "../parts/controls";
 import { forget, keep, keeping } from "../state/device";
+import { discard, goBackTo, saveSetAside, setAside } from "../state/files";
 import { fail, notes, runs, table } from "../state/store";
+
+export function EarlierWork() {
+  return (
+    <>
+      {setAside.value.map((work) => (
+        <div key={work} class="notice warning">
+          <div class="question">
+            <p>
+              Your earlier work ({work.name}) is not saved. It waits here until this tab closes.
+            </p>
+            <div class="choices">
+              <Button onClick={() => goBackTo(work)}>Go back to it</Button>
+              <Button onClick={() => saveSetAside(work)}>Save it</Button>
+              <Button onClick={() => discard(work)}>Discard it</Button>
+            </div>
+          </div>
+        </div>
+      ))}
+    </>
+  );
+}
 
 export function Notes() {
   if (!table.value && !runs.value.length && !notes.value) return null;

@@ -2,9 +2,8 @@ import { useEffect, useRef, useState } from "preact/hooks";
 import { Button, Scrolling } from "../parts/controls";
 import { Panel } from "../parts/Panel";
 import { draft } from "../state/drafts";
-import { deleteRun } from "../state/files";
-import { rename, restore } from "../state/runs";
-import { activity, current, results, runs } from "../state/store";
+import { deleteRun, rename, restore } from "../state/runs";
+import { activity, current, fail, results, runs } from "../state/store";
 import type { Run } from "../types";
 
 const SHOWN_AT_FIRST = 12;
@@ -48,7 +47,7 @@ function Label({ run }: { run: Run }) {
         class="minor"
         aria-label={`Delete run ${run.id}`}
         disabled={Boolean(activity.value)}
-        onClick={() => deleteRun(run.id)}
+        onClick={() => deleteRun(run.id).catch(fail)}
       >
         Delete
       </Button>
