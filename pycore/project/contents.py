@@ -34,6 +34,10 @@ class Contents:
             BinaryIO, io.BufferedReader(_Window(self._file, self.start, self.size), 1 << 16)
         )
 
+    def read_from(self, copy: BinaryIO) -> None:
+        """From now on, read the same stretch of a copy of the file."""
+        self._file = copy
+
     def equals(self, other: "Contents") -> Work[bool]:
         """By size and checksum, which is enough to tell two saves of a file apart."""
         if self.size != other.size:

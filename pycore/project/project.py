@@ -42,6 +42,14 @@ class Project:
         return list(dict.fromkeys(filter(None, (self.open, *used))))
 
     @property
+    def spare_tables(self) -> list[KeptTable]:
+        """Those that are not saved, but that Undo or Back may need."""
+        spare = [self.earlier]
+        if self.deleted:
+            spare += [self.deleted[1].table, self.deleted[1].second]
+        return list(filter(None, spare))
+
+    @property
     def table(self) -> Table:
         if self.open is None:
             raise PycoreError("Open a table first.")

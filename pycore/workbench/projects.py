@@ -26,19 +26,23 @@ def check_project(_: State, request: Request) -> Work[None]:
     yield from file.read(request.named_file[1])
 
 
+def use_copy(state: State, request: Request) -> None:
+    """The page's copy of a file that the project has been reading on disk."""
+    for table in (*state.project.tables, *state.project.spare_tables):
+        if table.contents.key in request.body["parts"]:
+            table.contents.read_from(request.named_file[1])
+
+
 def layout(state: State, request: Request) -> Work[Json]:
     """What the page needs to write the project file, less the parts that it says it has."""
     head, parts = yield from file.layout_of(state.project)
     known = set(request.body["known"])
     texts = {part.key: part.text for part in parts if part.key not in known and part.text}
-    spare, deleted = [state.project.earlier], state.project.deleted
-    if deleted:
-        spare += [deleted[1].table, deleted[1].second]
     return {
         "head": head,
         "order": [part.key for part in parts],
         "texts": texts,
-        "spare": [table.contents.key for table in spare if table],
+        "spare": [table.contents.key for table in state.project.spare_tables],
     }
 
 
@@ -126,6 +130,7 @@ def link(state: State, request: Request) -> Json:
 OPERATIONS: dict[str, Callable[[State, Request], object]] = {
     "open_project": open_project,
     "check_project": check_project,
+    "use_copy": use_copy,
     "layout": layout,
     "restore": restore,
     "show": show,

@@ -56,8 +56,8 @@ def catalogue() -> Json:
         "kinds": KINDS,
         "plotly": CONFIG,
         "mostBytes": {
-            kind: {"browser": limit.browser, "native": limit.native}
-            for kind, limit in (("table", limits.FILE_BYTES), ("project", limits.PROJECT_BYTES))
+            "browser": limits.PROJECT_BYTES.browser,
+            "native": limits.PROJECT_BYTES.native,
         },
         "mostNotes": limits.NOTES.browser,
     }

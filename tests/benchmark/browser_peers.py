@@ -1,5 +1,6 @@
 """The page beside TensorFlow.js, Papa Parse and stock Pyodide."""
 
+import hashlib
 import json
 import shutil
 from contextlib import contextmanager
@@ -129,7 +130,10 @@ def _stock_site():
     folder = tables.FOLDER / "stock"
     shutil.copytree(runtime.PYODIDE, folder, dirs_exist_ok=True)
     numpy = shutil.copy(wheels.fetch(wheels.NUMPY), folder)
-    (folder / "pyodide-lock.json").write_text(json.dumps(runtime.lock_file([folder / numpy])))
+    wheel, lock = folder / numpy, json.loads((runtime.PYODIDE / "pyodide-lock.json").read_text())
+    checksum = hashlib.sha256(wheel.read_bytes()).hexdigest()
+    lock["packages"]["numpy"] |= {"file_name": wheel.name, "sha256": checksum}
+    (folder / "pyodide-lock.json").write_text(json.dumps(lock))
     (folder / "worker.mjs").write_text(
         'import { loadPyodide } from "./pyodide.mjs";'
         '(await loadPyodide({ packages: ["numpy"] })).runPython("import numpy"); postMessage(0);'

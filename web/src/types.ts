@@ -150,7 +150,7 @@ declare global {
     reading: Field[];
     kinds: string[];
     plotly: object;
-    mostBytes: Record<"table" | "project", { browser: number; native: number }>;
+    mostBytes: { browser: number; native: number };
     mostNotes: number;
   };
 }

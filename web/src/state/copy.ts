@@ -2,8 +2,11 @@
 // project, or give it to another engine, after Python has stopped. See docs/projects.md.
 
 import { signal } from "@preact/signals";
+import { Dropped } from "../engine/client";
 import { crc32 } from "../parts/crc32";
-import { fail, notes, settings } from "./store";
+import type { Changed } from "../types";
+import { snapshot } from "./snapshot";
+import { fail, isNative, notes, settings } from "./store";
 
 interface Layout {
   head: string;
@@ -12,16 +15,18 @@ interface Layout {
   /** Parts that are not in the file, but that Undo or Back may need. */
   spare: string[];
 }
-type Ask = <T>(op: string, body: object) => Promise<T>;
+type Ask = <T>(op: string, body: object, file?: Blob) => Promise<T>;
 
 const parts = new Map<string, Blob>();
+let failure: Error | null = null;
 let refreshing: Promise<void> = Promise.resolve();
 
 /** The file without its last line. Null until the project has first changed. */
 export const fileBody = signal<Blob | null>(null);
 
-export const holdPart = (key: string, bytes: Blob) => parts.set(key, bytes);
 export const partOf = (key: string) => parts.get(key);
+/** Why the copy is behind the project, if Python refused to describe it. */
+export const copyFailure = () => failure;
 export const copyIsCurrent = () => refreshing;
 
 async function refresh(ask: Ask): Promise<void> {
@@ -31,14 +36,33 @@ async function refresh(ask: Ask): Promise<void> {
   const pieces = order.map((key) => parts.get(key));
   // A part that is on its way comes with another refresh.
   if (!pieces.every((piece) => piece !== undefined)) return;
-  fileBody.value = new Blob([head, ...pieces]);
+  [fileBody.value, failure] = [new Blob([head, ...pieces]), null];
   for (const key of known) {
     if (!spare.includes(key) && !order.includes(key)) parts.delete(key);
   }
 }
 
+/** `file` went with a request, and the project now holds these spans of it. */
+export function holdParts(ask: Ask, file: Blob, spans: NonNullable<Changed["spans"]>): void {
+  async function hold(): Promise<void> {
+    const bytes = await snapshot(file);
+    for (const [key, [start, size]] of Object.entries(spans)) {
+      parts.set(key, bytes.slice(start, start + size));
+    }
+    // A native engine was sent a copy of its own.
+    if (bytes !== file && !isNative.value)
+      await ask("use_copy", { parts: Object.keys(spans) }, bytes);
+  }
+  refreshing = refreshing.then(hold).catch(fail);
+}
+
 export function refreshCopy(ask: Ask): Promise<void> {
-  refreshing = refreshing.then(() => refresh(ask)).catch(fail);
+  refreshing = refreshing
+    .then(() => refresh(ask))
+    .catch((error) => {
+      if (!(error instanceof Dropped)) failure = error;
+      fail(error);
+    });
   return refreshing;
 }
 

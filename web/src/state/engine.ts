@@ -30,8 +30,10 @@ export async function call<T>(op: string, body?: object, options?: CallOptions):
 }
 
 /** Fails at once while there is no engine that holds the project. */
-export function callNow<T>(op: string, body: object): Promise<T> {
-  return booting.value || bootFailure.value ? Promise.reject(new Dropped()) : engine.call(op, body);
+export function callNow<T>(op: string, body: object, file?: Blob): Promise<T> {
+  return booting.value || bootFailure.value
+    ? Promise.reject(new Dropped())
+    : engine.call(op, body, { file });
 }
 
 /** A request that may take a while: it shows its progress, and can be cancelled. */

@@ -2,14 +2,13 @@
 
 import { batch, signal } from "@preact/signals";
 import { fileName, save } from "../parts/save";
-import { copyIsCurrent, partOf, projectFile } from "./copy";
+import { copyFailure, copyIsCurrent, partOf, projectFile } from "./copy";
 import { decision, saveDecision } from "./decision";
 import { isKeeping } from "./device";
 import { clearDrafts } from "./drafts";
 import { callBusy } from "./engine";
 import { changeBusy } from "./project";
 import { abandon, loadResults, show } from "./runs";
-import { snapshot } from "./snapshot";
 import {
   activity,
   current,
@@ -43,6 +42,7 @@ const projectName = () =>
 export async function saveProject(): Promise<void> {
   await saveDecision();
   await copyIsCurrent();
+  if (copyFailure()) return fail(copyFailure());
   const [file, name] = [projectFile(), projectName()];
   if (!file) return;
   save(name, [file], "application/octet-stream");
@@ -59,10 +59,9 @@ export async function saveProject(): Promise<void> {
 
 /** Throws if the file is refused, and then nothing has changed. */
 async function replaceProject(file: Blob, isSaved: boolean): Promise<void> {
-  const bytes = await snapshot(file, "project");
   if (activity.value) {
     // A file that is refused must not stop the run, and one that is not must not lose it.
-    await callBusy("Checking the project", "check_project", {}, { file: bytes });
+    await callBusy("Checking the project", "check_project", {}, { file });
     await abandon();
   }
   await saveDecision();
@@ -71,7 +70,7 @@ async function replaceProject(file: Blob, isSaved: boolean): Promise<void> {
   const hasNotes = notes.value !== savedNotes;
   const isOwn = hasNotes || runs.value.some((run) => run.own);
   const isUnsaved = hasUnsavedRuns.value || hasNotes;
-  const opened = await changeBusy("Opening the project", "open_project", {}, bytes);
+  const opened = await changeBusy("Opening the project", "open_project", {}, file);
   batch(() => {
     if (before && isUnsaved) setAside.value = [...setAside.value, { name, file: before, isOwn }];
     notes.value = opened.notes ?? "";
@@ -80,6 +79,7 @@ async function replaceProject(file: Blob, isSaved: boolean): Promise<void> {
     [results.value, decision.value, lesson.value] = [null, null, null];
     clearDrafts();
   });
+  await copyIsCurrent(); // until then, Python reads `file`, which may be the one kept on this device
   if (current.value && (current.value.here || !table.value)) await loadResults();
 }
 

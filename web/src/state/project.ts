@@ -3,7 +3,7 @@
 import { batch } from "@preact/signals";
 import type { CallOptions } from "../engine/client";
 import type { Changed, Run } from "../types";
-import { holdPart, refreshCopy } from "./copy";
+import { holdParts, refreshCopy } from "./copy";
 import { call, callBusy, callNow } from "./engine";
 import { hasUnsavedRuns, message, revision, runs, same, setProject, settings } from "./store";
 
@@ -11,9 +11,7 @@ const saved = (list: Run[]) => list.map(({ id, name, model, second }) => [id, na
 
 /** `file` is the one that went with the request, of which the project may now hold parts. */
 function adopt(answer: Changed, file?: Blob): Changed {
-  for (const [key, [start, size]] of Object.entries(answer.spans ?? {})) {
-    if (file) holdPart(key, file.slice(start, start + size));
-  }
+  if (file && answer.spans) holdParts(callNow, file, answer.spans);
   batch(() => {
     if (!same(saved(runs.value), saved(answer.project.runs))) hasUnsavedRuns.value = true;
     setProject(answer.project);

@@ -1,22 +1,21 @@
-import { Dropped } from "../engine/client";
-import { busy, isNative } from "./store";
+// A browser refuses to read a file once it has changed on disk, so its bytes are copied. That is
+// done the moment Python has read or refused it: sooner, it slows the opening of a large file.
 
-/** A file's bytes as they are now: a browser refuses to read a file once it has changed on disk. */
-export async function snapshot(file: Blob, kind: "table" | "project" = "table"): Promise<Blob> {
-  // Python refuses such a file by its size, with no wait for a copy.
-  if (file.size > CATALOGUE.mostBytes[kind][isNative.value ? "native" : "browser"]) return file;
-  const copying = {
-    stage: "Reading the file",
-    done: 0,
-    cancel() {
-      busy.value = null;
-    },
-  };
-  busy.value?.cancel();
-  busy.value = copying;
-  const bytes = await new Response(file.stream()).blob().catch(() => null);
-  if (busy.value !== copying) throw new Dropped();
-  busy.value = null;
-  if (!bytes) throw new Error("The file could not be read. Choose it again.");
+import { isNative } from "./store";
+
+const copies = new WeakMap<Blob, Promise<Blob>>();
+
+async function copy(file: Blob): Promise<Blob> {
+  // Python refuses such a file by its size.
+  if (file.size > CATALOGUE.mostBytes[isNative.value ? "native" : "browser"]) return file;
+  const bytes = await new Response(file.stream()).blob().catch(() => file);
+  copies.set(bytes, Promise.resolve(bytes));
+  return bytes;
+}
+
+/** The file as it was when this was first asked, or the file itself if that could not be had. */
+export function snapshot(file: Blob): Promise<Blob> {
+  const bytes = copies.get(file) ?? copy(file);
+  copies.set(file, bytes);
   return bytes;
 }

@@ -42,10 +42,9 @@ export async function openTable(
     await leaveResults();
     return true;
   } catch (error) {
-    const retry = (reading: Flags) => {
-      const again = { ...body, reading };
-      return openTable(op, again, file, alongside);
-    };
+    const copy = file && snapshot(file);
+    const retry = async (reading: Flags) =>
+      openTable(op, { ...body, reading }, await copy, alongside);
     const canRetry = file || (op === "reread" && !table.value?.sample);
     fail(error, canRetry ? { reading: body.reading ?? {}, retry } : undefined);
     return false;
@@ -69,10 +68,9 @@ function openAfresh(body: Record<string, unknown>, file?: Blob): Promise<boolean
 /** Settings that wait for a table were made for a person's own, and never go to a sample. */
 export const openSample = (sample: string) => openAfresh({ sample });
 
-export async function openFile(file: Blob, name: string): Promise<boolean> {
+export function openFile(file: Blob, name: string): Promise<boolean> {
   const linked = table.value ? {} : { settings: settings.value, reading: waiting.reading };
-  const bytes = await snapshot(file).catch(fail);
-  return bytes ? openAfresh({ name, ...linked }, bytes) : false;
+  return openAfresh({ name, ...linked }, file);
 }
 
 export async function paste(file: File): Promise<void> {

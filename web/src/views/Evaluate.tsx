@@ -121,15 +121,16 @@ function Resampling({ run, about, body }: { run: Run; about: About; body: Body }
 
 /** With no file, the run goes back to its own rows. */
 async function scoreOn(run: number, file?: Blob, name = "", reading: Flags = {}): Promise<void> {
-  await changeBusy("Reading the table", "score_on", { run, name, reading }, file).catch((error) =>
-    fail(error, { reading, retry: (other) => scoreOn(run, file, name, other) }),
-  );
+  try {
+    await changeBusy("Reading the table", "score_on", { run, name, reading }, file);
+  } catch (error) {
+    const copy = file && snapshot(file);
+    fail(error, { reading, retry: async (other) => scoreOn(run, await copy, name, other) });
+  }
 }
 
 function Judged({ run }: { run: Run }) {
   const { value: about, error } = useAnswer<About>("about", { run: run.id });
-  const choose = (file: File) =>
-    snapshot(file).then((bytes) => scoreOn(run.id, bytes, file.name), fail);
   if (!about) return <Unanswered error={error} />;
   const tabs: [string, string][] = [
     ["summary", "Summary"],
@@ -160,7 +161,9 @@ function Judged({ run }: { run: Run }) {
           {run.second && about.own && (
             <Button onClick={() => scoreOn(run.id)}>Back to its own rows</Button>
           )}
-          <FileButton onFile={choose}>Score on another file</FileButton>
+          <FileButton onFile={(file) => scoreOn(run.id, file, file.name)}>
+            Score on another file
+          </FileButton>
         </div>
       </div>
       <Tabs

@@ -67,10 +67,10 @@ function ManyCases({ run, about }: { run: Run; about: About }) {
   const [latest, setResult] = draft<Predicted | null>("predictions", null);
   const result = latest?.by === by ? latest : null;
 
-  const choose = (file: File) => snapshot(file).then((bytes) => predict(bytes, file.name), fail);
-
-  async function predict(file: Blob, name: string, reading: Flags = {}) {
+  async function predict(file: Blob, name: string, reading: Flags = {}): Promise<void> {
     const parts: string[] = [];
+    const copy = snapshot(file);
+    const again = async (other: Flags) => predict(await copy, name, other);
     setResult(null);
     try {
       const on = { chunk: (text: string) => parts.push(text) };
@@ -84,11 +84,10 @@ function ManyCases({ run, about }: { run: Run; about: About }) {
         by,
         blocks,
         download: () => saveCsv("predictions", parts, parts.every(isAscii)),
-        answer: (choice) =>
-          choosing(reading, choice).then((other) => predict(file, name, other), fail),
+        answer: (choice) => choosing(reading, choice).then(again, fail),
       });
     } catch (error) {
-      fail(error, { reading, retry: (other) => predict(file, name, other) });
+      fail(error, { reading, retry: again });
     }
   }
 
@@ -98,7 +97,7 @@ function ManyCases({ run, about }: { run: Run; about: About }) {
         <h2>Many cases</h2>
         <p class="quiet">Columns are matched by name, in any order.</p>
         <div class="row">
-          <FileButton onFile={choose}>Predict from a file</FileButton>
+          <FileButton onFile={(file) => predict(file, file.name)}>Predict from a file</FileButton>
           {result && (
             <Button class="primary" onClick={result.download}>
               Download predictions
