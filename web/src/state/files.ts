@@ -72,6 +72,7 @@ async function replaceProject(file: Blob, isSaved: boolean): Promise<void> {
   const isUnsaved = hasUnsavedRuns.value || hasNotes;
   const opened = await changeBusy("Opening the project", "open_project", {}, file);
   batch(() => {
+    setAside.value = setAside.value.filter((work) => work.file !== file);
     if (before && isUnsaved) setAside.value = [...setAside.value, { name, file: before, isOwn }];
     notes.value = opened.notes ?? "";
     savedNotes = isSaved ? notes.value : "";
@@ -99,8 +100,7 @@ export function discard(work: SetAside): void {
   setAside.value = setAside.value.filter((other) => other !== work);
 }
 
-export const goBackTo = (work: SetAside) =>
-  resumeProject(work.file).then(() => discard(work), fail);
+export const goBackTo = (work: SetAside) => resumeProject(work.file).catch(fail);
 
 export function saveSetAside(work: SetAside): void {
   save(work.name, [work.file], "application/octet-stream");
