@@ -36,10 +36,14 @@ class Project:
     _read: dict[tuple[KeptTable, object], Table] = field(default_factory=dict)
 
     @property
+    def _tables_of_runs(self) -> list[KeptTable]:
+        used = (table for kept in self.runs.values() for table in (kept.table, kept.second))
+        return list(dict.fromkeys(filter(None, used)))
+
+    @property
     def tables(self) -> list[KeptTable]:
         """Those that are saved: the open one, and every run's."""
-        used = (table for kept in self.runs.values() for table in (kept.table, kept.second))
-        return list(dict.fromkeys(filter(None, (self.open, *used))))
+        return list(dict.fromkeys(filter(None, (self.open, *self._tables_of_runs))))
 
     @property
     def spare_tables(self) -> list[KeptTable]:
@@ -67,8 +71,7 @@ class Project:
 
     def _named_apart(self, kept: KeptTable) -> Work[KeptTable]:
         """A corrected export often keeps its name, and scores must say which file is meant."""
-        used = (table for held in self.runs.values() for table in (held.table, held.second))
-        tables = list(dict.fromkeys(filter(None, used)))
+        tables = self._tables_of_runs
         if not kept.is_own or kept in tables:
             return kept
         path, count, name = PurePath(kept.name), 1, kept.name
@@ -136,8 +139,11 @@ class Project:
             raise PycoreError(run.failure)
         return run
 
-    def add(self, kept: KeptRun) -> int:
+    def _require_room_for_a_run(self) -> None:
         limits.RUNS.check(len(self.runs) + 1, "The project would have")
+
+    def add(self, kept: KeptRun) -> int:
+        self._require_room_for_a_run()
         # A number is never used twice, so that a note about run 3 stays true.
         self.last_number += 1
         self.runs[self.last_number], self.shown = kept, self.last_number
@@ -157,7 +163,7 @@ class Project:
         return number
 
     def start(self, settings: Settings, pool: Pool, *, searches: bool = False) -> Job:
-        limits.RUNS.check(len(self.runs) + 1, "The project would have")
+        self._require_room_for_a_run()
         chosen_from = 0 if searches else self._once_chosen_from(settings)
         return Job(self.table, settings, pool, searches=searches, chosen_from=chosen_from)
 
@@ -185,7 +191,7 @@ class Project:
     def undelete(self) -> None:
         if self.deleted is None:
             raise PycoreError("That run is no longer here.")
-        limits.RUNS.check(len(self.runs) + 1, "The project would have")
+        self._require_room_for_a_run()
         self.runs, self.deleted = dict(sorted([*self.runs.items(), self.deleted])), None
 
     def restore(self, number: int) -> Work[Settings | None]:

@@ -17,6 +17,8 @@ from tooling.site import DIST
 
 SUB_PATH = "/some/course/"
 TIMEOUT = 60_000
+# A link to a run that goes on until it is stopped.
+ENDLESS = {"table": "diabetes", "model": "mlp", "epochs": 100_000, "patience": 100_000}
 expect.set_options(timeout=TIMEOUT)
 
 

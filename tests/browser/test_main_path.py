@@ -7,9 +7,8 @@ import pytest
 from playwright.sync_api import expect
 
 import pycore
+from tests.browser.driver import ENDLESS
 from tests.helpers import FEATURES, INPUTS, clinic
-
-ENDLESS = {"table": "diabetes", "model": "mlp", "epochs": 100_000, "patience": 100_000}
 
 
 def test_two_clicks_to_a_model_and_on_to_a_prediction(lab, tmp_path):

@@ -7,10 +7,9 @@ import pytest
 from playwright.sync_api import expect
 
 import pycore
-from tests.browser.driver import SUB_PATH, Host
+from tests.browser.driver import ENDLESS, SUB_PATH, Host
 from tests.helpers import FEATURES, clinic
 
-ENDLESS = {"table": "diabetes", "model": "mlp", "epochs": 100_000, "patience": 100_000}
 CLIPBOARD = {"permissions": ["clipboard-read", "clipboard-write"]}
 
 
