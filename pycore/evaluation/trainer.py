@@ -11,6 +11,7 @@ from pycore.evaluation import warnings
 from pycore.evaluation.curves import Sweep
 from pycore.evaluation.resampling import CHECKS, Pool, fold_tasks, threshold_key
 from pycore.evaluation.scores import Scored
+from pycore.evaluation.table_checks import about_table
 from pycore.learners import AllSettings, learner_of, resolve
 from pycore.model.fit import Fit
 from pycore.model.model import Model
@@ -78,7 +79,7 @@ class Trainer:
         )
         notices = (
             *selection.source.open_notices(selection.table),
-            *(yield from warnings.about_table(selection)),
+            *(yield from about_table(selection)),
             *self._ignored(),
             *fitted.notices,
             *warnings.about_scores(run),

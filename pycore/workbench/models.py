@@ -12,7 +12,7 @@ from pycore.model import storage
 from pycore.model.coefficients import is_linear
 from pycore.model.predict import predict_blocks, write_predictions
 from pycore.model.run import FailedRun, Run
-from pycore.notices import DECIDED, WARNING, Notice
+from pycore.notices import Notice
 from pycore.plain import Json
 from pycore.project import workflows
 from pycore.project.kept import KeptTable
@@ -20,6 +20,7 @@ from pycore.settings import Reading
 from pycore.table.columns import Table
 from pycore.views import blocks, diagnostics, equation, forms, methods, results, sources, training
 from pycore.work import Work
+from pycore.workbench.cautions import cautions
 from pycore.workbench.overview import overview, spans
 from pycore.workbench.state import Event, Job, Request, State
 
@@ -49,19 +50,6 @@ def _evaluation(state: State, run: Run, table: Table) -> Work[Evaluation]:
     return found.of_run(run)
 
 
-def _cautions(state: State, run: Run, evaluation: Evaluation | None) -> list[Json]:
-    """While a run's own table is the open one, its questions can be answered where they stand."""
-    if evaluation and not evaluation.selection:
-        return blocks.notices(evaluation.notices)
-    project = state.project
-    tables = (kept.table for kept in project.runs.values() if kept.run is run)
-    if project.open is None or project.open not in tables:
-        return blocks.notices(run.notices)
-    findings = project.table.findings_about(run.origin.kinds)
-    questions = blocks.questions(finding for finding in findings if finding.status != DECIDED)
-    return questions + blocks.notices(each for each in run.notices if each.status == WARNING)
-
-
 def results_of_run(state: State, request: Request) -> Work[Json]:
     kept, name, own = state.project.kept(request.body["run"]), _name(request), None
     run, leaderboard = kept.run, []
@@ -75,7 +63,7 @@ def results_of_run(state: State, request: Request) -> Work[Json]:
             table = yield from state.project.own_table(request.body["run"])
             own = yield from _evaluation(state, run, table)
         summary = blocks.sourced(results.stored_summary(run), sources.of_scores(run, name))
-        summary += _cautions(state, run, own)
+        summary += cautions(state, run, own)
     figures = training.figures_of(run, own, name)
     return {"leaderboard": leaderboard, "summary": summary, "figures": figures}
 
@@ -103,7 +91,7 @@ def about(state: State, request: Request) -> Json:
 def _stored_summary(state: State, run: Run, name: str, why: PycoreError) -> list[Json]:
     text = f"These are the scores saved with the model. For its charts: {why}"
     summary = blocks.sourced(results.stored_summary(run), sources.of_scores(run, name))
-    return [*summary, blocks.notice(text, "info"), *_cautions(state, run, None)]
+    return [*summary, blocks.notice(text, "info"), *cautions(state, run, None)]
 
 
 def _summary(state: State, evaluation: Evaluation) -> list[Json]:
@@ -115,7 +103,7 @@ def _summary(state: State, evaluation: Evaluation) -> list[Json]:
             "flatter these scores."
         )
         found.append(blocks.notice(other, "info"))
-    found += [*results.summary(evaluation), *_cautions(state, run, evaluation)]
+    found += [*results.summary(evaluation), *cautions(state, run, evaluation)]
     found.append(results.main_chart(evaluation))
     if run.outcome.classes:
         found.append(results.class_table(evaluation.scored.metrics(intervals=False)))
