@@ -1,4 +1,4 @@
-"""Requests about a finished run: to judge it, use it and take it away."""
+"""Requests about a finished run: to judge it and use it."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -6,8 +6,6 @@ from dataclasses import replace
 from pycore import limits
 from pycore.errors import PycoreError, counted
 from pycore.evaluation.evaluation import Evaluation
-from pycore.export.calculator import calculator_html
-from pycore.export.report import report_html
 from pycore.model import storage
 from pycore.model.coefficients import is_linear
 from pycore.model.predict import predict_blocks, write_predictions
@@ -221,15 +219,6 @@ def predict_file(state: State, request: Request) -> Job[list[Json]]:
     ]
 
 
-def take_away(state: State, request: Request) -> Work[str]:
-    run = _run(state, request)
-    if request.body["what"] == "calculator":
-        return calculator_html(run)
-    plotly = request.named_file[1].read().decode()
-    table = yield from state.project.table_to_score(request.body["run"])
-    return (yield from report_html(run, table, plotly, with_rows=bool(request.body.get("rows"))))
-
-
 def verify(state: State, request: Request) -> Work[list[Json]]:
     run, table = _run(state, request), (yield from state.project.own_table(request.body["run"]))
     check = workflows.verify(run, table, "tensorflow")
@@ -247,6 +236,5 @@ OPERATIONS: dict[str, Callable[[State, Request], object]] = {
     "score_on": score_on,
     "predict_case": predict_case,
     "predict_file": predict_file,
-    "take_away": take_away,
     "verify": verify,
 }

@@ -1,0 +1,20 @@
+"""Requests for what a person hands to others."""
+
+from collections.abc import Callable
+
+from pycore.export.calculator import calculator_html
+from pycore.export.report import report_html
+from pycore.work import Work
+from pycore.workbench.state import Request, State
+
+
+def take_away(state: State, request: Request) -> Work[str]:
+    run = state.project.run(request.body["run"])
+    if request.body["what"] == "calculator":
+        return calculator_html(run)
+    plotly = request.named_file[1].read().decode()
+    table = yield from state.project.table_to_score(request.body["run"])
+    return (yield from report_html(run, table, plotly, with_rows=bool(request.body.get("rows"))))
+
+
+OPERATIONS: dict[str, Callable[[State, Request], object]] = {"take_away": take_away}
