@@ -82,7 +82,7 @@ class Trainer:
             *(yield from about_table(selection)),
             *self._ignored(),
             *fitted.notices,
-            *warnings.about_scores(run),
+            *warnings.about_scores(replace(run, notices=fitted.notices), parts, selection),
             *warnings.about_size(run),
         )
         settings = replace(self._settings, threshold=model.settings.threshold)
@@ -188,10 +188,12 @@ def with_decision(
         notices = (*_still_true_after_refit(earlier), *own)
         return replace(run, model=model, asked=asked, notices=notices, evaluated=earlier)
     selection, now = selection_of(model, table), model.settings.threshold
-    scores = yield from _scores((yield from _predictions(model, selection)), now)
+    parts = yield from _predictions(model, selection)
+    scores = yield from _scores(parts, now)
     decided = replace(run, model=model, asked=asked, scores=scores)
     kept = [notice for notice in run.notices if notice.code not in warnings.ABOUT_THE_SCORES]
-    decided = replace(decided, notices=(*kept, *warnings.about_scores(decided)))
+    advice = warnings.about_scores(replace(decided, notices=tuple(kept)), parts, selection)
+    decided = replace(decided, notices=(*kept, *advice))
     resampled = {name: run.scores[name] for name in CHECKS if name in run.scores}
     if now == run.settings.threshold or run.outcome.positive is None:
         return replace(decided, scores=scores | resampled)

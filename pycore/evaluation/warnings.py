@@ -1,34 +1,49 @@
 """What a careful colleague would point out about a run."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 
 from pycore.errors import counted
+from pycore.evaluation.baseline import Standing, dominating_row, independent_rows, standing
+from pycore.evaluation.scores import Scored
 from pycore.model.run import Run
 from pycore.notices import Notice, warning
+from pycore.numerals import metric
+from pycore.plain import Json
+from pycore.recipe.selection import Selection
 
 FEW_HELD_OUT = 5
+# With this many training rows for each parameter, a model cannot have learned them by heart.
+_AMPLE_ROWS = 50
+_HEAVY_PENALTY = 1.0
 # The codes of the warnings that a refit, and that a new threshold, must work out again.
 ABOUT_THE_FIT = frozenset({"separation", "not-converged", "collinearity", "too-few"})
 ABOUT_THE_SCORES = frozenset(
-    {"no-held-out-rows", "overfitting", "no-better", "few-held-out", "rarely-predicts"}
-    | {"class-weights"}
+    {"no-held-out-rows", "overfitting", "rows-differ", "no-better", "too-few-to-tell"}
+    | {"one-row", "overconfident", "few-held-out", "rarely-predicts", "class-weights"}
 )
+# Each of these already names why the scores are poor, and what to do.
+_WRONG_RATE = frozenset({"diverged", "rate-too-high", "rate-too-low"})
+_UNFINISHED = frozenset({"stopped", "still-improving"})
 
 
-def about_scores(run: Run) -> Iterator[Notice]:
-    if run.held_out_part == "train":
+def about_scores(run: Run, parts: Mapping[str, Scored], selection: Selection) -> Iterator[Notice]:
+    """Advice to stand beside the scores of the last of `parts`. No other part is looked at.
+
+    The run must already have the notices of its fitting.
+    """
+    part, causes = list(parts)[-1], {notice.code for notice in run.notices}
+    if part != "train":
+        if not causes & _WRONG_RATE:
+            yield from _about_held_out(run, parts, selection, causes)
+    elif run.held_out_part == "train":
         yield warning(
             "no-held-out-rows",
-            "No rows were held out, so the scores come from the rows that it learned from, and "
-            "flatter it.",
+            "No rows were held out, so any score on the rows that it learned from flatters it.",
         )
-    else:
-        yield from _about_overfitting(run)
-        yield from _about_baseline(run)
-        yield from _about_rare_class(run)
-    if run.settings.class_weights == "balanced":
+    shares = run.outcome.baseline
+    if run.settings.class_weights == "balanced" and max(shares) > 1.2 * min(shares):
         yield warning(
             "class-weights",
             "Class weights make the model act as if the classes were equally common, so it is no "
@@ -37,8 +52,114 @@ def about_scores(run: Run) -> Iterator[Notice]:
         )
 
 
+def _about_held_out(
+    run: Run, parts: Mapping[str, Scored], selection: Selection, causes: set[str]
+) -> Iterator[Notice]:
+    part = list(parts)[-1]
+    scored, metrics = parts[part], run.scores[part]
+    found, worst = standing(scored, metrics), dominating_row(scored)
+    explained: list[Notice] = []
+    if "validation" in parts and dominating_row(parts["validation"]) is None:
+        explained += _about_overfitting(run)
+    yield from explained
+    causes = causes | {notice.code for notice in explained}
+    if worst is not None:
+        yield _about_one_row(scored, worst, part, _row_name(selection, part, worst))
+    elif found is Standing.BETTER:
+        if "overfitting" not in causes:
+            yield from _about_overconfidence(run, scored, part)
+    elif (wild := dominating_row(parts["train"])) is not None:
+        yield warning(
+            "one-row",
+            f"One row dominates the error in training ({_row_name(selection, 'train', wild)}), and "
+            f"the model does not clearly beat the baseline on the {part} rows. Check that row "
+            "for a slip, then train again.",
+        )
+    elif found is Standing.UNCLEAR:
+        yield _too_few_to_tell(run, scored, part)
+        return
+    else:
+        yield _no_better(run, scored, part, causes)
+    if run.outcome.classes:
+        yield from _about_rare_class(run, metrics, part, ranks_well=found is Standing.BETTER)
+
+
+def _row_name(selection: Selection, part: str, place: int) -> str:
+    """By its place in the table as it was read, which gives none of its values away."""
+    row = int(getattr(selection.split, part)[place])
+    if selection.dropped_rows:
+        return f"row {row + 1:,} of those in use"
+    return f"row {row + 1:,} of the table"
+
+
+def _about_one_row(scored: Scored, worst: int, part: str, row: str) -> Notice:
+    outcome, rest = scored.outcome, scored.take(np.arange(len(scored)) != worst)
+    ours, theirs = (
+        metric(outcome.error, outcome.mean_error(each.outputs, each.truth))
+        for each in (rest, rest.baseline())
+    )
+    cause = "is a confident mistake" if outcome.classes else "is far from its prediction"
+    return warning(
+        "one-row",
+        f"One row dominates the error on the {part} rows: {row} {cause}. "
+        f"{outcome.metrics[outcome.error].label} on the others is {ours}, and the baseline's is "
+        f"{theirs}. Check that row for a slip; if it is right, such errors will recur.",
+    )
+
+
+def _about_overconfidence(run: Run, scored: Scored, part: str) -> Iterator[Notice]:
+    # Class weights spoil the log loss on purpose.
+    if not run.outcome.classes or run.settings.class_weights != "none":
+        return
+    is_surer_than_right = scored.chances.max(axis=0).mean() > 0.05 + np.mean(
+        scored.chances.argmax(axis=0) == scored.truth
+    )
+    if is_surer_than_right and scored.losses.mean() > 1.1 * scored.baseline().losses.mean():
+        yield warning(
+            "overconfident",
+            f"Overconfident: it tells the classes apart, but is so sure of its mistakes on the "
+            f"{part} rows that its log loss is above the baseline's. Do not rely on its "
+            "probabilities. Try a larger L2 penalty, or fewer features.",
+        )
+
+
+def _resampling_advice(run: Run) -> str:
+    if run.settings.folds:
+        return "The cross-validated scores rest on more rows."
+    return "Cross-validation makes use of more rows (--folds 5)."
+
+
+def _too_few_to_tell(run: Run, scored: Scored, part: str) -> Notice:
+    have = counted(len(scored), f"{part} row")
+    if scored.groups is not None and (groups := independent_rows(scored)) < len(scored):
+        have += f" from {counted(groups, 'group')}"
+    if classes := run.outcome.classes:
+        rare = int(np.argmin(run.outcome.baseline))
+        have += f", with {np.count_nonzero(scored.truth == rare):,} of '{classes[rare]}',"
+    return warning(
+        "too-few-to-tell",
+        f"Too few rows to tell: {have} cannot show whether the model beats the baseline. "
+        + _resampling_advice(run),
+    )
+
+
+def _no_better(run: Run, scored: Scored, part: str, causes: set[str]) -> Notice:
+    if "overfitting" in causes:
+        advice = "What it learned does not carry over to other rows."
+    elif run.settings.l2 >= _HEAVY_PENALTY:
+        advice = f"An L2 penalty of {run.settings.l2:g} lets it learn little. Try a smaller one."
+    elif causes & _UNFINISHED:
+        advice = "Its training ended early, so let it go on before you change anything else."
+    elif run.settings.scale == "none" and run.training.history.loss:
+        advice = "Unscaled features can keep it from learning. Try --scale standard."
+    else:
+        advice = "Other features may help, or another kind of model (--search tries several)."
+    rows = counted(len(scored), f"{part} row")
+    return warning("no-better", f"No better than the baseline on the {rows}. {advice}")
+
+
 def _about_overfitting(run: Run) -> Iterator[Notice]:
-    outcome, validation = run.outcome, run.scores.get("validation", {})
+    outcome, validation = run.outcome, run.scores["validation"]
     if not (interval := validation.get(f"{outcome.error}_ci")):
         return
     curve = run.training.history.validation_loss
@@ -46,47 +167,46 @@ def _about_overfitting(run: Run) -> Iterator[Notice]:
     held, trained = validation[outcome.error], run.scores["train"][outcome.error]
     is_apart = held > 1.5 * trained and interval[0] > trained
     least_gap = 0.05 if outcome.classes else 0.01 * outcome.spread
-    if (is_apart or turned_up) and held - trained > least_gap:
+    if not (is_apart or turned_up) or held - trained <= least_gap:
+        return
+    fitted = run.rows["train"] * (min(outcome.baseline) if outcome.classes else 1)
+    if fitted < _AMPLE_ROWS * len(run.model.predictor.parameters) / max(1, outcome.outputs):
         yield warning(
             "overfitting",
             "Overfitting: it does much better on the rows that it learned from than on the "
             "validation rows. Try a simpler model, an L2 penalty or more rows.",
         )
-
-
-def _about_baseline(run: Run) -> Iterator[Notice]:
-    outcome, held = run.outcome, run.scores[run.held_out_part]
-    skill, chance = outcome.skill
-    interval = held.get(f"{skill}_ci")
-    # Class weights spoil the log loss on purpose.
-    is_fair = run.settings.class_weights == "none"
-    is_worse = is_fair and held[outcome.error] >= run.scores["baseline"][outcome.error]
-    if is_worse or (interval and interval[0] <= chance):
+    elif is_apart:
         yield warning(
-            "no-better",
-            "No better than the baseline, as far as the held-out rows can show. Try other "
-            "features, a more flexible model, or more rows.",
+            "rows-differ",
+            "It does much better on the rows that it learned from than on the validation rows. "
+            "The model is too small to have learned them by heart, so the rows themselves differ: "
+            "look for wild values, or a change between groups or over time.",
         )
 
 
-def _about_rare_class(run: Run) -> Iterator[Notice]:
+def _about_rare_class(run: Run, metrics: Json, part: str, *, ranks_well: bool) -> Iterator[Notice]:
     outcome = run.outcome
-    if not outcome.classes:
-        return
     rare = int(np.argmin(outcome.baseline))
-    confusion = np.array(run.scores[run.held_out_part]["confusion"])
+    confusion = np.array(metrics["confusion"])
     found, actual = confusion[rare, rare], confusion[rare].sum()
     if actual < FEW_HELD_OUT:
         yield warning(
             "few-held-out",
-            f"The held-out rows have only {actual:,} of '{outcome.classes[rare]}', so the scores "
-            "are very uncertain. Cross-validation makes use of more rows (--folds 5).",
+            f"The {part} rows have only {actual:,} of '{outcome.classes[rare]}', so the scores "
+            f"are very uncertain. {_resampling_advice(run)}",
         )
-    if actual >= 3 and confusion[:, rare].sum() < 0.4 * actual:
-        remedy = "a lower threshold" if outcome.positive == rare else "class weights"
+    # Without any skill, another threshold would only trade one kind of mistake for the other.
+    if ranks_well and actual >= 3 and confusion[:, rare].sum() < 0.4 * actual:
+        if outcome.positive is not None:
+            remedy = f"a {'lower' if outcome.positive == rare else 'higher'} threshold"
+        elif run.settings.class_weights == "none":
+            remedy = "class weights"
+        else:
+            remedy = "features that set it apart"
         yield warning(
             "rarely-predicts",
-            f"Rarely predicts the minority class: it finds {found:,} of {actual:,} held-out rows "
+            f"Rarely predicts the minority class: it finds {found:,} of {actual:,} {part} rows "
             f"of '{outcome.classes[rare]}', which accuracy hides. Try {remedy}.",
         )
 

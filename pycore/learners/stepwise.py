@@ -1,7 +1,7 @@
 """What the learners that descend a gradient share: their settings, and their fitting."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -11,6 +11,7 @@ from pycore.errors import DivergedError, SettingsError, counted
 from pycore.learners.descent import Descent
 from pycore.learners.learner import Examples, Fitted, Fitting, History, Learner, Predictor, Training
 from pycore.learners.problem import problem_of
+from pycore.learners.rates import RateTrials
 from pycore.notices import Notice, warning
 from pycore.parts import require
 from pycore.plain import Array
@@ -141,12 +142,18 @@ class StepwiseFitting(Fitting):
         descent.stop_after = self.stop_after
         yield from descent.run()
         weights = descent.kept_weights()
+        rows, terms = len(self.examples.split.train), self.network.sizes[0]
+        usual = _usual_rate(self.settings, problem.optimizer, rows, terms)
+        trials = RateTrials(problem, rows, self.settings, usual)
         if weights is None:
-            raise DivergedError(self._about_divergence())
+            raise DivergedError(self._about_divergence((yield from trials.best_lower())))
         training = Training(
             descent.ending, descent.history, descent.steps, descent.best_epoch, self.settings.l2
         )
-        return Fitted(self._as_predictor(weights), training, tuple(self._about_ending(training)))
+        notices = yield from self._about_rate(descent, weights, trials)
+        return Fitted(
+            self._as_predictor(weights), training, notices or self._about_ending(training)
+        )
 
     def current(self) -> Predictor | None:
         return self._as_predictor(self._descent.current_weights()) if self._descent else None
@@ -156,29 +163,55 @@ class StepwiseFitting(Fitting):
             self._descent.stop()
         return self._descent is not None
 
-    def _about_divergence(self) -> str:
-        settings, rate = self.settings, self.settings.learning_rate or 0.0
-        remedies = [f"a learning rate of {rate / 10:.2g}"]
-        if settings.scale == "none":
-            remedies.append("standardised features (--scale standard)")
-        if settings.optimizer == "sgd":
-            remedies.append("Adam")
+    def _remedy(self, rate: float | None) -> str:
+        if rate is None:
+            return "No lower rate did well in a trial. Standardise the features (--scale standard)."
+        remedy = f"Try a learning rate of {rate:g}."
+        if self.settings.scale == "none":
+            remedy += (
+                " Unscaled features learn slowly at any safe rate, so it is better to standardise "
+                "them (--scale standard) and leave the rate automatic."
+            )
+        return remedy
+
+    def _about_divergence(self, better: float | None) -> str:
         return (
             f"Training diverged by epoch {len(self.history.loss) + 1:,}: with a learning rate of "
-            f"{rate:g}, each step overshot and the loss grew. Try {', or '.join(remedies)}."
+            f"{self.settings.learning_rate:g}, each step overshot and the loss grew. "
+            + self._remedy(better)
         )
 
-    def _about_ending(self, training: Training) -> Iterator[Notice]:
+    def _about_rate(
+        self, descent: Descent, weights: Array, trials: RateTrials
+    ) -> Work[tuple[Notice, ...]]:
+        rate = self.settings.learning_rate or 0.0
+        if descent.ending == "diverged":
+            text = self._about_divergence((yield from trials.best_lower()))
+            kept = f"This model keeps the best weights from before, at epoch {descent.best_epoch}."
+            return (warning("diverged", f"{text} {kept}"),)
+        if descent.ending == "stopped":
+            return ()
+        better = yield from trials.instead_of(weights, descent.history)
+        if better is None:
+            return ()
+        if better < rate:
+            code, fault = "rate-too-high", "high: its steps overshoot, so the loss does not settle"
+        else:
+            code, fault = "rate-too-low", "low: its steps are so short that little was learned"
+        return (
+            warning(code, f"A learning rate of {rate:g} is too {fault}. {self._remedy(better)}"),
+        )
+
+    def _about_ending(self, training: Training) -> tuple[Notice, ...]:
         history = training.history
         watched = history.validation_loss or history.loss
         epochs = len(watched)
-        if training.ending == "diverged":
-            kept = f"This model keeps the best weights from before, at epoch {training.best_epoch}."
-            yield warning("diverged", f"{self._about_divergence()} {kept}")
-        elif training.ending == "stopped":
-            text = f"Stopped after {counted(epochs, 'epoch')}. This is the best model so far."
-            yield warning("stopped", text)
-        elif training.ending == "finished" and epochs > 2:
+        if training.ending == "stopped":
+            kept = "the best model so far" if training.best_epoch else "the model as it stood"
+            return (
+                warning("stopped", f"Stopped after {counted(epochs, 'epoch')}. This is {kept}."),
+            )
+        if training.ending == "finished" and epochs > 2:
             recent = max(1, epochs // 5)
             # Cross-entropy on classes that are already apart falls for ever, to no purpose.
             least = 0.005 if self.examples.outcome.classes else 0.0
@@ -187,8 +220,9 @@ class StepwiseFitting(Fitting):
                 for curve in (watched, history.loss)
             ]
             if all(before - after > max(least, 0.01 * before) for before, after in ends):
-                yield warning(
-                    "still-improving",
+                text = (
                     "Still improving: the loss was falling when the epochs ran out. Allow more "
-                    "epochs.",
+                    "epochs."
                 )
+                return (warning("still-improving", text),)
+        return ()
