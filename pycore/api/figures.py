@@ -16,16 +16,22 @@ def _privately(options: Json) -> Json:
 
 
 class Figure(go.Figure):  # type: ignore[misc]
-    """However it is shown, it has no button that uploads its data."""
+    """It has no button that uploads its data.
+
+    Its layout says so, which goes wherever the figure or a copy does. So does the config that its
+    own methods pass, which still holds once the layout's mode bar has been changed.
+    """
 
     def show(self, *arguments: Any, **options: Any) -> Any:
         return super().show(*arguments, **_privately(options))
 
-    def to_html(self, *arguments: Any, **options: Any) -> Any:
-        return super().to_html(*arguments, **_privately(options))
+    def to_html(self, config: Json | None = None, *arguments: Any, **options: Any) -> Any:
+        return super().to_html(_PRIVATE | (config or {}), *arguments, **options)
 
-    def write_html(self, *arguments: Any, **options: Any) -> Any:
-        return super().write_html(*arguments, **_privately(options))
+    def write_html(
+        self, file: Any, config: Json | None = None, *arguments: Any, **options: Any
+    ) -> Any:
+        return super().write_html(file, _PRIVATE | (config or {}), *arguments, **options)
 
     def _repr_mimebundle_(self, *arguments: Any, **options: Any) -> Any:
         return super()._repr_mimebundle_(*arguments, **_privately(options))
@@ -44,6 +50,7 @@ def figures_in(blocks: Iterable[Json]) -> dict[str, Figure]:
                 "height": layout["height"] + 120,
                 "margin": layout["margin"] | {"t": 90},
                 "template": "plotly_white",
+                "modebar": {"remove": ["sendChartToCloud"]},
             }
             found[block["title"]] = Figure(block["data"], layout | titled)
     return found

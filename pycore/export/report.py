@@ -10,6 +10,7 @@ from pycore.model.run import Run
 from pycore.plain import Json
 from pycore.table.columns import Table
 from pycore.views.blocks import full_caption
+from pycore.views.disclosure import Released
 from pycore.views.report import report_blocks
 from pycore.work import Work
 
@@ -51,10 +52,7 @@ def _markup(block: Json) -> str:
     return f'<p class="{block["kind"]} {block["tone"]}">{text}</p>'
 
 
-def report_html(run: Run, table: Table, plotly: str, *, with_rows: bool = False) -> Work[str]:
-    """`plotly` is the text of plotly.js, which the file carries."""
-    evaluation = yield from Evaluation.of(run, table)
-    blocks = yield from report_blocks(evaluation, table, with_rows=with_rows)
+def _page(title: str, blocks: Released, plotly: str) -> str:
     figures = [
         {key: block[key] for key in ("data", "layout")}
         for block in blocks
@@ -62,8 +60,15 @@ def report_html(run: Run, table: Table, plotly: str, *, with_rows: bool = False)
     ]
     return fill(
         "report.html",
-        f"{run.outcome.name}: {run.model.title}",
+        title,
         body="\n".join(map(_markup, blocks)),
         plotly=plotly.replace("</script", "<\\/script"),
         figures=script_json({"figures": figures, "config": CONFIG}),
     )
+
+
+def report_html(run: Run, table: Table, plotly: str, *, with_rows: bool = False) -> Work[str]:
+    """`plotly` is the text of plotly.js, which the file carries."""
+    evaluation = yield from Evaluation.of(run, table)
+    blocks = yield from report_blocks(evaluation, table, with_rows=with_rows)
+    return _page(f"{run.outcome.name}: {run.model.title}", blocks, plotly)

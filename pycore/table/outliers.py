@@ -158,6 +158,7 @@ def _about_codes(name: str, apart: Apart) -> Finding:
         name,
         [_as_missing(name, apart)],
         as_read="Keep as it is",
+        public_detail=f"{rows} of '{name}'",
     )
 
 

@@ -1,23 +1,21 @@
-"""What goes into a report. Unless rows are asked for, nothing in it stands for one person."""
+"""What goes into a report. All of it is drawn from a `Disclosure`, and released by it."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
-import numpy as np
-
-from pycore.charts import learning
-from pycore.distributions import center_and_scale
+from pycore.charts import learning, quality
+from pycore.errors import counted
 from pycore.evaluation.evaluation import Evaluation
-from pycore.model.coefficients import is_linear
-from pycore.model.run import Run
-from pycore.numerals import number, percent
-from pycore.plain import Array, Json
-from pycore.recipe.features import CategoryFeature, Feature
-from pycore.table.columns import NO_LEVEL, Column, Table
+from pycore.evaluation.importance import IMPORTANCE_ROWS, partial_dependence
+from pycore.model.coefficients import coefficients, is_linear
+from pycore.plain import Json
+from pycore.recipe.features import CategoryFeature
+from pycore.table.columns import Table
+from pycore.table.disclosure import LEAST_ROWS
 from pycore.views import blocks, diagnostics, equation, methods, results, sources
+from pycore.views.characteristics import MOST_CLASSES, characteristics, missingness
+from pycore.views.disclosure import About, Disclosure, Released, Section, claim, withheld
+from pycore.views.masking import WITHHELD
 from pycore.work import Work
-
-LEAST_IN_CELL = 5
 
 
 def _flow(evaluation: Evaluation, table: Table) -> Json:
@@ -40,82 +38,6 @@ def _flow(evaluation: Evaluation, table: Table) -> Json:
     )
 
 
-def _describe(feature: Feature, column: Column, parts: list[Array]) -> Iterator[list[str]]:
-    if isinstance(feature, CategoryFeature):
-        places = feature.source(column)
-        labels = list(enumerate(feature.labels))
-        if np.any(places == NO_LEVEL):
-            labels.append((NO_LEVEL, "(not known to the model)"))
-        counts = [
-            np.bincount(places[rows] + 1, minlength=len(feature.labels) + 1) for rows in parts
-        ]
-        for place, level in labels:
-            # A level that so few rows hold could be a person's name.
-            name = level if counts[0][place + 1] >= LEAST_IN_CELL else "(a rare level)"
-            yield [
-                f"{feature.name} = {name}",
-                *(f"{c[place + 1]:,} ({percent(c[place + 1] / max(c.sum(), 1))})" for c in counts),
-            ]
-        return
-    if column.is_tick_box:
-        column = replace(column, values=np.nan_to_num(column.values))
-    means, medians = [], []
-    for present in (column.take(rows).present for rows in parts):
-        if len(present) < LEAST_IN_CELL:
-            means.append("too few")
-            medians.append("too few")
-            continue
-        mean, scale = center_and_scale(present)
-        lower, middle, upper = map(number, np.quantile(present, (0.25, 0.5, 0.75)))
-        means.append(f"{number(mean)} ({number(scale * (present / scale).std(ddof=1))})")
-        medians.append(f"{middle} [{lower}, {upper}]")
-    yield [f"{feature.name}, mean (SD)", *means]
-    yield [f"{feature.name}, median [quartiles]", *medians]
-
-
-def characteristics(run: Run, table: Table) -> Json:
-    outcome = run.outcome
-    parts = {"All": np.ones(table.rows, bool)}
-    if 0 < len(outcome.classes) <= 8:
-        truth = outcome.truth(table[outcome.name])
-        parts |= {f"{outcome.name} = {name}": truth == k for k, name in enumerate(outcome.classes)}
-    elif not outcome.classes:
-        middle = float(f"{np.median(table[outcome.name].values):.3g}")
-        is_high = table[outcome.name].values >= middle
-        parts |= {f"{outcome.name} under {middle:g}": ~is_high, f"{middle:g} or more": is_high}
-    rows = [["Rows", *(f"{np.count_nonzero(part):,}" for part in parts.values())]]
-    for feature in run.model.recipe.features:
-        rows += _describe(feature, table[feature.name], list(parts.values()))
-    return blocks.table("Characteristics by outcome", ["", *parts], rows) | {
-        "rows": rows,
-        "caption": "",
-    }
-
-
-def _missingness(run: Run, table: Table) -> Json:
-    rows = [
-        [c.name, f"{c.missing:,}", percent(c.missing / table.rows)]
-        for c in map(table.__getitem__, run.model.recipe.names)
-        if c.missing and not c.is_tick_box
-    ]
-    if not rows:
-        return blocks.text("No feature has missing values.")
-    return blocks.table(
-        "Missing values",
-        ["Feature", "Missing", "Share"],
-        rows,
-        caption="Other features are complete.",
-    )
-
-
-def _cautions(evaluation: Evaluation, table: Table) -> list[Json]:
-    run = evaluation.run
-    if evaluation.selection:
-        return blocks.notices(run.notices)
-    sides = ((run.origin.name, run.notices), (table.name, evaluation.notices))
-    return [blocks.notice(f"In {name}: {each.text}") for name, found in sides for each in found]
-
-
 def _record(evaluation: Evaluation, table: Table) -> Json:
     run = evaluation.run
     rows = [
@@ -128,54 +50,167 @@ def _record(evaluation: Evaluation, table: Table) -> Json:
     return blocks.table("Record", ["Item", "Value"], [*rows, *map(list, run.versions.items())])
 
 
-def _about_model(evaluation: Evaluation) -> Work[list[Json]]:
-    run, found = evaluation.run, []
+def _heading(text: str) -> Section:
+    return Section(About.NOBODY, [blocks.heading(text)])
+
+
+def _summary(disclosure: Disclosure) -> Iterator[Section]:
+    evaluation = disclosure.evaluation
+    run, source = evaluation.run, sources.of_evaluation(evaluation)
+    verdict, *scores = blocks.sourced(results.summary(evaluation), source)
+    # Of two classes, the verdict counts the events.
+    about = About.SCORED_ROWS if run.outcome.positive is None else About.SCORED_CLASSES
+    yield Section(about, [verdict])
+    yield Section(About.SCORED_ROWS, scores, "Scores")
+    cautions = blocks.notices(disclosure.notices(run.notices))
+    if not evaluation.selection:
+        sides = ((run.origin.name, run.notices), (evaluation.table.name, evaluation.notices))
+        cautions = [
+            blocks.notice(f"In {name}: {each.text}")
+            for name, found in sides
+            for each in disclosure.notices(found)
+        ]
+    yield Section(About.NOBODY, cautions)
+
+
+def _data(disclosure: Disclosure) -> Section:
+    table = disclosure.evaluation.table
+    source = f"All {table.rows:,} rows of {table.name} with an outcome."
+    found = [characteristics(disclosure), missingness(disclosure)]
+    return Section(About.TABLE, blocks.sourced(found, source), "Characteristics")
+
+
+def _methods(evaluation: Evaluation) -> Section:
+    how = methods.paragraph(evaluation.run)
+    if not evaluation.selection:
+        rows = f"{len(evaluation.rows):,} rows of {evaluation.table.name}"
+        how += f" The frozen model was then evaluated on {rows}."
+    return Section(About.NOBODY, [blocks.text(how)])
+
+
+def _coefficients(disclosure: Disclosure) -> list[Json]:
+    run, hidden = disclosure.evaluation.run, disclosure.withheld_terms
+    if not hidden:
+        return equation.coefficient_view(run)
+    size, rows = len(run.model.recipe.terms) + 1, coefficients(run.model)
+    shown = [row for place, row in enumerate(rows) if place % size not in hidden]
+    # A chart passes over a redundant term.
+    drawn = [
+        {"term": row["term"], "redundant": True} if place % size in hidden else row
+        for place, row in enumerate(rows)
+    ]
+    found = [equation.coefficient_table(run, shown)] if shown else []
+    if hidden.union([0]) != set(range(size)):
+        found += equation.forest_plots(run, drawn)
+    title = f"The equation, and the estimates of {counted(len(hidden), 'term')}"
+    return [*found, withheld(title, f"they rest on fewer than {LEAST_ROWS} rows")]
+
+
+def _dependence(disclosure: Disclosure, name: str) -> list[Json]:
+    recipe = disclosure.evaluation.model.recipe
+    feature = recipe.features[recipe.names.index(name)]
+    is_category = isinstance(feature, CategoryFeature)
+    evaluation = disclosure.evaluation if is_category else disclosure.within_range(name)
+    if evaluation is None:
+        return []
+    grid, means = partial_dependence(evaluation.model, evaluation.table, evaluation.rows, name)
+    if isinstance(feature, CategoryFeature):
+        is_rare = dict(zip(feature.labels, disclosure.rare_labels(feature), strict=True))
+        kept = [place for place, level in enumerate(grid) if not is_rare[str(level)]]
+        grid, means = [str(grid[place]) for place in kept], means[:, kept]
+    return [quality.dependence(name, grid, means, evaluation.model.outcome)] if grid else []
+
+
+def _model(disclosure: Disclosure) -> Work[list[Section]]:
+    evaluation = disclosure.evaluation
+    run, source, found = evaluation.run, sources.of_evaluation(evaluation), []
     if is_linear(run.model):
-        found += blocks.sourced(equation.coefficient_view(run), sources.of_fit(run))
-    found += diagnostics.reliance(
-        evaluation, (yield from diagnostics.importance_of(evaluation)), {}
-    )
+        weights = blocks.sourced(_coefficients(disclosure), sources.of_fit(run))
+        found.append(Section(About.WEIGHTS, weights, "Coefficients"))
+    ranked = yield from diagnostics.importance_of(evaluation)
+    rows = sources.rows_phrase(evaluation.part, min(len(evaluation.rows), IMPORTANCE_ROWS))
+    importance = quality.importance(ranked, run.outcome, rows)
+    found.append(Section(About.SCORED_ROWS, blocks.sourced([importance], source), "Importance"))
+    if len(evaluation.rows) >= LEAST_ROWS:
+        effect = blocks.sourced(_dependence(disclosure, ranked[0].feature), source)
+        found.append(Section(About.WEIGHTS, effect, "Effects on the prediction"))
     if run.history.loss:
         curve = learning.loss_curve(run.history, run.outcome, None, run.judged.training.best_epoch)
-        found += blocks.sourced([curve], sources.of_learning(run))
+        found.append(Section(About.NOBODY, blocks.sourced([curve], sources.of_learning(run))))
     return found
 
 
-def _performance(evaluation: Evaluation, *, aggregate: bool) -> list[Json]:
-    run, classes, found = evaluation.run, evaluation.run.outcome.classes, []
-    if evaluation.selection:
-        found += blocks.sourced(results.scores_table(run), sources.of_table(run))
-    if classes:
-        found.append(results.class_table(evaluation.scored.metrics(intervals=False)))
-        found += diagnostics.decision(evaluation)
-    for name in classes[:8] if len(classes) > 2 else [None]:
-        found += diagnostics.curves_of(evaluation, {"class": name}, aggregate=aggregate)
-    return found
-
-
-def report_blocks(evaluation: Evaluation, table: Table, *, with_rows: bool) -> Work[list[Json]]:
-    run, source = evaluation.run, sources.of_evaluation(evaluation)
-    how = methods.paragraph(run)
-    if not evaluation.selection:
-        rows = f"{len(evaluation.rows):,} rows of {table.name}"
-        how += f" The frozen model was then evaluated on {rows}."
-    data = [characteristics(run, evaluation.table), _missingness(run, evaluation.table)]
-    found = [
-        *blocks.sourced(results.summary(evaluation), source),
-        *_cautions(evaluation, table),
-        blocks.heading("Data"),
-        *blocks.sourced([_flow(evaluation, table)], f"From {table.name}."),
-        *blocks.sourced(
-            data, f"All {evaluation.table.rows:,} rows of {table.name} with an outcome."
-        ),
-        blocks.heading("Methods"),
-        blocks.text(how),
-        blocks.heading("Model"),
-        *blocks.sourced((yield from _about_model(evaluation)), source),
-        blocks.heading("Performance"),
-        *blocks.sourced(_performance(evaluation, aggregate=not with_rows), source),
-        blocks.heading("Repeating this run"),
-        blocks.code(f"{methods.command(run)}\n{methods.report_command(table.name)}"),
-        _record(evaluation, table),
+def _redrawn(exact: list[Json], in_steps: list[Json]) -> list[Json]:
+    """The exact blocks' words, with the coarser ones' points."""
+    points = {block["title"]: block["data"] for block in in_steps if block["kind"] == "figure"}
+    return [
+        block | {"data": points[block["title"]]} if block["kind"] == "figure" else block
+        for block in exact
     ]
-    return [block for block in found if block["kind"] != "choice"]
+
+
+def _by_class(disclosure: Disclosure) -> list[Json]:
+    evaluation = disclosure.evaluation
+    outcome, scored = evaluation.run.outcome, evaluation.scored
+    *answers, coverage = diagnostics.decision(evaluation)
+    coarse = diagnostics.decision(disclosure.in_steps(scored.chances.max(axis=0)))
+    found = [results.class_table(scored.metrics(intervals=False)), *answers]
+    found += _redrawn([coverage], coarse)
+    events = range(len(outcome.classes)) if outcome.positive is None else [outcome.positive]
+    for event in events[:MOST_CLASSES]:
+        chosen = {"class": outcome.classes[event]}
+        coarse = diagnostics.curves_of(disclosure.in_steps(scored.chances[event]), chosen)
+        found += _redrawn(diagnostics.curves_of(evaluation, chosen), coarse)
+    return found
+
+
+def _performance(disclosure: Disclosure) -> Iterator[Section]:
+    evaluation = disclosure.evaluation
+    run, source = evaluation.run, sources.of_evaluation(evaluation)
+    if evaluation.selection:
+        scores = blocks.sourced(results.scores_table(run), sources.of_table(run))
+        yield Section(About.SCORED_ROWS, scores, "All scores")
+    if run.outcome.classes:
+        found = blocks.sourced(_by_class(disclosure), source)
+        yield Section(About.SCORED_CLASSES, found, "Each class's counts and curves")
+    elif disclosure.with_rows:
+        yield Section(About.NOBODY, blocks.sourced(diagnostics.curves_of(evaluation, {}), source))
+    else:
+        found = diagnostics.curves_of(disclosure.without_far_rows(), {}, aggregate=True)
+        yield Section(About.SCORED_ROWS, blocks.sourced(found, source), "Residuals")
+
+
+def _repeating(evaluation: Evaluation) -> Section:
+    command = methods.command(evaluation.run)
+    found = [blocks.code(f"{command}\n{methods.report_command(evaluation.table.name)}")]
+    if WITHHELD in command or "(rare " in command:
+        text = (
+            "The values in brackets may be one person's. To have them in full, run "
+            "pycore export model.json --to python --out repeat.py."
+        )
+        found.append(blocks.text(text, "quiet"))
+    return Section(About.NOBODY, found)
+
+
+def report_blocks(true: Evaluation, table: Table, *, with_rows: bool) -> Work[Released]:
+    """Only the flow of rows and the hashes are taken from the true evaluation and table."""
+    with_rows = with_rows and not true.run.outcome.classes
+    disclosure = Disclosure(true, with_rows=with_rows)
+    sections = [
+        *_summary(disclosure),
+        _heading("Data"),
+        Section(About.NOBODY, blocks.sourced([_flow(true, table)], f"From {table.name}.")),
+        _data(disclosure),
+        _heading("Methods"),
+        _methods(disclosure.evaluation),
+        _heading("Model"),
+        *(yield from _model(disclosure)),
+        _heading("Performance"),
+        *_performance(disclosure),
+        _heading("Repeating this run"),
+        _repeating(disclosure.evaluation),
+        Section(About.NOBODY, [_record(true, table)]),
+        _heading("Sharing this report"),
+        Section(About.NOBODY, [blocks.text(claim(with_rows=with_rows), "quiet")]),
+    ]
+    return disclosure.release(sections)

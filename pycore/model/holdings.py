@@ -1,0 +1,93 @@
+"""What a model must hold of the table that it learned from, and so takes to whoever gets it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+from pycore.errors import listed
+from pycore.model.run import Run
+from pycore.recipe.features import CategoryFeature, NumberFeature
+from pycore.table.disclosure import LEAST_ROWS
+from pycore.table.edits import edits_of
+
+MOST_COLUMNS_LISTED, MOST_NAMES_LISTED = 6, 6
+
+
+def is_rare(share: float, run: Run) -> bool:
+    return round(share * run.rows["train"]) < LEAST_ROWS
+
+
+def _rare(names: Sequence[str], shares: Sequence[float], run: Run) -> list[str]:
+    return [name for name, share in zip(names, shares, strict=False) if is_rare(share, run)]
+
+
+def _categories(run: Run) -> list[CategoryFeature]:
+    return [f for f in run.model.recipe.features if isinstance(f, CategoryFeature)]
+
+
+def rare_classes(run: Run) -> list[str]:
+    return _rare(run.outcome.classes, run.outcome.baseline, run)
+
+
+def rare_levels(run: Run) -> dict[str, list[str]]:
+    found = {f.name: _rare(f.levels, f.shares, run) for f in _categories(run)}
+    return {name: levels for name, levels in found.items() if levels}
+
+
+def _by_column(names: dict[str, list[str]]) -> str:
+    shown = [f"{column} ({listed(each, MOST_NAMES_LISTED)})" for column, each in names.items()]
+    if len(shown) > MOST_COLUMNS_LISTED:
+        shown[MOST_COLUMNS_LISTED:] = [f"and those of {len(shown) - MOST_COLUMNS_LISTED:,} more"]
+    return "; ".join(shown)
+
+
+@dataclass(frozen=True)
+class Holdings:
+    """By column. `rare` are the `names` that few training rows had; `edits` were typed in."""
+
+    names: dict[str, list[str]]
+    rare: dict[str, list[str]]
+    edits: dict[str, list[str]]
+    has_numbers: bool
+
+    @classmethod
+    def of(cls, run: Run) -> Self:
+        names = {run.outcome.name: list(run.outcome.classes)}
+        rare = {run.outcome.name: rare_classes(run)} | rare_levels(run)
+        # A refit's file holds the earlier model too.
+        for feature in (*_categories(run), *_categories(run.judged)):
+            names[feature.name] = list(
+                dict.fromkeys((*names.get(feature.name, ()), *feature.levels))
+            )
+        edits = {}
+        for name in run.origin.kinds:
+            found = edits_of(run.origin.reading, name)
+            values = (*found.missing, *found.recodes, *found.recodes.values())
+            edits[name] = list(dict.fromkeys(filter(None, values)))
+        names, rare, edits = (
+            {column: each for column, each in kind.items() if each} for kind in (names, rare, edits)
+        )
+        has_numbers = any(isinstance(f, NumberFeature) for f in run.model.recipe.features)
+        return cls(names, rare, edits, has_numbers)
+
+    @property
+    def caution(self) -> str:
+        if not self.rare:
+            return ""
+        return (
+            f"Fewer than {LEAST_ROWS} training rows have these, so their names and weights may "
+            f"tell of those people: {_by_column(self.rare)}."
+        )
+
+    def __str__(self) -> str:
+        sentences = ["It holds no rows and no level names."]
+        if self.names:
+            sentences = [f"It holds no rows, but it must name {_by_column(self.names)}."]
+        if self.rare:
+            sentences.append(self.caution)
+        if self.edits:
+            values = list(dict.fromkeys(v for each in self.edits.values() for v in each))
+            sentences.append(f"It quotes what you recoded or called missing: {listed(values)}.")
+        if self.has_numbers:
+            sentences.append("Of each number it has the average, spread and range.")
+        return " ".join(sentences)

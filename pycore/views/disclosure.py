@@ -1,0 +1,246 @@
+"""The disclosure rule, applied to a whole report. See docs/privacy.md.
+
+A report is drawn from `Disclosure.evaluation`, in which rare names do not exist. It is made of
+sections, each of which says whose rows it describes, and only `release` makes blocks of them.
+"""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+from functools import cached_property
+from typing import NewType
+
+import numpy as np
+
+from pycore.charts.figure import label
+from pycore.evaluation.evaluation import Evaluation
+from pycore.model.holdings import is_rare
+from pycore.notices import Notice
+from pycore.plain import Array, Json
+from pycore.recipe.features import CategoryFeature, Feature
+from pycore.table.columns import Column
+from pycore.table.disclosure import (
+    LEAST_ROWS,
+    Crowd,
+    inner_range,
+    is_few,
+    range_within,
+    runs_of_rows,
+    stand_apart,
+)
+from pycore.views import blocks
+from pycore.views.masking import Masks
+
+Released = NewType("Released", list[Json])
+MOST_CURVE_STEPS = 500
+_FEW = f"fewer than {LEAST_ROWS} rows"
+# These name the terms that mark a class out, or count its rows.
+_ABOUT_A_CLASS = ("separation", "few-held-out", "rarely-predicts")
+
+
+class About(Enum):
+    """Whose rows a section describes."""
+
+    NOBODY = auto()  # the settings, the software, and what became of the file's lines
+    TABLE = auto()
+    SCORED_ROWS = auto()
+    SCORED_CLASSES = auto()  # each class's part of those
+    WEIGHTS = auto()  # what the model learned of each feature, and so of each class
+
+
+@dataclass(frozen=True)
+class Section:
+    """`title` stands for it if it is withheld."""
+
+    about: About
+    blocks: Sequence[Json]
+    title: str = ""
+
+
+class Disclosure:
+    def __init__(self, true: Evaluation, *, with_rows: bool = False) -> None:
+        self.with_rows = with_rows
+        self.crowd = Crowd.of(true.selection.groups if true.selection else true.scored.groups)
+        self._masks = Masks(true, self.crowd)
+        self.evaluation = self._masks.masked()
+
+    def is_masked(self, column: str, level: str) -> bool:
+        return level in self._masks.aliases.get(column, {}).values()
+
+    @cached_property
+    def _has_rare_class(self) -> bool:
+        """Among the training rows."""
+        return self.evaluation.run.outcome.name in self._masks.aliases
+
+    @cached_property
+    def has_small_class(self) -> bool:
+        """Among the training rows, or in this table."""
+        outcome = self.evaluation.run.outcome
+        if not outcome.classes:
+            return False
+        truth = outcome.truth(self.evaluation.table[outcome.name])
+        return self._has_rare_class or bool(is_few(self.crowd.sizes(truth, outcome.outputs)).any())
+
+    def notices(self, found: Iterable[Notice]) -> Iterator[Notice]:
+        """Of the masked evaluation's notices."""
+        for notice in found:
+            if notice.code not in _ABOUT_A_CLASS or not self.has_small_class:
+                yield notice
+            elif notice.code == "separation":
+                text = "Separation: some terms split the classes perfectly, so a penalty was added."
+                yield replace(notice, text=text)
+
+    def rare_labels(self, feature: CategoryFeature) -> list[bool]:
+        """Whether each of its labels was learned from few rows."""
+        run = self.evaluation.run
+        if feature not in run.model.recipe.features:
+            run = run.judged
+        return [
+            self.is_masked(feature.name, name) or is_rare(share, run)
+            for name, share in zip(feature.labels, feature.shares, strict=True)
+        ]
+
+    def _rests_on_few(self, feature: Feature) -> bool:
+        """Whether a number is the same in all but a few rows, as a rare flag is."""
+        selection, column = self.evaluation.selection, self.evaluation.table[feature.name]
+        if not selection:
+            # Of the training rows there is only their mean, which for a flag is its share.
+            is_flag = feature.expected(is_text=False).is_zero_or_one
+            share, run = getattr(feature, "center", 0), self.evaluation.run
+            return is_flag and 0 < share < 1 and is_rare(min(share, 1 - share), run)
+        values = np.nan_to_num(column.values) if column.is_tick_box else column.values
+        used = ~np.isnan(values)
+        if not self.evaluation.run.evaluated:
+            used &= np.isin(np.arange(len(values)), selection.split.train)
+        return not used.any() or self.crowd.is_few(used & (values != np.median(values[used])))
+
+    @cached_property
+    def withheld_terms(self) -> set[int]:
+        """Places among an equation's rows, where 0 is the intercept."""
+        recipe = self.evaluation.run.model.recipe
+        withheld, features, names = set(), set(), set()
+        for place, feature in enumerate(recipe.features):
+            if not isinstance(feature, CategoryFeature):
+                if self._rests_on_few(feature):
+                    features.add(place)
+                continue
+            is_reference_rare, *rare = self.rare_labels(feature)
+            if is_reference_rare:
+                # The intercept is then about those rows, and each level is compared with them.
+                features.add(place)
+                withheld.add(0)
+            names |= {name for name, few in zip(feature.term_names, rare, strict=True) if few}
+        for place, term in enumerate(recipe.terms, start=1):
+            is_product = len(term.features) > 1 and any(name in term.name for name in names)
+            if term.name in names or is_product or features.intersection(term.features):
+                withheld.add(place)
+        return withheld
+
+    def within_range(self, name: str) -> Evaluation | None:
+        """For a curve along this number: with only such values of it as enough rows reach."""
+        evaluation, column = self.evaluation, self.evaluation.table[name]
+        if len(column.present) < 2 * LEAST_ROWS:
+            return None
+        values = np.clip(column.values, *range_within(column.present))
+        for each in (column, column.take(evaluation.rows)):
+            if each.few_values is not None and len(each.few_values) <= 10:
+                common = [v for v in each.few_values if not self.crowd.is_few(column.values == v)]
+                values = np.where(np.isin(column.values, common), column.values, np.nan)
+        clipped = replace(column, values=values)
+        if clipped.take(evaluation.rows).is_constant:
+            return None
+        return replace(evaluation, table=evaluation.table.with_columns([clipped]))
+
+    def in_steps(self, keys: Array) -> Evaluation:
+        """For a curve over predictions: rows that are near in `keys` share their mean chances.
+
+        Otherwise a step at one person's risk, which the equation gives, would show their outcome.
+        """
+        scored = self.evaluation.scored
+        steps = runs_of_rows(keys, MOST_CURVE_STEPS)
+        means = [np.bincount(steps, chances) / np.bincount(steps) for chances in scored.chances]
+        outputs = np.log(np.maximum(means, 1e-300))[:, steps]
+        return replace(self.evaluation, scored=replace(scored, outputs=outputs))
+
+    def without_far_rows(self) -> Evaluation:
+        """For means of a few rows each."""
+        scored = self.evaluation.scored
+        is_far = stand_apart(scored.truth) | stand_apart(scored.predicted)
+        return replace(self.evaluation, scored=scored.take(~is_far))
+
+    def _reason_against(self, about: About) -> str | None:
+        evaluation = self.evaluation
+        if about is About.NOBODY:
+            return None
+        if evaluation.table.rows < LEAST_ROWS and about is not About.WEIGHTS:
+            return f"the table has {_FEW}"
+        if about is About.WEIGHTS and evaluation.run.rows["train"] < LEAST_ROWS:
+            return f"the model learned from {_FEW}"
+        if about is About.WEIGHTS and self._has_rare_class:
+            return f"a class has {_FEW} in training, and they would describe those people"
+        if about in (About.SCORED_ROWS, About.SCORED_CLASSES) and len(evaluation.rows) < LEAST_ROWS:
+            return f"{_FEW} were scored"
+        if about is About.SCORED_CLASSES and self.has_small_class:
+            return f"a class has {_FEW}"
+        return None
+
+    def release(self, sections: Iterable[Section]) -> Released:
+        found = []
+        for section in sections:
+            if reason := self._reason_against(section.about):
+                if section.title and section.blocks:
+                    found.append(withheld(section.title, reason))
+                continue
+            for block in section.blocks:
+                if block["kind"] == "figure" and not self.with_rows and self._shows_rows(block):
+                    found.append(withheld(block["title"], "its points stand for single rows"))
+                elif block["kind"] != "choice":
+                    found.append({key: value for key, value in block.items() if key != "csv"})
+        return Released(found)
+
+    def _shows_rows(self, figure: Json) -> bool:
+        """A last check on every chart, whoever drew it, for values that are one person's."""
+        for side in "xy":
+            title = figure["layout"].get(f"{side}axis", {}).get("title", {}).get("text", "")
+            drawn = [v for trace in figure["data"] for v in trace.get(side, ())]
+            points = np.unique([v for v in drawn if isinstance(v, int | float)])
+            # Round numbers agree by chance, unless the axis is the column's own.
+            exact = points[points != np.round(points, 4)]
+            for column in self._numbers:
+                is_own = re.fullmatch(rf"(\w+ )?{re.escape(label(column.name))}( \(.*\))?", title)
+                if self._are_rows_of(column, points if is_own else exact, is_axis=bool(is_own)):
+                    return True
+        return False
+
+    @cached_property
+    def _numbers(self) -> list[Column]:
+        """With their values in order."""
+        columns = [c for c in self.evaluation.table.columns if c.levels is None]
+        columns += [Column("Predicted", "number", row) for row in self.evaluation.scored.chances]
+        return [replace(c, values=np.sort(c.present)) for c in columns if len(c.present)]
+
+    def _are_rows_of(self, column: Column, points: Array, *, is_axis: bool) -> bool:
+        values = column.values
+        own = points[
+            is_few(np.searchsorted(values, points, "right") - np.searchsorted(values, points))
+        ]
+        if not len(own):
+            return False
+        is_even = len(points) > 2 and np.allclose(np.diff(points), points[1] - points[0])
+        if not is_even and len(own) >= max(LEAST_ROWS, 0.8 * len(points)):
+            return True
+        low, high = inner_range(values, 1)
+        return is_axis and bool(np.any((own < low) | (own > high)))
+
+
+def withheld(title: str, reason: str) -> Json:
+    return blocks.text(f"{title}: withheld, because {reason}.", "quiet")
+
+
+def claim(*, with_rows: bool) -> str:
+    """What a report says of itself, and what is said beside its download."""
+    rest = f"levels, counts and averages that would describe {_FEW} are pooled or withheld."
+    if with_rows:
+        return f"Its charts show each scored row's outcome and prediction. Elsewhere, {rest}"
+    return f"It holds no individual's row, and {rest}"
