@@ -82,6 +82,8 @@ class Intervals:
         margin, low, high = self._margin(influence), auc, auc
         if margin is None:
             return None
+        if self._groups is None:  # the influences already have each class's n - 1
+            margin *= math.sqrt(1 - 1 / len(influence))
         if margin and 0 < auc < 1:
             logit, half = math.log(auc / (1 - auc)), min(margin / (auc * (1 - auc)), 30)
             low, high = 1 / (1 + math.exp(half - logit)), 1 / (1 + math.exp(-half - logit))

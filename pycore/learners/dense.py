@@ -65,6 +65,13 @@ class Inference:
     root: Array
     residual_deviation: float | None
     degrees_of_freedom: int | None
+    freedoms: Array | None = None
+
+    def freedom_of(self, coefficient: int) -> float | None:
+        """None for the normal distribution, and 0 where the data say nothing of its error."""
+        if self.freedoms is None:
+            return self.degrees_of_freedom
+        return float(self.freedoms[coefficient])
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,6 +98,9 @@ class Linear(Dense, tag="linear"):
             require(root.ndim == 2 and len(root) == (terms + 1) * outcome.equations, "root")
             freedom = self.inference.degrees_of_freedom
             require(freedom is None or freedom > 0, "degrees_of_freedom")
+            if (each := self.inference.freedoms) is not None:
+                are_valid = np.all((each == 0) | (each >= 1))
+                require(each.shape == (len(root),) and are_valid, "freedoms")
 
     def rows_needed(self) -> tuple[int, int]:
         terms = len(self.weights) - 1

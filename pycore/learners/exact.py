@@ -25,6 +25,8 @@ class Solution:
 
     `root` is a matrix L with L Lᵀ the covariance of the estimates, present when inference is
     valid: of the weights for a number, and of each later class against the first for classes.
+    Where the coefficients differ in their degrees of freedom, `freedoms` has one for each, as they
+    are reported: by equation, with the intercept first.
     """
 
     weights: Array
@@ -33,18 +35,25 @@ class Solution:
     root: Array | None = None
     residual_deviation: float | None = None
     degrees_of_freedom: int | None = None
+    freedoms: Array | None = None
     redundant: dict[int, list[int]] = field(default_factory=dict)  # a term, and those it repeats
     separating: list[int] = field(default_factory=list)
     inflation: Array | None = None  # each term's variance inflation factor
 
 
-def solve(problem: Problem, rows: int) -> Work[Solution]:
-    """Minimise the problem's objective on its first `rows` rows."""
+def solve(problem: Problem, rows: int, near: Solution | None = None) -> Work[Solution]:
+    """Minimise the problem's objective on its first `rows` rows. `near` is the solution for nearly
+    the same rows, which saves most of Newton's steps."""
     terms, outputs = problem.network.sizes
     limits.EXACT_PARAMETERS.check((terms + 1) * max(1, outputs - 1), "An exact fit would have")
     problem = replace(problem, inputs=problem.matrix[:rows], targets=problem.targets[:rows])
     if not problem.classifies:
         return (yield from _least_squares(problem))
+    if near and near.converged and near.l2 == problem.l2:
+        kept = [place for place in range(terms + 1) if place - 1 not in near.redundant]
+        solution = yield from _Newton(problem, kept).run(near.weights)
+        if solution.converged:
+            return replace(solution, redundant=near.redundant, inflation=near.inflation)
     if problem.l2:
         return (yield from _Newton(problem, list(range(terms + 1))).run())
     triangle = yield from _triangle(problem)
@@ -56,6 +65,12 @@ def solve(problem: Problem, rows: int) -> Work[Solution]:
         solution = replace(steadied, separating=solution.separating)
     inverse = np.linalg.inv(_upper(triangle[:, kept]))
     return replace(solution, redundant=redundant, inflation=_inflation(triangle, inverse, kept))
+
+
+def redundant_among(problem: Problem) -> Work[dict[int, list[int]]]:
+    """The terms that follow from earlier ones, each with those that it repeats."""
+    triangle = yield from _triangle(problem)
+    return _independent(triangle[:, :-1], REDUNDANT_FOR_NEWTON)[1]
 
 
 def _upper(matrix: Array) -> Array:
@@ -193,8 +208,10 @@ class _Newton:
             hessian.reshape(len(flat), -1) / rows + self._penalty,
         )
 
-    def run(self) -> Work[Solution]:
+    def run(self, start: Array | None = None) -> Work[Solution]:
         contrasts = step = np.zeros((self._classes - 1, len(self._kept)))
+        if start is not None:
+            contrasts = np.roll(start[:, 1:] - start[:, :1], 1, axis=0)[self._kept].T
         loss, gradient, hessian = yield from self._measure(contrasts, 0.0)
         for number in range(1, MOST_NEWTON_STEPS):
             try:

@@ -174,11 +174,15 @@ class _Solving(Fitting):
         problem = yield from problem_of(self.examples, self.network, self.settings)
         solution = yield from solve(problem, len(split.train))
         if selection.groups is not None:
-            solution = allow_for_groups(solution, problem, selection.groups[split.train])
+            groups, recipe = selection.groups[split.train], self.examples.recipe
+            solution = yield from allow_for_groups(solution, problem, groups, recipe)
         inference = None
         if solution.root is not None:
             inference = Inference(
-                solution.root, solution.residual_deviation, solution.degrees_of_freedom
+                solution.root,
+                solution.residual_deviation,
+                solution.degrees_of_freedom,
+                solution.freedoms,
             )
         self._applied_l2 = solution.l2
         predictor = Linear(solution.weights, inference, tuple(solution.redundant))

@@ -1,8 +1,6 @@
 """A linear model's weights in the table's own units, with their uncertainty where it is valid."""
 
 import math
-from collections.abc import Iterator
-from itertools import product
 
 import numpy as np
 
@@ -11,46 +9,10 @@ from pycore.errors import SettingsError
 from pycore.learners.dense import Inference, Linear
 from pycore.model.model import Model
 from pycore.plain import Array, Json
-from pycore.recipe.features import NumberFeature
-from pycore.recipe.recipe import Recipe
-from pycore.recipe.steps import Powers
+from pycore.recipe.table_units import in_table_units
 from pycore.table.columns import Table
 
 INTERCEPT = "intercept"
-
-
-def _expand(recipe: Recipe, powers: Powers) -> Iterator[tuple[Powers, float]]:
-    """A product of ((x - center) / scale)^p in terms of raw x, by the binomial theorem."""
-    factors = []
-    for place, power in powers:
-        feature = recipe.features[place]
-        assert isinstance(feature, NumberFeature)
-        shift, slope = np.float64(-feature.center / feature.scale), 1 / np.float64(feature.scale)
-        factors.append(
-            [
-                ((place, k), math.comb(power, k) * slope**k * shift ** (power - k))
-                for k in range(power + 1)
-            ]
-        )
-    for choice in product(*factors):
-        yield tuple(raw for raw, _ in choice if raw[1]), math.prod(share for _, share in choice)
-
-
-def in_table_units(recipe: Recipe, weights: Array) -> Array:
-    """From rows for the terms and then the bias, to the intercept and then the raw terms."""
-    for step in reversed(recipe.steps):
-        weights = step.unscale(weights)
-    slopes, raw = weights[:-1], np.zeros(weights.shape)
-    raw[0] = weights[-1]
-    places = {term.powers: place for place, term in enumerate(recipe.terms, start=1)} | {(): 0}
-    with np.errstate(all="ignore"):
-        for place, term in enumerate(recipe.terms, start=1):
-            if not term.powers:
-                raw[place] = slopes[place - 1]
-                continue
-            for powers, share in _expand(recipe, term.powers):
-                raw[places[powers]] += share * slopes[place - 1]
-    return raw
 
 
 def is_linear(model: Model) -> bool:
@@ -86,7 +48,7 @@ def coefficients(model: Model) -> list[Json]:
         return []
     outcome, inference = model.outcome, model.predictor.inference
     names = [INTERCEPT, *(term.name for term in model.recipe.terms)]
-    rows = []
+    rows: list[Json] = []
     for equation, values in enumerate(estimates(model).T):
         errors = None
         if inference:
@@ -97,8 +59,9 @@ def coefficients(model: Model) -> list[Json]:
             if place - 1 in model.predictor.redundant_terms:
                 row["redundant"] = True
             elif inference and errors is not None:
-                freedom = inference.degrees_of_freedom
-                row |= _inference(row["estimate"], float(errors[place]), freedom)
+                freedom = inference.freedom_of(len(rows))
+                if freedom != 0:
+                    row |= _inference(row["estimate"], float(errors[place]), freedom)
             if outcome.classes:
                 row["class"] = _compared_labels(model)[equation]
             if outcome.ratio:
@@ -109,7 +72,7 @@ def coefficients(model: Model) -> list[Json]:
     return rows
 
 
-def _inference(estimate: float, error: float, freedom: int | None) -> Json:
+def _inference(estimate: float, error: float, freedom: float | None) -> Json:
     margin = critical_95(freedom) * error
     p = two_sided_p(estimate / error, freedom) if error else float(not estimate)
     return {"se": error, "ci": [estimate - margin, estimate + margin], "p": p}

@@ -250,8 +250,12 @@ def auc_with_influence(scores: Array, is_event: Array) -> tuple[float, Array]:
     beaten = (np.cumsum(others) - others / 2) / others.sum()
     beaten_by = 1 - (np.cumsum(events) - events / 2) / events.sum()
     auc = float(events @ beaten / events.sum())
+    # Each class's squares add up to its sample variance over its size, as DeLong's do.
+    of_event, of_other = (
+        math.sqrt(n * max(n - 1, 1)) for n in (int(events.sum()), int(others.sum()))
+    )
     influence = np.where(
-        is_event, (beaten - auc)[place] / events.sum(), (beaten_by - auc)[place] / others.sum()
+        is_event, (beaten - auc)[place] / of_event, (beaten_by - auc)[place] / of_other
     )
     return auc, influence
 

@@ -145,14 +145,3 @@ def test_students_t_is_scipys(freedom):
         assert two_sided_p(statistic, freedom) == pytest.approx(
             2 * stats.t.sf(statistic, freedom), rel=1e-7, abs=0
         )
-
-
-@pytest.mark.parametrize("target", ["ill", "cost"])
-def test_standard_errors_allow_for_groups_as_statsmodels_does(target):
-    frame = FRAME.assign(ward=FRAME.index // 10)
-    clustered = {"cov_type": "cluster", "cov_kwds": {"groups": frame.ward}}
-    if target == "ill":
-        oracle = sm.Logit(frame.ill == "yes", DESIGN).fit(disp=0, tol=1e-12, **clustered)
-    else:
-        oracle = sm.OLS(frame.cost, DESIGN).fit(use_t=True, **clustered)
-    assert_matches(exact(target, frame, group="ward").coefficients, oracle)

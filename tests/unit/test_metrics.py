@@ -82,7 +82,7 @@ def test_the_aucs_variance_is_delongs():
     scored = classified(np.random.default_rng(2), 150, ties=True)
     scores, is_event = scored.chances[1], scored.truth == 1
     wins = (np.sign(scores[is_event][:, None] - scores[~is_event]) + 1) / 2
-    variance = sum(wins.mean(axis=axis).var() / wins.shape[1 - axis] for axis in (0, 1))
+    variance = sum(wins.mean(axis=axis).var(ddof=1) / wins.shape[1 - axis] for axis in (0, 1))
     auc, influence = auc_with_influence(scores, is_event)
     assert auc == pytest.approx(
         stats.mannwhitneyu(scores[is_event], scores[~is_event]).statistic / wins.size
