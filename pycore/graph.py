@@ -2,11 +2,19 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from pycore.plain import Array
+
+
+class Spellings(NamedTuple):
+    """The value of each word, once its spaces and accents are tidied as the reader tidies them."""
+
+    as_typed: dict[str, float]
+    any_case: dict[str, float]  # by `casefold`, for the words that are not in `as_typed`
+    otherwise: float
 
 
 class Operations(ABC):
@@ -20,7 +28,16 @@ class Operations(ABC):
         """`by` where `test` equals a number (is NaN, given None), and `values` elsewhere."""
 
     @abstractmethod
-    def places_of_words(self, words: Any, places: dict[str, int], default: int) -> Any: ...
+    def constant(self, like: Any, value: float) -> Any:
+        """The same number for each case of a tensor of one column."""
+
+    @abstractmethod
+    def match_words(self, words: Any, spellings: Spellings) -> Any: ...
+
+    @abstractmethod
+    def numbers_of_words(self, words: Any, known: Any) -> Any:
+        """The number that each is, such as -12.5, or NaN. Where other text has digits and `known`
+        is 0, it may be a number in another dress, and the case gets no prediction."""
 
     @abstractmethod
     def look_up(self, places: Any, rows: Array) -> Any: ...

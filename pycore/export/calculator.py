@@ -1,15 +1,20 @@
 """A model as one small web page that needs no Python. It carries the model as a list of steps."""
 
+import math
 from collections.abc import Sequence
 from html import escape
 from typing import Any
 
 from pycore.export.pages import fill, script_json
-from pycore.graph import Operations
+from pycore.graph import Operations, Spellings
 from pycore.model.model import Model
+from pycore.model.raw_cells import GAP_WORDS, cells_for_levels, named_cells, takes_words
 from pycore.model.run import Run
 from pycore.plain import Array, Json
 from pycore.recipe.features import CategoryFeature, Feature, NumberFeature
+from pycore.table.categories import YES_OR_NO
+from pycore.table.cells import exact_text, plain_number
+from pycore.table.column_reader import Expected
 from pycore.views.results import sample_source, stored_summary
 
 
@@ -27,10 +32,17 @@ class _Program(Operations):
         return self._step("column", [], raw)
 
     def replace(self, values: Any, test: Any, equal_to: float | None, by: float) -> Any:
-        return self._step("replace", [values, test], equal_to, by)
+        return self._step("replace", [values, test], equal_to, None if math.isnan(by) else by)
 
-    def places_of_words(self, words: Any, places: dict[str, int], default: int) -> Any:
-        return self._step("places", [words], list(places.items()), default)
+    def constant(self, like: Any, value: float) -> Any:
+        return self._step("constant", [], value)
+
+    def match_words(self, words: Any, spellings: Spellings) -> Any:
+        as_typed, any_case = list(spellings.as_typed.items()), list(spellings.any_case.items())
+        return self._step("matchWords", [words], as_typed, any_case, spellings.otherwise)
+
+    def numbers_of_words(self, words: Any, known: Any) -> Any:
+        return self._step("numbersOfWords", [words])  # the page refuses what it cannot read
 
     def look_up(self, places: Any, rows: Array) -> Any:
         return self._step("lookUp", [places], rows.tolist())
@@ -54,14 +66,19 @@ class _Program(Operations):
         return self._step("softmax", [logits])
 
 
-def _field(model: Model, feature: Feature) -> Json:
-    field: Json = {"name": feature.name, "is_text": model.is_text(feature.name)}
+def _field(feature: Feature, expected: Expected, source: int) -> Json:
+    field: Json = {"name": feature.name, "source": source, "takes_words": takes_words(expected)}
+    if expected.levels is None:
+        words = [*GAP_WORDS, "missing", "none", "-", *named_cells(feature, expected)]
+        field["words"] = [word for word in words if not plain_number(word)]
+        field["answers"] = list(YES_OR_NO.items()) if expected.is_zero_or_one else []
     if isinstance(feature, CategoryFeature):
-        offered = feature.labels[: len(feature.levels) + feature.has_other]
         commonest = max(range(len(feature.levels)), key=feature.shares.__getitem__, default=0)
-        return field | {"levels": offered, "usual_level": commonest}
+        cells = cells_for_levels(feature, expected)
+        return field | {"levels": list(cells.items()), "usual_level": commonest}
     if isinstance(feature, NumberFeature):
-        return field | {"value": feature.fill, "usual": feature.usual_range}
+        shown = {"value": exact_text(feature.fill), "unit": feature.unit}
+        return field | shown | {"usual": feature.usual_range}
     return field
 
 
@@ -79,8 +96,13 @@ def decision_of(model: Model) -> Json:
 
 def calculator_html(run: Run) -> str:
     model, program = run.model, _Program()
-    model.export(program, range(len(model.recipe.features)))
-    fields = [_field(model, feature) for feature in model.recipe.features]
+    features, expected = model.recipe.features, model.expected(with_outcome=False)
+    sources = model.export_sources(program, range(len(features)))
+    model.export(program, sources)
+    fields = [
+        _field(feature, expected[feature.name], source)
+        for feature, source in zip(features, sources, strict=True)
+    ]
     about = [
         f"{model.title}, made with Pycore Lab.",
         stored_summary(run)[0]["text"],

@@ -7,11 +7,14 @@ from typing import Any
 import numpy as np
 
 from pycore.backends.tensorflow_import import float64_keras, import_tensorflow
-from pycore.graph import Operations
+from pycore.export import keras_text
+from pycore.graph import Operations, Spellings
 from pycore.model.model import Model
+from pycore.model.raw_cells import takes_words
 from pycore.plain import Array
 
 _, keras = import_tensorflow()
+ops = keras.ops
 _WIDE = {"dtype": "float64"}
 
 
@@ -24,37 +27,52 @@ def _with_weights(layer: Any, inputs: Any, *weights: Array) -> Any:
 class _Layers(Operations):
     """Numbers live in layers' weights: Keras would round a constant to float32 as it loads."""
 
+    def __init__(self) -> None:
+        self.unreadable: list[Any] = []  # each says which cases get no prediction
+
     def column(self, raw: Any) -> Any:
         return raw
 
-    def _constant(self, like: Any, value: float) -> Any:
-        return self.dense(keras.ops.zeros_like(like), np.array([[0.0], [value]]), None)
+    def constant(self, like: Any, value: float) -> Any:
+        zeros = ops.zeros_like(like, dtype="float64")
+        return self.dense(zeros, np.array([[0.0], [value]]), None)
 
     def replace(self, values: Any, test: Any, equal_to: float | None, by: float) -> Any:
-        ops = keras.ops
-        matches = ops.isnan(test)
-        if equal_to is not None:
-            # `predict` rounds its inputs to float32, so codes are compared at that precision.
-            code = self._constant(test, equal_to)
-            matches = ops.equal(ops.cast(test, "float32"), ops.cast(code, "float32"))
-        return ops.where(matches, self._constant(test, by), values)
+        matches = ops.isnan(test) if equal_to is None else self._equal(test, equal_to)
+        return ops.where(matches, self.constant(test, by), values)
 
-    def places_of_words(self, words: Any, places: dict[str, int], default: int) -> Any:
-        # Keras stores a vocabulary as lines of text, and would lose an empty word.
-        blank = places[""]
-        others = {word: place for word, place in places.items() if word}
-        found = keras.layers.StringLookup(vocabulary=list(others), mask_token="", oov_token="\x1f")(
-            words
-        )
-        return self.look_up(
-            found, np.array([blank, default, *others.values()], dtype=np.float64)[:, None]
-        )
+    def _equal(self, test: Any, code: float) -> Any:
+        """Keras' `predict` rounds arrays to float32 before any layer sees them."""
+        matches = ops.equal(test, self.constant(test, code))
+        with np.errstate(over="ignore"):
+            rounded = np.float32(code)
+        if float(rounded) == code:
+            return matches
+        may_match = ops.equal(test, self.constant(test, float(rounded)))
+        if abs(code) < 2**24 and float(str(rounded)) == code:  # 99.9 is still known for 99.9
+            return matches | may_match
+        # A long code is lost among its neighbours, unless some value shows that none was rounded.
+        loss = ops.abs(test - ops.cast(ops.cast(test, "float32"), "float64"))
+        is_unrounded = ops.any(ops.greater(loss, 0), axis=0, keepdims=True)
+        self.unreadable.append(may_match & ops.logical_not(is_unrounded))
+        return matches
+
+    def match_words(self, words: Any, spellings: Spellings) -> Any:
+        found = keras_text.look_up_words(words, spellings.any_case or {"": np.nan}, any_case=True)
+        if spellings.as_typed:
+            as_typed = keras_text.look_up_words(words, spellings.as_typed, any_case=False)
+            found = ops.where(ops.isnan(as_typed), found, as_typed)
+        return self.replace(found, found, None, spellings.otherwise)
+
+    def numbers_of_words(self, words: Any, known: Any) -> Any:
+        numbers, is_plain, has_digits = keras_text.read_numbers(words)
+        self.unreadable.append(has_digits & ops.logical_not(is_plain) & ops.equal(known, 0))
+        return ops.where(is_plain, numbers, self.constant(numbers, np.nan))
 
     def look_up(self, places: Any, rows: Array) -> Any:
         if not rows.shape[1]:
             return None  # a category of one level has no terms
-        flat = keras.ops.cast(keras.ops.squeeze(places, axis=1), "int64")
-        return _with_weights(keras.layers.Embedding(*rows.shape, **_WIDE), flat, rows)
+        return keras_text.rows_at(ops.squeeze(places, axis=1), rows)
 
     def scale(self, values: Any, center: Array, scale: Array) -> Any:
         # With a variance of one half and as much epsilon, this layer is (x - mean) × gamma.
@@ -76,16 +94,31 @@ class _Layers(Operations):
         return keras.layers.Softmax(**_WIDE)(logits)
 
 
+def _name_inputs(made: Any, inputs: dict[str, Any]) -> None:
+    """Callers use the columns' own names as keys, but a layer's is unique and has no slash."""
+    layers = {name: made.get_layer(tensor.name) for name, tensor in inputs.items()}
+    taken = {operation.name for operation in made.operations}
+    for name, layer in layers.items():
+        free = name.replace("/", "∕")
+        while free in taken:
+            free += "_"
+        taken.add(free)
+        layer.name = free
+
+
 def save_keras(model: Model, path: Path) -> None:
     with float64_keras(), warnings.catch_warnings():
-        # A layer's name cannot hold a slash, but the key that callers use may.
         warnings.filterwarnings("ignore", "When providing `inputs` as a dict")
         inputs = {
             name: keras.Input(
-                (1,),
-                dtype="string" if model.is_text(name) else "float64",
-                name=name.replace("/", "∕"),
+                (1,), dtype="string" if takes_words(expected) else "float64", name=f"raw_{place}"
             )
-            for name in model.recipe.names
+            for place, (name, expected) in enumerate(model.expected(with_outcome=False).items())
         }
-        keras.Model(inputs, model.export(_Layers(), list(inputs.values()))).save(path)
+        do, raws = _Layers(), list(inputs.values())
+        outputs = model.export(do, model.export_sources(do, raws))
+        for cases in do.unreadable:
+            outputs = ops.where(cases, do.constant(cases, np.nan), outputs)
+        made = keras.Model(inputs, outputs)
+        _name_inputs(made, inputs)
+        made.save(path)

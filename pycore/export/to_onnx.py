@@ -1,18 +1,21 @@
 """A model as an ONNX graph that takes the raw columns. docs/exports.md describes its inputs."""
 
+from collections import defaultdict
 from typing import Any
 
 import numpy as np
 
 from pycore.errors import import_extra
 from pycore.export.calculator import decision_of
-from pycore.graph import Operations
+from pycore.export.letters import MOST_DIGITS, WIDE_DIGITS, pattern_of
+from pycore.graph import Operations, Spellings
 from pycore.model.model import Model
-from pycore.plain import Json, to_json
+from pycore.model.raw_cells import takes_words
+from pycore.plain import to_json
 from pycore.release import VERSION
 
 onnx = import_extra("onnx", "onnx")
-OPSET, ML_OPSET, IR_VERSION = 18, 3, 9
+OPSET, TEXT_OPSET, IR_VERSION = 18, 20, 9  # regular expressions came with opset 20
 
 
 class _Graph(Operations):
@@ -21,17 +24,18 @@ class _Graph(Operations):
     def __init__(self, taken: list[str]) -> None:
         self.nodes: list[Any] = []
         self.constants: list[Any] = []
+        self.unreadable: list[str] = []  # each says which cases get no prediction
         self._prefix = "_" * (1 + max(len(name) - len(name.lstrip("_")) for name in taken))
 
     def _name(self) -> str:
         return f"{self._prefix}{len(self.nodes) + len(self.constants)}"
 
     def node(self, kind: str, *inputs: Any, name: str = "", **attributes: Any) -> str:
-        names = [value if isinstance(value, str) else self.constant(value) for value in inputs]
+        names = [value if isinstance(value, str) else self._stored(value) for value in inputs]
         self.nodes.append(onnx.helper.make_node(kind, names, [name or self._name()], **attributes))
         return str(self.nodes[-1].output[0])
 
-    def constant(self, value: Any) -> str:
+    def _stored(self, value: Any) -> str:
         array = value if isinstance(value, np.ndarray) else np.array(value, dtype=np.float64)
         self.constants.append(onnx.numpy_helper.from_array(array, self._name()))
         return str(self.constants[-1].name)
@@ -45,13 +49,34 @@ class _Graph(Operations):
         )
         return self.node("Where", matches, by, values)
 
-    def places_of_words(self, words: Any, places: dict[str, int], default: int) -> Any:
-        keys: Json = {
-            "keys_strings": list(places),
-            "values_int64s": list(places.values()),
-            "default_int64": default,
-        }
-        return self.node("LabelEncoder", words, domain="ai.onnx.ml", **keys)
+    def constant(self, like: Any, value: float) -> Any:
+        return self.node("Expand", value, self.node("Shape", like))
+
+    def _matches(self, words: Any, pattern: str) -> Any:
+        return self.node("RegexFullMatch", words, pattern=pattern)
+
+    def match_words(self, words: Any, spellings: Spellings) -> Any:
+        found = self.constant(words, spellings.otherwise)
+        for values, any_case in ((spellings.any_case, True), (spellings.as_typed, False)):
+            by_value = defaultdict(list)
+            for word, value in values.items():
+                by_value[value].append(word)
+            for value, alike in by_value.items():
+                matches = self._matches(words, pattern_of(alike, any_case=any_case))
+                found = self.node("Where", matches, value, found)
+        return found
+
+    def numbers_of_words(self, words: Any, known: Any) -> Any:
+        is_plain = self.node(
+            "And",
+            self._matches(words, r"[ \t]*[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)[ \t]*"),
+            self._matches(words, f"[^0-9]*(?:[0-9][^0-9]*){{1,{MOST_DIGITS}}}"),
+        )
+        has_digits = self._matches(words, f"(?s).*[0-9{WIDE_DIGITS}].*")
+        is_strange = self.node("And", self.node("Not", is_plain), self.node("Equal", known, 0))
+        self.unreadable.append(self.node("And", has_digits, is_strange))
+        plain = self.node("Where", is_plain, words, np.array("NaN", dtype=object))
+        return self.node("Cast", plain, to=onnx.TensorProto.DOUBLE)
 
     def look_up(self, places: Any, rows: Any) -> Any:
         flat = self.node(
@@ -82,15 +107,16 @@ def onnx_bytes(model: Model) -> bytes:
     helper, types = onnx.helper, onnx.TensorProto
     names = model.recipe.names
     graph = _Graph(names)
-    outputs = model.export(graph, names)
+    outputs = model.export(graph, model.export_sources(graph, names))
+    for cases in graph.unreadable:
+        outputs = graph.node("Where", cases, np.nan, outputs)
+    is_text = {name: takes_words(e) for name, e in model.expected(with_outcome=False).items()}
     result = "probabilities" if model.outcome.classes else "prediction"
     while result in names:
         result += "_"
     graph.node("Identity", outputs, name=result)
     inputs = [
-        helper.make_tensor_value_info(
-            n, types.STRING if model.is_text(n) else types.DOUBLE, ["rows"]
-        )
+        helper.make_tensor_value_info(n, types.STRING if is_text[n] else types.DOUBLE, ["rows"])
         for n in names
     ]
     made = helper.make_model(
@@ -101,7 +127,7 @@ def onnx_bytes(model: Model) -> bytes:
             [helper.make_tensor_value_info(result, types.DOUBLE, ["rows", model.outcome.outputs])],
             graph.constants,
         ),
-        opset_imports=[helper.make_opsetid("", OPSET), helper.make_opsetid("ai.onnx.ml", ML_OPSET)],
+        opset_imports=[helper.make_opsetid("", TEXT_OPSET if any(is_text.values()) else OPSET)],
         ir_version=IR_VERSION,
         producer_name="Pycore Lab",
         producer_version=VERSION,

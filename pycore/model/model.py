@@ -10,6 +10,7 @@ from pycore.errors import TableError, listed
 from pycore.graph import Operations
 from pycore.learners import learner_of
 from pycore.learners.learner import Predictor
+from pycore.model.raw_cells import export_source
 from pycore.outcomes import Outcome
 from pycore.parts import Part, require
 from pycore.plain import Array
@@ -73,16 +74,19 @@ class Model:
             yield Progress("Predicting", span.stop / outputs.shape[1])
         return outputs
 
-    def export(self, do: Operations, raws: Sequence[Any]) -> Any:
-        """From a raw column for each feature to probabilities, or numbers."""
-        columns = [
-            feature.export(
-                do,
-                do.column(raw),
-                edits_of(self.origin.reading, feature.name),
-                is_text=self.is_text(feature.name),
-            )
+    def export_sources(self, do: Operations, raws: Sequence[Any]) -> list[Any]:
+        """From a raw column for each feature to what `recipe.sources` gives."""
+        expected = self.expected(with_outcome=False)
+        return [
+            export_source(do, do.column(raw), feature, expected[feature.name])
             for feature, raw in zip(self.recipe.features, raws, strict=True)
+        ]
+
+    def export(self, do: Operations, sources: Sequence[Any]) -> Any:
+        """From each feature's source to probabilities, or numbers."""
+        columns = [
+            feature.export(do, source)
+            for feature, source in zip(self.recipe.features, sources, strict=True)
         ]
         return self.outcome.export(do, self.predictor.export(do, self.recipe.export(do, columns)))
 

@@ -14,10 +14,8 @@ from pycore.parts import Part, require
 from pycore.plain import Array
 from pycore.settings import Settings
 from pycore.table.categories import match_levels
-from pycore.table.cells import BLANK_MARKS
 from pycore.table.column_reader import Expected
 from pycore.table.columns import NO_LEVEL, Column
-from pycore.table.edits import Edits
 
 MOST_LEVELS = 250
 OTHER, MISSING = "(other)", "(missing)"
@@ -58,7 +56,8 @@ class Feature(Part, ABC):
         """Fill a row of `out` for each term."""
 
     @abstractmethod
-    def export(self, do: Operations, raw: Any, edits: Edits, *, is_text: bool) -> Any: ...
+    def export(self, do: Operations, source: Any) -> Any:
+        """What `encode` does."""
 
 
 @dataclass(frozen=True)
@@ -120,10 +119,8 @@ class NumberFeature(Feature, tag="number"):
     def encode(self, source: Array, out: Array) -> None:
         out[0] = (np.where(np.isnan(source), self.fill, source) - self.center) / self.scale
 
-    def export(self, do: Operations, raw: Any, edits: Edits, *, is_text: bool) -> Any:
-        values = do.replace(raw, raw, None, self.fill)
-        for old, new in edits.of_numbers.items():
-            values = do.replace(values, raw, old, self.fill if new is None else new)
+    def export(self, do: Operations, source: Any) -> Any:
+        values = do.replace(source, source, None, self.fill)
         return do.scale(values, np.array([self.center]), np.array([self.scale]))
 
     @property
@@ -214,21 +211,5 @@ class CategoryFeature(Feature, tag="category"):
         out[source[cases] - 1, cases] = 1
         out[:, source == NO_LEVEL] = np.array(self.shares[1:])[:, None]
 
-    def export(self, do: Operations, raw: Any, edits: Edits, *, is_text: bool) -> Any:
-        average = len(self.labels)
-        other = len(self.levels) if self.has_other else average
-        missing = len(self.labels) - 1 if self.has_missing else average
-        if is_text:
-            words = dict.fromkeys((*sorted(BLANK_MARKS), "na", *edits.missing), missing)
-            words |= {level: place for place, level in enumerate(self.levels)}
-            words |= {old: words.get(new, other) for old, new in edits.recodes.items()}
-            cases = (str.lower, str.upper, str.title)
-            loose = {case(word): place for word, place in words.items() for case in cases}
-            return do.one_hot(do.places_of_words(raw, loose | words, other), self.shares)
-        codes: dict[float | None, int] = {None: missing}
-        codes |= {float(level): place for place, level in enumerate(self.levels)}
-        codes |= {old: codes.get(new, other) for old, new in edits.of_numbers.items()}
-        places = do.dense(do.replace(raw, raw, None, 0.0), np.array([[0.0], [other]]), None)
-        for code, place in codes.items():
-            places = do.replace(places, raw, code, float(place))
-        return do.one_hot(places, self.shares)
+    def export(self, do: Operations, source: Any) -> Any:
+        return do.one_hot(do.replace(source, source, NO_LEVEL, len(self.labels)), self.shares)

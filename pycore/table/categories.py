@@ -21,7 +21,7 @@ _LOOSE_PUNCTUATION = re.compile(r"""^['"]+|[.,;:'"]+$|(?<=[^\W\d]{2})[-_ ](?=[^\
 # Case is the whole difference between the genotypes AA and Aa, or the alleles B and b.
 _CASE_MATTERS = re.compile(r"(?:([a-z])\1)+|[^ynmft]")
 _WIDE_LETTERS = {wide: plain for wide, plain in FULL_WIDTH.items() if chr(plain).isalnum()}
-_YES_OR_NO = dict.fromkeys(("y", "yes", "true"), "yes") | dict.fromkeys(("n", "no", "false"), "no")
+YES_OR_NO = dict.fromkeys(("y", "yes", "true"), "yes") | dict.fromkeys(("n", "no", "false"), "no")
 MOST_LEVELS_TIDIED = 10_000
 
 
@@ -32,7 +32,7 @@ def tidy(cell: str) -> str:
 def level_keys(level: str) -> list[str]:
     """Ever looser ways to recognise a level: as typed, in any case, and as a number (1,0 is 1)."""
     keys = [level, "case:" + level.casefold()]
-    if answer := _YES_OR_NO.get(level.casefold()):
+    if answer := YES_OR_NO.get(level.casefold()):
         keys.append(f"answer:{answer}")
     number = read_number({"true": "1", "false": "0"}.get(level.casefold(), level))
     if number and not number.is_ambiguous and not number.unit and len(level) < 16:
@@ -57,7 +57,7 @@ def match_levels(levels: Sequence[str], known: Sequence[str]) -> Array:
 
 def as_zero_or_one(cells: Sequence[str]) -> list[str]:
     """Yes and no, in any spelling, as a column that a model knows as 1 and 0."""
-    answers = {cell: _YES_OR_NO.get(cell.strip().casefold()) for cell in set(cells)}
+    answers = {cell: YES_OR_NO.get(cell.strip().casefold()) for cell in set(cells)}
     digits = {
         cell: str(int(answer == "yes")) if answer else cell for cell, answer in answers.items()
     }
@@ -122,9 +122,12 @@ def words_of(cells: Sequence[str]) -> Words:
 
 
 def category_of(
-    name: str, words: Words, known: Collection[str] | None
+    name: str, words: Words, known: Collection[str] | None, of_model: Collection[str] = ()
 ) -> tuple[Column, list[Finding]]:
-    """`known` holds levels from a model or a typed file, which settle what NA means."""
+    """`known` holds levels from a model or a typed file, which settle what NA means.
+
+    Spellings that a model with the levels `of_model` tells apart are never joined.
+    """
     many = len(words.texts) > MOST_LEVELS_TIDIED
     texts = list(map(str.strip if many else tidy, words.texts))
     na_is_level = "NA" in known if known is not None else _are_codes(texts)
@@ -144,7 +147,11 @@ def category_of(
                 as_read="It is a level",
             )
         )
-    if not many and (spellings := _usual_spellings(labels, words.counts)):
+    spellings = {} if many else _usual_spellings(labels, words.counts)
+    if spellings and of_model:
+        places = dict(zip(labels, match_levels(labels, list(of_model)).tolist(), strict=True))
+        spellings = {odd: usual for odd, usual in spellings.items() if places[odd] == places[usual]}
+    if spellings:
         labels = [spellings.get(label, label) for label in labels]
         detail = f"{listed(sorted(set(spellings.values())), 4)} in '{name}'"
         findings.append(Finding("spellings", "Joined the spellings of {}.", detail, name))
@@ -191,13 +198,13 @@ def _are_codes(texts: Sequence[str]) -> bool:
     if "NA" not in texts:
         return False
     others = {text for text in texts if text != "NA" and text.casefold() not in BLANK_MARKS}
-    are_answers = all(text.casefold() in _YES_OR_NO for text in others)
+    are_answers = all(text.casefold() in YES_OR_NO for text in others)
     return len(others) >= 2 and all(map(_CODE.fullmatch, others)) and not are_answers
 
 
 def _usual_spellings(labels: Sequence[str], counts: Array) -> dict[str, str]:
     groups: dict[str, dict[str, int]] = defaultdict(lambda: defaultdict(int))
-    answers = _YES_OR_NO if all(label.casefold() in (*_YES_OR_NO, "") for label in labels) else {}
+    answers = YES_OR_NO if all(label.casefold() in (*YES_OR_NO, "") for label in labels) else {}
     for label, number in zip(labels, counts.tolist(), strict=True):
         groups[answers.get(label.casefold(), label.casefold())][label] += number
     clashes = {key: group for key, group in groups.items() if len(group) > 1}

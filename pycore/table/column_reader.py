@@ -203,12 +203,12 @@ class ColumnReader:
         return Typed(column, [*kept, *about_kind], found.remarks)
 
     def _category(self, words: Words) -> Typed:
-        known = self.given.expected.levels if self.given.expected else None
+        known = of_model = self.given.expected.levels if self.given.expected else None
         if known is None and self.given.stored == "category":
             known = words.texts
         if self.edits.missing:
             words = Words(words.codes, Edits(self.edits.missing).apply(words.texts))
-        return Typed(*category_of(self.name, words, known), {})
+        return Typed(*category_of(self.name, words, known, of_model or ()), {})
 
     def _amounts(self, numbers: Numbers, parser: NumberParser, *, is_final: bool) -> Typed:
         if is_final and self.edits.missing:
