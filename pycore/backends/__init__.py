@@ -9,7 +9,12 @@ from pycore.release import IN_BROWSER
 
 
 def default_backend() -> str:
-    return "numpy" if IN_BROWSER or not importlib.util.find_spec("tensorflow") else "tensorflow"
+    """NumPy where Keras is set to another backend: importing it would take it from its user."""
+    if IN_BROWSER or not importlib.util.find_spec("tensorflow"):
+        return "numpy"
+    from pycore.backends.tensorflow_import import keras_backend
+
+    return "tensorflow" if keras_backend() == "tensorflow" else "numpy"
 
 
 def create_backend(name: str, problem: Problem, weights: Array) -> Backend:

@@ -1,5 +1,6 @@
 """Import TensorFlow without its start-up messages, and use Keras without changing its settings."""
 
+import json
 import os
 import sys
 import threading
@@ -9,7 +10,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from pycore.errors import import_extra
+from pycore.errors import SettingsError, import_extra
 
 _lock = threading.RLock()  # the server runs each tab on a thread
 
@@ -28,16 +29,49 @@ def _silence() -> Iterator[None]:
         os.close(kept)
 
 
+def keras_backend() -> str:
+    """The backend that Keras has in this process, or would choose if it were imported now."""
+    if config := getattr(sys.modules.get("keras"), "config", None):
+        return str(config.backend())
+    if chosen := os.environ.get("KERAS_BACKEND"):
+        return chosen
+    try:
+        folder = Path(os.environ.get("KERAS_HOME", "~/.keras")).expanduser()
+        return str(json.loads((folder / "keras.json").read_bytes())["backend"])
+    except (OSError, RuntimeError, ValueError, KeyError, TypeError):
+        return "tensorflow"
+
+
+@contextmanager
+def _keras_on_tensorflow() -> Iterator[None]:
+    # Keras reads this once, as it is imported, and it outranks keras.json.
+    kept = os.environ.get("KERAS_BACKEND")
+    os.environ["KERAS_BACKEND"] = "tensorflow"
+    try:
+        yield
+    finally:
+        if kept is None:
+            del os.environ["KERAS_BACKEND"]
+        else:
+            os.environ["KERAS_BACKEND"] = kept
+
+
 def import_tensorflow() -> tuple[Any, Any]:
     """The modules `tensorflow` and `keras`."""
     with _lock:
+        if "keras" in sys.modules and (backend := keras_backend()) != "tensorflow":
+            raise SettingsError(
+                f"This needs Keras on TensorFlow, but this Python has already imported Keras on "
+                f"{backend}. Use the pycore command, or start Python with "
+                'KERAS_BACKEND=tensorflow. To train or verify here, pass backend="numpy".'
+            )
         return _import()
 
 
 @cache
 def _import() -> tuple[Any, Any]:
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
-    with _silence():
+    with _silence(), _keras_on_tensorflow():
         tensorflow = import_extra("tensorflow", "tensorflow")
         keras = import_extra("keras", "tensorflow")
         tensorflow.config.list_physical_devices()

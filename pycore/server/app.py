@@ -1,6 +1,5 @@
 """The site's files, and the workbench over HTTP. docs/native.md says what guards it."""
 
-import importlib.util
 import secrets
 import tempfile
 import threading
@@ -19,6 +18,7 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from pycore import limits
+from pycore.backends import default_backend
 from pycore.errors import LimitError
 from pycore.parallel import ParallelPool
 from pycore.workbench.exchange import Workbench
@@ -86,7 +86,7 @@ class _Engine:
             self._tabs[name] = _Tab()
             if len(self._tabs) > MOST_TABS:
                 self._tabs.popitem(last=False)
-            has_tensorflow = importlib.util.find_spec("tensorflow")
+            has_tensorflow = default_backend() == "tensorflow"
             return PlainTextResponse(f"native, with {'TensorFlow' if has_tensorflow else 'NumPy'}")
         if name not in self._tabs:
             return PlainTextResponse("The native engine no longer has this tab's work.", 410)
