@@ -10,6 +10,7 @@ from pycore.graph import Operations, Spellings
 from pycore.model.model import Model
 from pycore.model.raw_cells import GAP_WORDS, cells_for_levels, named_cells, takes_words
 from pycore.model.run import Run
+from pycore.outcomes.unsure import cut_points, rule_words
 from pycore.plain import Array, Json
 from pycore.recipe.features import CategoryFeature, Feature, NumberFeature
 from pycore.table.categories import YES_OR_NO
@@ -85,13 +86,24 @@ def _field(feature: Feature, expected: Expected, source: int) -> Json:
 def decision_of(model: Model) -> Json:
     """What turns the response into an answer."""
     outcome, settings = model.outcome, model.settings
+    has_two_classes = outcome.positive is not None
     return {
         "outcome": outcome.name,
         "classes": outcome.classes,
         "positive": outcome.positive,
         "threshold": settings.threshold,
         "confidence": settings.confidence,
+        "cut_points": (
+            cut_points(settings.threshold, settings.confidence) if has_two_classes else None
+        ),
     }
+
+
+def _rule(model: Model) -> str:
+    outcome, threshold, floor = model.outcome, model.settings.threshold, model.settings.confidence
+    if not outcome.classes or (threshold == 0.5 and not floor):
+        return ""
+    return rule_words(outcome.classes, outcome.positive, threshold, floor)
 
 
 def calculator_html(run: Run) -> str:
@@ -112,5 +124,7 @@ def calculator_html(run: Run) -> str:
         "calculator.html",
         f"Predict {model.outcome.name}",
         about=escape(" ".join(about)),
-        model=script_json(decision_of(model) | {"features": fields, "steps": program.steps}),
+        model=script_json(
+            decision_of(model) | {"rule": _rule(model), "features": fields, "steps": program.steps}
+        ),
     )

@@ -16,6 +16,7 @@ from pycore.intervals import Intervals
 from pycore.numerals import percent
 from pycore.outcomes.outcome import Metric, Outcome
 from pycore.outcomes.positive import named_class, usual_positive
+from pycore.outcomes.unsure import is_unsure
 from pycore.parts import require
 from pycore.plain import Array, Json
 from pycore.settings import Settings
@@ -171,7 +172,7 @@ class Classes(Outcome, tag="classes"):
     def columns(self, outputs: Array, settings: Settings) -> dict[str, Any]:
         chances = softmax(outputs)
         chosen = self.choose(chances, settings.threshold)
-        chosen = np.where(chances.max(axis=0) < settings.confidence, UNSURE, chosen)
+        chosen[is_unsure(chances, self.event, settings.threshold, settings.confidence)] = UNSURE
         answers = np.array([*self.labels, "unsure"], dtype=object)[chosen]
         answers[np.isnan(outputs[0])] = ""
         by_class = {f"p_{label}": row for label, row in zip(self.labels, chances, strict=True)}

@@ -217,9 +217,10 @@ def test_the_threshold_and_the_floor_decide():
     model = pycore.train(frame, "ill", features=FEATURES, tune_threshold=True, confidence=0.6)
     found = model.predict(frame)
     expected = np.where(found.p_yes >= model.suggested_threshold, "yes", "no")
-    assert list(found.prediction) == list(
-        np.where((found.p_yes - 0.5).abs() < 0.1, "unsure", expected)
-    )
+    threshold = model.suggested_threshold
+    odds_ratios = found.p_yes / found.p_no / (threshold / (1 - threshold))
+    is_close = np.abs(np.log(odds_ratios)) < np.log(0.6 / 0.4)
+    assert list(found.prediction) == list(np.where(is_close, "unsure", expected))
     eager = model.with_decision(frame, threshold=0.02)
     assert eager.evaluate().value["sensitivity"] > model.evaluate().value["sensitivity"]
 

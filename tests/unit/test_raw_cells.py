@@ -1,11 +1,7 @@
 """Every export against `predict`, on the raw cells of untidy files."""
 
 import csv
-import json
 import random
-import re
-import shutil
-import subprocess
 import unicodedata
 from pathlib import Path
 
@@ -15,9 +11,10 @@ import pytest
 
 import pycore
 from pycore.backends.tensorflow_import import import_tensorflow
+from tests.calculator import calculated, needs_node
 
 pytestmark = [
-    pytest.mark.skipif(not shutil.which("node"), reason="Node.js is not installed"),
+    needs_node,
     pytest.mark.filterwarnings("ignore:When providing `inputs` as a dict"),
 ]
 GAPS = ["", " ", "NA", "na", "N/A", "n/A ", "?", "NULL", "#N/A", "."]
@@ -52,15 +49,8 @@ def from_exports(model, columns, folder):
     }
     tensors = {name: tf.constant(values[:, None]) for name, values in arrays.items()}
     loaded = keras.saving.load_model(folder / "model.keras")
-    page = (folder / "model.html").read_text(encoding="utf-8")
-    held, script = re.findall(r"<script.*?>(.*?)</script>", page, flags=re.DOTALL)
     rows = list(zip(*(columns[name] for name in arrays), strict=True))
-    program = f"""
-        const document = {{ getElementById: () => ({{ textContent: {json.dumps(held)} }}) }};
-        {script[: script.index("const make =")]}
-        console.log(JSON.stringify({json.dumps(rows)}.map(predict)));"""
-    done = subprocess.run(["node"], input=program, capture_output=True, text=True, check=True)
-    answers = json.loads(done.stdout)
+    answers = calculated(folder / "model.html", rows)
     found = {
         "onnx": session.run(None, arrays)[0],
         "keras": loaded(tensors).numpy(),
