@@ -108,7 +108,7 @@ READING = {
     "missing": ["town=unk", "sex=9", "cigarettes=-99", "ward=-1", "dose=99.9"],
     "recode": ["town:Leds=Leeds", "sex:1=male", "sex:2=female", "ward:1=2", "ward:2=3",
                "cigarettes:None=0", "cigarettes:<5=2.5", "cigarettes:77=-99",
-               "grade:low=1", "grade:mid=2", "grade:high=3"],
+               "grade:low=1", "grade:mid=2", "grade:high=3", "town:Tinyby=Smallwick"],
 }  # fmt: skip
 
 
@@ -139,7 +139,8 @@ def test_untidy_files_agree(tmp_path, seed):
     both = {name: columns[name] + cells for name, cells in later.items()}
     expected, loaded, tensors = agree(model, both, tmp_path)
     np.testing.assert_allclose(loaded.predict(tensors, 800, verbose=0), expected, atol=1e-5)
-    assert "rareton" not in (tmp_path / "model.html").read_text(encoding="utf-8").casefold()
+    page = (tmp_path / "model.html").read_text(encoding="utf-8").casefold()
+    assert [name for name in ("rareton", "tinyby", "smallwick") if name in page] == []
 
 
 def test_a_row_is_read_the_same_whatever_rows_are_beside_it(tmp_path):
