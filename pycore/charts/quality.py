@@ -112,9 +112,14 @@ def calibration(found: curves.Calibration, name: str, event: int) -> Json:
         bins | {"error_y": error_bars(found.observed, found.intervals)},
         line("Ideal", [0, 1], [0, 1], NEUTRAL, "dot"),
     ]
+    reading = (
+        f"Slope {number(found.slope)} (ideal 1), intercept {number(found.intercept)} (ideal 0)."
+    )
+    if found.intercept is None:
+        reading = "These rows cannot tell: a model fits those that it learned from by construction."
     caption = (
-        f"Does a predicted 30% for '{name}' come true 30% of the time? Slope {number(found.slope)} "
-        f"(ideal 1), intercept {number(found.intercept)} (ideal 0). Bars are 95% intervals."
+        f"Does a predicted 30% for '{name}' come true 30% of the time? {reading} Bars are 95% "
+        "intervals."
     )
     return figure(
         "Calibration",

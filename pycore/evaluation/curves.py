@@ -85,20 +85,21 @@ class Calibration(NamedTuple):
     intercept: float | None
 
 
-def calibration(scored: Scored, event: int) -> Calibration:
+def calibration(scored: Scored, event: int, *, is_learned_from: bool = False) -> Calibration:
+    """On the rows that it was fitted to, a regression's slope is 1 however poor it is."""
     chances, is_event = scored.chances[event], scored.truth == event
     edges = np.quantile(chances, np.linspace(0, 1, int(np.clip(len(scored) // 20, 1, 10)) + 1))
     place = np.searchsorted(edges[1:-1], chances)
     bins = [place == number for number in np.unique(place)]
     sure = Intervals(scored.groups)
     logits = scored.outputs[event] - np.logaddexp.reduce(np.delete(scored.outputs, event, axis=0))
-    has_both = 0 < np.count_nonzero(is_event) < len(scored)
+    is_telling = not is_learned_from and 0 < np.count_nonzero(is_event) < len(scored)
     return Calibration(
         [float(chances[rows].mean()) for rows in bins],
         [float(is_event[rows].mean()) for rows in bins],
         [sure.of_share(is_event, rows) or [0.0, 1.0] for rows in bins],
-        _slope(logits, is_event) if has_both else None,
-        _intercept(logits, is_event) if has_both else None,
+        _slope(logits, is_event) if is_telling else None,
+        _intercept(logits, is_event) if is_telling else None,
     )
 
 

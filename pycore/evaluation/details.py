@@ -24,7 +24,9 @@ def details_of(evaluation: Evaluation) -> Work[Json]:
         benefit, of_all = sweep.net_benefit(thresholds)
         details |= {
             "average_precision": sweep.average_precision,
-            "calibration": curves.calibration(scored, positive)._asdict(),
+            "calibration": curves.calibration(
+                scored, positive, is_learned_from=evaluation.is_learned_from
+            )._asdict(),
             "decision_curve": {
                 "threshold": thresholds.tolist(),
                 "model": benefit.tolist(),

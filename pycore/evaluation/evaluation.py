@@ -7,8 +7,9 @@ from typing import Self
 import numpy as np
 
 from pycore.errors import SettingsError, TableError, counted, listed
+from pycore.evaluation.overlap import find_overlap
 from pycore.evaluation.scores import Scored
-from pycore.evaluation.trainer import selection_of
+from pycore.evaluation.trainer import model_columns, selection_of
 from pycore.model.model import Model
 from pycore.model.predict import predict_table
 from pycore.model.run import Run
@@ -20,13 +21,16 @@ from pycore.table.columns import NO_LEVEL, Column, Table
 from pycore.work import Work
 
 MOST_SUBGROUPS = 30
+# What the rows of another table are to a model.
+NEW, TESTED, LEARNED = "new", "tested", "learned"
 
 
 @dataclass(frozen=True, eq=False)
 class Evaluation:
     """`table` has every column, and only rows with an outcome. `rows` are those being judged.
 
-    On the model's own table they are the test rows, and `selection` is set.
+    On the model's own table they are the test rows, and `selection` is set. On any other,
+    `known_as` says whether they are new, its own test rows, or largely rows that it learned from.
     """
 
     run: Run
@@ -36,13 +40,23 @@ class Evaluation:
     part: str
     selection: Selection | None = None
     about_table: tuple[Notice, ...] = ()
+    known_as: str = NEW
+    shared_rows: int = 0  # that were left out, since its own table has them too
 
     @classmethod
-    def of(cls, run: Run, table: Table) -> Work[Self]:
-        """Held-out rows if the model came from this table, else all of its rows."""
+    def of(cls, run: Run, table: Table, own: Table | None = None) -> Work[Self]:
+        """Held-out rows if the model came from this table, else all of its rows.
+
+        Given the model's `own` table too, the rows that it learned from are left out.
+        """
         if not run.model.came_from(table):
-            return (yield from cls.of_all_rows(run, table))
-        selection, part = selection_of(run.judged.model, table), run.held_out_part
+            return (yield from cls.of_all_rows(run, table, own))
+        return (yield from cls.of_part(run, table, run.held_out_part))
+
+    @classmethod
+    def of_part(cls, run: Run, table: Table, part: str) -> Work[Self]:
+        """One part of the split of its own table."""
+        selection = selection_of(run.judged.model, table)
         table, rows = (
             _with_outcome(selection.source, run.outcome.name),
             getattr(selection.split, part),
@@ -51,7 +65,7 @@ class Evaluation:
         return cls(run, table, rows, scored, part, selection)
 
     @classmethod
-    def of_all_rows(cls, run: Run, table: Table) -> Work[Self]:
+    def of_all_rows(cls, run: Run, table: Table, own: Table | None = None) -> Work[Self]:
         model = run.model
         added, name = model.rows_added_to(table), model.outcome.name
         given = model.conform(table.take(added) if added else table)
@@ -68,27 +82,26 @@ class Evaluation:
                 f"'{name}' should hold {wanted}. Without it, you can predict."
             )
         known = _with_outcome(given, name)
+        dropped = given.rows - known.rows
+        if own is not None:
+            known, known_as, shared = yield from _without_shared_rows(run, own, known)
+        else:
+            known_as, shared = yield from _about_shared_rows(run, table, known)
         rows, group = np.arange(known.rows), model.settings.group
         groups = known[group].as_category().values if group and group in known else None
         if groups is not None:
             groups = np.where(groups == NO_LEVEL, -1 - rows, groups)
         scored = yield from Scored.of(model, known, rows, groups)
-        notices = given.open_notices(model.origin.kinds)
-        if model.came_from(table, in_any_order=True):
-            text = (
-                f"This is the table that the model learned from: {run.rows['train']:,} of these "
-                "rows were its training rows, so the scores flatter it. For an honest score, use "
-                "its test rows, on the table in its first order (--rows test), or another table."
-            )
-            notices.append(warning("own-table", text))
+        notices = [*given.open_notices(model.origin.kinds), *shared]
+        left_out = table.rows - dropped - known.rows
         if added:
             text = (
                 f"This table holds the {model.origin.rows:,} rows that the model was made from, so "
                 f"only the {counted(given.rows, 'new row')} were scored."
             )
             notices.append(warning("new-rows-only", text))
-        if known.rows < given.rows:
-            text = f"Dropped {counted(given.rows - known.rows, 'row')} without an outcome."
+        if dropped:
+            text = f"Dropped {counted(dropped, 'row')} without an outcome."
             notices.append(warning("no-outcome", text))
         notices += (warning("other-unit", text) for text in _in_other_units(model, known))
         if notes := [n for n in predict_table(model, known.take(slice(20_000)), {})["note"] if n]:
@@ -98,7 +111,11 @@ class Evaluation:
                 "value. Predicting the table lists each one."
             )
             notices.append(warning("assumed-values", text))
-        return cls(run, known, rows, scored, "all", None, tuple(notices))
+        return cls(run, known, rows, scored, "all", None, tuple(notices), known_as, left_out)
+
+    @property
+    def is_learned_from(self) -> bool:
+        return self.part == "train" or self.known_as == LEARNED
 
     @property
     def notices(self) -> tuple[Notice, ...]:
@@ -133,6 +150,71 @@ class Evaluation:
             "baseline": self.scored.baseline().metrics(),
             "warnings": [notice.text for notice in self.notices],
         }
+
+
+def _about_shared_rows(run: Run, table: Table, known: Table) -> Work[tuple[str, list[Notice]]]:
+    """Without the model's own table, shared rows can be noticed, but not picked out."""
+    if run.model.came_from(table, in_any_order=True):
+        text = (
+            f"This is the table that the model learned from: {run.rows['train']:,} of these "
+            "rows were its training rows, so the scores flatter it. For an honest score, use "
+            "its test rows, on the table in its first order (--rows test), or another table."
+        )
+        return LEARNED, [warning("own-table", text)]
+    sketch = run.judged.sketch
+    share = (yield from sketch.share_of(model_columns(run.model, known))) if sketch else 0.0
+    if not share:
+        return NEW, []
+    text = (
+        f"{'Most' if share > 0.5 else 'Many'} of these rows are from the table that the model "
+        f"learned from ({run.origin.name}), so its training rows flatter these scores, and they "
+        "are no external test. To leave those rows out, open that table too (--trained-on)."
+    )
+    return LEARNED, [warning("shared-rows", text)]
+
+
+def _without_shared_rows(
+    run: Run, own: Table, known: Table
+) -> Work[tuple[Table, str, list[Notice]]]:
+    found, name = (yield from find_overlap(run, own, known)), run.origin.name
+    learned, related, tested = (int(rows.sum()) for rows in found.masks)
+    new = known.rows - learned - related - tested
+    parts = []
+    if learned:
+        parts.append(f"{counted(learned, 'row')} that the model learned from in {name}")
+    if related:
+        parts.append(
+            f"{counted(related, 'row')} whose '{run.settings.group}' it met in training (if those "
+            "are other subjects with the same labels, rename that column)"
+        )
+    if not new + tested:
+        raise TableError(
+            f"No row of {known.name} is left to score: it has only {' and '.join(parts)}. Choose "
+            "a table of new rows."
+        )
+    # Its own test rows are unseen, but would make an external table less so.
+    keeps_tested, left_out = tested > new, found.learned | found.same_group
+    if tested and not keeps_tested:
+        left_out = left_out | found.tested
+        parts.append(f"{tested:,} of its own test rows")
+    known_as, notices = NEW, []
+    if parts:
+        text = f"Of the {known.rows:,} rows, these were left out: {'; '.join(parts)}."
+        notices.append(warning("shared-rows-left-out", text))
+    if keeps_tested:
+        text = (
+            f"This is no external test: {tested:,} of the {counted(new + tested, 'row')} scored "
+            f"are the model's own test rows from {name}."
+        )
+        known_as, notices = TESTED, [*notices, warning("own-test-rows", text)]
+    if found.is_blurred:
+        text = (
+            f"These rows are too like those of {name} to be another sample, so training rows "
+            "flatter these scores, and they are no external test. Many rows are alike in every "
+            "column, so the shared ones cannot be picked out. An ID in both tables would do it."
+        )
+        known_as, notices = LEARNED, [*notices, warning("shared-rows", text)]
+    return known.take(~left_out) if parts else known, known_as, notices
 
 
 def _in_other_units(model: Model, table: Table) -> list[str]:

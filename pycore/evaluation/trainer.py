@@ -16,13 +16,14 @@ from pycore.learners import AllSettings, learner_of, resolve
 from pycore.model.fit import Fit
 from pycore.model.model import Model
 from pycore.model.run import Extras, FailedRun, Run
+from pycore.model.sketch import Sketch
 from pycore.notices import Notice, warning
 from pycore.options import flag_name
 from pycore.plain import Json
 from pycore.recipe.features import CategoryFeature
 from pycore.recipe.selection import Selection, select
 from pycore.settings import Settings
-from pycore.table.columns import Table
+from pycore.table.columns import Column, Table
 from pycore.work import Progress, Work
 
 _ENOUGH_EVENTS = 25
@@ -82,12 +83,13 @@ class Trainer:
             *(yield from about_table(selection)),
             *self._ignored(),
             *fitted.notices,
-            *warnings.about_scores(replace(run, notices=fitted.notices), parts, selection),
             *warnings.about_size(run),
         )
+        run = _advised(replace(run, notices=notices), parts, selection)
         settings = replace(self._settings, threshold=model.settings.threshold)
-        run = yield from _resampled(replace(run, notices=notices), selection, settings, self.pool)
-        return replace(run, model=(yield from _with_hashes(model, selection)))
+        run = yield from _resampled(run, selection, settings, self.pool)
+        sketch = yield from Sketch.of(model_columns(model, selection.table))
+        return replace(run, model=(yield from _with_hashes(model, selection)), sketch=sketch)
 
     def _ignored(self) -> Iterator[Notice]:
         defaults, specs = AllSettings().to_json(), AllSettings.specs()
@@ -117,6 +119,18 @@ def _scores(parts: dict[str, Scored], threshold: float) -> Work[dict[str, Json]]
     return scores | {"baseline": list(parts.values())[-1].baseline().metrics()}
 
 
+def _advised(run: Run, parts: dict[str, Scored], selection: Selection) -> Run:
+    """With fresh advice on its scores: once with the test rows, and once without."""
+    kept = tuple(notice for notice in run.notices if notice.code not in warnings.ABOUT_THE_SCORES)
+    run = replace(run, notices=kept)
+    interim: tuple[Notice, ...] = ()
+    if "test" in parts:
+        earlier = {name: scored for name, scored in parts.items() if name != "test"}
+        interim = tuple(warnings.about_scores(run, earlier, selection))
+    advice = warnings.about_scores(run, parts, selection)
+    return replace(run, notices=(*kept, *advice), interim_advice=interim)
+
+
 def _resampled(run: Run, selection: Selection, settings: Settings, pool: Pool) -> Work[Run]:
     """The run with the scores of whatever resampling its settings ask for."""
     scores, by_threshold, notices = dict(run.scores), {}, run.notices
@@ -133,6 +147,11 @@ def _resampled(run: Run, selection: Selection, settings: Settings, pool: Pool) -
             notices += (warning("stopped-resampling", text),)
     extras = replace(run.extras, by_threshold=by_threshold)
     return replace(run, scores=scores, notices=notices, extras=extras)
+
+
+def model_columns(model: Model, table: Table) -> list[Column]:
+    """Those by which two rows are the same to a model."""
+    return [table[name] for name in (*model.recipe.names, model.outcome.name)]
 
 
 def _with_hashes(model: Model, selection: Selection) -> Work[Model]:
@@ -190,10 +209,7 @@ def with_decision(
     selection, now = selection_of(model, table), model.settings.threshold
     parts = yield from _predictions(model, selection)
     scores = yield from _scores(parts, now)
-    decided = replace(run, model=model, asked=asked, scores=scores)
-    kept = [notice for notice in run.notices if notice.code not in warnings.ABOUT_THE_SCORES]
-    advice = warnings.about_scores(replace(decided, notices=tuple(kept)), parts, selection)
-    decided = replace(decided, notices=(*kept, *advice))
+    decided = _advised(replace(run, model=model, asked=asked, scores=scores), parts, selection)
     resampled = {name: run.scores[name] for name in CHECKS if name in run.scores}
     if now == run.settings.threshold or run.outcome.positive is None:
         return replace(decided, scores=scores | resampled)

@@ -14,10 +14,15 @@ from pycore.work import Work
 
 
 def write_report(
-    run: Run, table: Table, path: str | os.PathLike[str], *, with_rows: bool
+    run: Run,
+    table: Table,
+    path: str | os.PathLike[str],
+    *,
+    with_rows: bool,
+    own: Table | None = None,
 ) -> Work[None]:
     plotly = (files("plotly") / "package_data" / "plotly.min.js").read_text(encoding="utf-8")
-    page = yield from report_html(run, table, plotly, with_rows=with_rows)
+    page = yield from report_html(run, table, plotly, with_rows=with_rows, own=own)
     with replacing(path, ".html") as draft:
         draft.write_text(page, encoding="utf-8")
 

@@ -67,8 +67,10 @@ def _page(title: str, blocks: Released, plotly: str) -> str:
     )
 
 
-def report_html(run: Run, table: Table, plotly: str, *, with_rows: bool = False) -> Work[str]:
+def report_html(
+    run: Run, table: Table, plotly: str, *, with_rows: bool = False, own: Table | None = None
+) -> Work[str]:
     """`plotly` is the text of plotly.js, which the file carries."""
-    evaluation = yield from Evaluation.of(run, table)
+    evaluation = yield from Evaluation.of(run, table, own)
     blocks = yield from report_blocks(evaluation, table, with_rows=with_rows)
     return _page(f"{run.outcome.name}: {run.model.title}", blocks, plotly)

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +17,7 @@ from pycore.work import Progress, Work
 
 # A trial is the start of the very run that it recommends, with the same seed and batches.
 TRIAL_STEPS = 1_000
-_MOST_TRIALS = 30
+_LEAST_RATE = 1e-12  # that the settings allow
 _ROWS_SCORED = 2_000
 # A rate is in doubt when it is this many times the usual one, or that much below it.
 _FAR = 10
@@ -25,6 +26,11 @@ _FAR = 10
 class _Trial(NamedTuple):
     rate: float
     loss: float
+
+
+class WrongRate(NamedTuple):
+    is_too_high: bool
+    better: float | None  # None where no other rate would be enough
 
 
 class RateTrials:
@@ -37,32 +43,41 @@ class RateTrials:
 
     def best_lower(self) -> Work[float | None]:
         best = yield from self._best_from(min(self._usual, self._problem.learning_rate / 3))
-        return best.rate if best else None
+        return self._worth_suggesting(best)
 
-    def instead_of(self, weights: Array, history: History) -> Work[float | None]:
-        """A rate that does clearly better than a run that ended with these weights, if in doubt."""
-        rate, guess = self._problem.learning_rate, self._loss_of_guessing()
+    def judge(self, weights: Array, history: History) -> Work[WrongRate | None]:
+        """None unless another rate does clearly better than a run that kept these weights."""
+        rate, guess = self._problem.learning_rate, self._loss_of_guessing
         # Momentum lengthens each step by this factor.
         is_high = rate / (1 - self._problem.momentum) >= _FAR * self._usual
-        is_wild = float(np.median(history.loss)) > 1.5 * guess and _often_rises(history.loss)
+        is_wild = self._is_wild(history.loss)
         is_idle = rate * _FAR <= self._usual and history.loss[-1] > 0.9 * guess
         if not (is_high or is_wild or is_idle):
             return None
         start = self._usual if is_idle and not is_wild else min(self._usual, rate / 3)
         best = yield from self._best_from(start)
         if best is None:
-            return None
+            return WrongRate(True, None) if is_wild else None
         # Steps that long can land on a perfect split by luck, with weights far too large.
         first = self._loss(initial_weights(self._problem.network, self._settings.seed))
         has_leapt = is_high and max(history.loss) > _FAR * max(first, guess)
         is_beaten = self._loss(weights) > 1.1 * best.loss + 0.05 * guess
         is_other = max(best.rate / rate, rate / best.rate) > 2
-        return best.rate if is_other and (has_leapt or is_beaten) else None
+        if is_other and (has_leapt or is_beaten):
+            return WrongRate(best.rate < rate, self._worth_suggesting(best))
+        return None
+
+    def _worth_suggesting(self, best: _Trial | None) -> float | None:
+        """On unscaled features, a rate may be steady only because it is too low to learn."""
+        if best is None:
+            return None
+        learns = best.loss < 0.9 * self._loss_of_guessing
+        return best.rate if learns or self._settings.scale != "none" else None
 
     def _best_from(self, start: float) -> Work[_Trial | None]:
         """Down through 0.1, 0.03, 0.01 and so on, until a lower rate stops being clearly better."""
         best, rate = None, float(f"{start:.1g}")
-        for _ in range(_MOST_TRIALS):
+        while rate >= _LEAST_RATE:
             loss = yield from self._try(rate)
             if best and not loss < 0.95 * best.loss:
                 break
@@ -79,14 +94,26 @@ class RateTrials:
         descent.stop_after = TRIAL_STEPS
         for progress in descent.run():
             yield Progress("Trying other learning rates", progress.done)
-        if descent.ending == "diverged" or max(descent.history.loss, default=0) > 2 * first:
+        losses = descent.history.loss
+        if (
+            descent.ending == "diverged"
+            or max(losses, default=0) > 2 * first
+            or self._is_wild(losses)
+        ):
             return math.inf
         loss = self._loss(descent.current_weights())
         return loss if loss < first else math.inf
 
+    def _is_wild(self, losses: list[float]) -> bool:
+        """Whether the loss jumps about, well above that of guessing."""
+        if len(losses) < 3 or np.median(losses) <= 1.5 * self._loss_of_guessing:
+            return False
+        return float(np.mean(np.diff(losses) > 0)) > 0.25
+
     def _loss(self, weights: Array) -> float:
         return float(NumpyBackend(self._problem, weights).score(self._rows).losses.mean())
 
+    @cached_property
     def _loss_of_guessing(self) -> float:
         """Of always giving the class shares, or the mean."""
         targets = self._problem.targets[: self._train_rows]
@@ -97,10 +124,6 @@ class RateTrials:
         if self._problem.class_weights is not None:
             return math.log(len(shares))
         return float(-shares @ np.log(shares))
-
-
-def _often_rises(losses: list[float]) -> bool:
-    return len(losses) > 2 and float(np.mean(np.diff(losses) > 0)) > 0.25
 
 
 def _next_lower(rate: float) -> float:

@@ -164,13 +164,16 @@ class StepwiseFitting(Fitting):
         return self._descent is not None
 
     def _remedy(self, rate: float | None) -> str:
+        scaling = "standardise them (--scale standard) and leave the learning rate automatic."
+        is_unscaled = self.settings.scale == "none"
+        if rate is None and is_unscaled:
+            return f"No rate did well in a trial on these unscaled features, so {scaling}"
         if rate is None:
-            return "No lower rate did well in a trial. Standardise the features (--scale standard)."
+            return "No lower rate did well in a trial either. Look for wild values in the features."
         remedy = f"Try a learning rate of {rate:g}."
-        if self.settings.scale == "none":
+        if is_unscaled:
             remedy += (
-                " Unscaled features learn slowly at any safe rate, so it is better to standardise "
-                "them (--scale standard) and leave the rate automatic."
+                f" Unscaled features learn slowly at any safe rate, so better still, {scaling}"
             )
         return remedy
 
@@ -191,15 +194,17 @@ class StepwiseFitting(Fitting):
             return (warning("diverged", f"{text} {kept}"),)
         if descent.ending == "stopped":
             return ()
-        better = yield from trials.instead_of(weights, descent.history)
-        if better is None:
+        wrong = yield from trials.judge(weights, descent.history)
+        if wrong is None:
             return ()
-        if better < rate:
+        if wrong.is_too_high:
             code, fault = "rate-too-high", "high: its steps overshoot, so the loss does not settle"
         else:
             code, fault = "rate-too-low", "low: its steps are so short that little was learned"
         return (
-            warning(code, f"A learning rate of {rate:g} is too {fault}. {self._remedy(better)}"),
+            warning(
+                code, f"A learning rate of {rate:g} is too {fault}. {self._remedy(wrong.better)}"
+            ),
         )
 
     def _about_ending(self, training: Training) -> tuple[Notice, ...]:

@@ -127,7 +127,7 @@ class Model:
         if table.rows != self.origin.rows or not all(name in table for name in names):
             return False
         if in_any_order:
-            return self.conform(table).unordered_hash(names) == self.origin.unordered_hash
+            return self.conform(table).has_unordered_hash(names, self.origin.unordered_hash)
         return self.conform(table).hash(names) == self.origin.hash
 
     def rows_added_to(self, table: Table) -> slice | None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pycore.learners import learner_of
 from pycore.learners.learner import ENDINGS, History, Training
 from pycore.model.model import Model, Origin
+from pycore.model.sketch import Sketch
 from pycore.notices import Notice
 from pycore.outcomes import Outcome
 from pycore.parts import Part, require
@@ -41,6 +42,9 @@ class Run(Part, tag="run"):
     notices: tuple[Notice, ...] = ()
     chosen_from: int = 0  # how many models a search compared
     knows_what_was_asked: bool = True
+    interim_advice: tuple[Notice, ...] = ()  # on the scores, had there been no test rows
+    runs_tested: int = 0  # on its table's test rows, where a project has counted several
+    sketch: Sketch | None = None  # of its table's rows
     evaluated: "Run | None" = None
     extras: Extras = field(default_factory=Extras)
 
@@ -75,6 +79,11 @@ class Run(Part, tag="run"):
         return next((part for part in ("test", "validation") if self.judged.rows[part]), "train")
 
     @property
+    def interim_part(self) -> str:
+        """The part to choose among runs by, which leaves the test rows unspent."""
+        return "validation" if self.judged.rows["validation"] else "train"
+
+    @property
     def trail(self) -> dict[int, Array]:
         return {int(epoch): parameters for epoch, parameters in self.judged.extras.trail.items()}
 
@@ -88,6 +97,8 @@ class Run(Part, tag="run"):
         size = self.model.predictor.parameters.shape
         trail = self.extras.trail.items()
         require(all(epoch.isdecimal() and p.shape == size for epoch, p in trail), "trail")
+        if self.sketch:
+            self.sketch.check()
         if self.evaluated:
             require(not self.evaluated.evaluated, "evaluated")
             self.evaluated.check()

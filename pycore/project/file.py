@@ -22,6 +22,7 @@ from pycore.parts import require
 from pycore.project.contents import Contents
 from pycore.project.kept import Copy, KeptRun, KeptTable
 from pycore.project.project import Project
+from pycore.project.tested import Tested
 from pycore.project.workflows import Leaderboard
 from pycore.release import VERSION
 from pycore.settings import Reading
@@ -73,6 +74,7 @@ class Index:
     open: int | None
     shown: int | None
     last_number: int
+    tested: tuple[Tested, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -124,6 +126,7 @@ def layout_of(project: Project) -> Work[Layout]:
         places.get(project.open),
         project.shown,
         project.last_number,
+        project.tested,
     )
     entries = []
     for part in parts:
@@ -234,7 +237,13 @@ def _assemble(index: Index, parts: dict[str, Contents], desk: Desk) -> Project:
             run, tables[entry.table], entry.name, tables[entry.second], entry.leaderboard
         )
     return Project(
-        tables[index.open], runs, index.shown, index.last_number, desk.settings, desk.notes
+        tables[index.open],
+        runs,
+        index.shown,
+        index.last_number,
+        desk.settings,
+        desk.notes,
+        index.tested,
     )
 
 

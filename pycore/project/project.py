@@ -12,6 +12,7 @@ from pycore.model.run import FailedRun, Run
 from pycore.project import workflows
 from pycore.project.kept import KeptRun, KeptTable
 from pycore.project.reading import own_table, table_for
+from pycore.project.tested import Tested
 from pycore.project.workflows import Job
 from pycore.recipe.selection import select
 from pycore.settings import Reading, Settings
@@ -31,9 +32,11 @@ class Project:
     last_number: int = 0
     settings: dict[str, str] = field(default_factory=dict)
     notes: str = ""
+    tested: tuple[Tested, ...] = ()
     earlier: KeptTable | None = None
     deleted: tuple[int, KeptRun] | None = None  # the last, so that it can be put back
     _read: dict[tuple[KeptTable, object], Table] = field(default_factory=dict)
+    _tested_as: dict[tuple[int, bool], Tested] = field(default_factory=dict)
 
     @property
     def _tables_of_runs(self) -> list[KeptTable]:
@@ -219,6 +222,28 @@ class Project:
             return (yield from self.own_table(number))
         return (yield from self._read_for(run, kept.second))
 
+    def table_to_compare(self, number: int) -> Work[Table | None]:
+        """A run's own table, where it is scored on a second that may share rows with it."""
+        kept = self.kept(number)
+        return (yield from self.read(kept.table)) if kept.table and kept.second else None
+
+    def see_test_rows(self, number: int) -> Work[Run]:
+        """Count a run among those whose test scores were seen, and tell it how many they are."""
+        kept, run = self.kept(number), self.run(number)
+        if not run.judged.rows["test"]:
+            return run
+        key = number, kept.table is not None
+        if key not in self._tested_as:
+            own = (yield from self.read(kept.table)) if kept.table else None
+            self._tested_as[key] = Tested.of(run, own)
+        seen, run = self._tested_as[key], self.run(number)
+        if seen not in self.tested:
+            self.tested += (seen,)
+        count = sum(each.outcome == seen.outcome for each in self.tested)
+        if count > max(1, run.runs_tested):
+            self.runs[number] = replace(self.kept(number), run=replace(run, runs_tested=count))
+        return self.run(number)
+
     def _read_for(self, run: Run, kept: KeptTable) -> Work[Table]:
         if kept.copy:
             return (yield from self.read(kept))
@@ -231,7 +256,8 @@ class Project:
         """A table that cannot serve replaces nothing."""
         if second:
             run, second = self.run(number), (yield from self._named_apart(second))
-            yield from Evaluation.of(run, (yield from self._read_for(run, second)))
+            own = (yield from self.own_table(number)) if self.kept(number).table else None
+            yield from Evaluation.of(run, (yield from self._read_for(run, second)), own)
         self.runs[number] = replace(self.kept(number), second=second)
 
     def decide(

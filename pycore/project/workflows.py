@@ -85,13 +85,18 @@ class Job:
         return run
 
 
-def evaluate(run: Run, table: Table, rows: str | None = None) -> Work[Evaluation]:
-    """`rows` is test or all. By default its own table's test rows, and all of any other table."""
+def evaluate(
+    run: Run, table: Table, rows: str | None = None, own: Table | None = None
+) -> Work[Evaluation]:
+    """`rows` is test or all. By default its own table's test rows, and all of any other table.
+
+    Given its `own` table too, the rows that the model learned from are left out.
+    """
     if rows == "all":
-        return Evaluation.of_all_rows(run, table)
+        return Evaluation.of_all_rows(run, table, own)
     if rows == "test":
         trainer.selection_of(run.model, table)  # refuses any other table
-    return Evaluation.of(run, table)
+    return Evaluation.of(run, table, own)
 
 
 def decide(

@@ -213,5 +213,15 @@ class Table:
         return {}
 
     def unordered_hash(self, names: Iterable[str]) -> str:
-        """The same for the same rows in any order."""
+        """The same for the same rows in any order.
+
+        The sum is hashed, or else those of two tables one row apart would give that row away.
+        """
+        return hashlib.sha256(self._sum_of_rows(names).encode()).hexdigest()
+
+    def has_unordered_hash(self, names: Collection[str], recorded: str) -> bool:
+        """Format 1 recorded the bare sum."""
+        return recorded in (self.unordered_hash(names), self._sum_of_rows(names))
+
+    def _sum_of_rows(self, names: Iterable[str]) -> str:
         return f"{int(self.row_keys(names).sum()):016x}"

@@ -38,11 +38,12 @@ def curves_of(evaluation: Evaluation, parameters: Json, *, aggregate: bool = Fal
     if not sweep.has_both:
         return [*found, blocks.notice(f"These curves need rows with and without '{name}'.", "info")]
     auc = auc_with_influence(scored.chances[event], scored.truth == event)[0]
+    calibration = curves.calibration(scored, event, is_learned_from=evaluation.is_learned_from)
     return [
         *found,
         quality.roc(sweep, name, event, auc),
         quality.precision_recall(sweep, name, event),
-        quality.calibration(curves.calibration(scored, event), name, event),
+        quality.calibration(calibration, name, event),
         quality.decision_curve(sweep, event),
     ]
 

@@ -24,8 +24,10 @@ def _flow(evaluation: Evaluation, table: Table) -> Json:
         steps.insert(0, ("Below the file's header", table.rows + sum(table.skipped.values())))
     steps += [
         ("In the table", table.rows),
-        ("Dropped: no outcome", table.rows - evaluation.table.rows),
+        ("Dropped: no outcome", table.rows - evaluation.shared_rows - evaluation.table.rows),
     ]
+    if evaluation.shared_rows:
+        steps.append(("Left out: shared with the model's table", evaluation.shared_rows))
     if evaluation.selection:
         names = {"train": "Training", "validation": "Validation", "test": "Test"}
         steps += [
@@ -84,7 +86,7 @@ def _methods(evaluation: Evaluation) -> Section:
     how = methods.paragraph(evaluation.run)
     if not evaluation.selection:
         rows = f"{len(evaluation.rows):,} rows of {evaluation.table.name}"
-        how += f" The frozen model was then evaluated on {rows}."
+        how += f" The frozen model was then evaluated on {rows}{sources.standing(evaluation)}."
     return Section(About.NOBODY, [blocks.text(how)])
 
 

@@ -14,7 +14,7 @@ from pycore.plain import Json
 from pycore.project.workflows import Leaderboard
 from pycore.table.samples import SAMPLES
 from pycore.views import blocks
-from pycore.views.sources import rows_phrase
+from pycore.views.sources import rows_phrase, standing
 
 METRICS = {name: metric for kind in OUTCOMES.values() for name, metric in kind.metrics.items()}
 
@@ -46,9 +46,18 @@ def _where(part: str, rows: int) -> str:
     return rows_phrase(part, rows) + (" that it never saw" if part == "test" else "")
 
 
-def _lead(run: Run, metrics: Json, baseline: Json, where: str) -> list[Json]:
+def _about_reuse(run: Run) -> str:
+    if run.runs_tested < 2:
+        return ""
+    return (
+        f" It is one of {run.runs_tested:,} runs scored on this table's test rows; if it was "
+        "picked for that score, expect a little less on new rows."
+    )
+
+
+def _lead(run: Run, metrics: Json, baseline: Json, where: str, more: str = "") -> list[Json]:
     return [
-        blocks.text(f"{where}, {run.outcome.verdict(metrics, baseline)}", "lead"),
+        blocks.text(f"{where}, {run.outcome.verdict(metrics, baseline)}{more}", "lead"),
         key_numbers(run.outcome.headlines, metrics, baseline),
     ]
 
@@ -57,15 +66,19 @@ def stored_summary(run: Run) -> list[Json]:
     """From the scores that the run carries, so no table is needed."""
     judged, part = run.judged, run.held_out_part
     where = f"{'Before the refit, on' if run.evaluated else 'On'} {_where(part, judged.rows[part])}"
-    found = _lead(judged, judged.scores[part], judged.scores["baseline"], where)
-    if run.evaluated:
-        refitted = (
-            f"This model was refitted on all {run.rows['train']:,} rows. Its coefficients and "
-            "predictions are new. Its scores, curves and importance are those of the same recipe "
-            "before the refit, when it still had unseen rows."
-        )
-        found.append(blocks.notice(refitted, "info"))
-    return found
+    lead = _lead(judged, judged.scores[part], judged.scores["baseline"], where, _about_reuse(run))
+    return [*lead, *about_refit(run)]
+
+
+def about_refit(run: Run) -> list[Json]:
+    if not run.evaluated:
+        return []
+    refitted = (
+        f"This model was refitted on all {run.rows['train']:,} rows. Its coefficients and "
+        "predictions are new. Its scores, curves and importance are those of the same recipe "
+        "before the refit, when it still had unseen rows."
+    )
+    return [blocks.notice(refitted, "info")]
 
 
 def summary(evaluation: Evaluation) -> list[Json]:
@@ -76,7 +89,7 @@ def scored_summary(evaluation: Evaluation) -> list[Json]:
     scored = evaluation.scored
     where = f"On {_where(evaluation.part, len(scored))}"
     if evaluation.part == "all":
-        where += f" of {evaluation.table.name}"
+        where += f" of {evaluation.table.name}{standing(evaluation)}"
     return _lead(evaluation.run, scored.metrics(), scored.baseline().metrics(), where)
 
 

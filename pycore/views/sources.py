@@ -1,7 +1,7 @@
 """Which model, and which rows, a score, chart or table comes from."""
 
 from pycore.errors import counted
-from pycore.evaluation.evaluation import Evaluation
+from pycore.evaluation.evaluation import LEARNED, TESTED, Evaluation
 from pycore.model.run import Run
 
 
@@ -14,9 +14,9 @@ def _judged(run: Run, name: str | None) -> str:
     return (name or run.model.title) + (", before its refit" if run.evaluated else "")
 
 
-def of_scores(run: Run, name: str | None = None) -> str:
+def of_scores(run: Run, name: str | None = None, part: str | None = None) -> str:
     """For the held-out scores that a run carries. `name` stands in for the model's title."""
-    part = run.held_out_part
+    part = part or run.held_out_part
     rows = rows_phrase(part, run.judged.rows[part])
     return f"{_judged(run, name)}, on {rows} of {run.origin.name}."
 
@@ -41,6 +41,14 @@ def of_fit(run: Run, name: str | None = None) -> str:
 def of_evaluation(evaluation: Evaluation, name: str | None = None) -> str:
     run = evaluation.run
     if evaluation.selection:
-        return of_scores(run, name)
+        return of_scores(run, name, evaluation.part)
     rows = counted(len(evaluation.rows), "row")
-    return f"{name or run.title}, on {rows} of {evaluation.table.name}."
+    return f"{name or run.title}, on {rows} of {evaluation.table.name}{standing(evaluation)}."
+
+
+def standing(evaluation: Evaluation) -> str:
+    """What follows another table's name where its rows are not new to the model."""
+    return {
+        LEARNED: ", which holds training rows",
+        TESTED: ", mostly its own test rows",
+    }.get(evaluation.known_as, "")

@@ -43,8 +43,10 @@ def learning_figures(so_far: Learning, seen: tuple[Table, Array] | None) -> list
     return figures
 
 
-def figures_of(run: Run | FailedRun, own: Evaluation | None, name: str | None = None) -> list[Json]:
-    """`own` is its evaluation on its own table, if that is at hand."""
+def figures_of(
+    run: Run | FailedRun, own: Evaluation | None, name: str | None = None, part: str | None = None
+) -> list[Json]:
+    """`own` is its evaluation on `part` of its own table, if that is at hand."""
     if isinstance(run, FailedRun):
         if not run.history.loss:
             return []
@@ -63,10 +65,10 @@ def figures_of(run: Run | FailedRun, own: Evaluation | None, name: str | None = 
         plots = equation.forest_plots(run, coefficients(run.model))
         figures += blocks.sourced(plots, sources.of_fit(run, name))
     if run.outcome.classes:
-        figures.append(confusion_matrix(judged.scores[run.held_out_part]))
+        figures.append(confusion_matrix(judged.scores[part or run.held_out_part]))
     elif own and len(run.model.recipe.features) > 1:
         figures.append(results.main_chart(own))
-    return blocks.sourced(figures, sources.of_scores(run, name))
+    return blocks.sourced(figures, sources.of_scores(run, name, part))
 
 
 def overview(run: Run) -> list[Json]:

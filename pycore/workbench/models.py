@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from pycore import limits
 from pycore.errors import PycoreError, counted
-from pycore.evaluation.evaluation import Evaluation
+from pycore.evaluation.evaluation import NEW, Evaluation
 from pycore.model import storage
 from pycore.model.coefficients import is_linear
 from pycore.model.predict import predict_blocks, write_predictions
@@ -15,8 +15,17 @@ from pycore.plain import Json
 from pycore.project import workflows
 from pycore.project.kept import KeptTable
 from pycore.settings import Reading
-from pycore.table.columns import Table
-from pycore.views import blocks, diagnostics, equation, forms, methods, results, sources, training
+from pycore.views import (
+    blocks,
+    diagnostics,
+    equation,
+    forms,
+    interim,
+    methods,
+    results,
+    sources,
+    training,
+)
 from pycore.work import Work
 from pycore.workbench.cautions import cautions
 from pycore.workbench.overview import overview, spans
@@ -41,28 +50,36 @@ def open_model(state: State, request: Request) -> Work[Json]:
     return {"run": number, "project": overview(state.project)}
 
 
-def _evaluation(state: State, run: Run, table: Table) -> Work[Evaluation]:
+def _evaluation(state: State, number: int) -> Work[Evaluation]:
+    project, kept = state.project, state.project.kept(number)
+
+    def make() -> Work[Evaluation]:
+        table = yield from project.table_to_score(number)
+        own = yield from project.table_to_compare(number)
+        return (yield from workflows.evaluate(project.run(number), table, own=own))
+
     # The predictor identifies the model, whatever its threshold has become since.
-    key = run.model.predictor, table
-    found = yield from state.kept("evaluation", key, lambda: workflows.evaluate(run, table))
-    return found.of_run(run)
+    key = project.run(number).model.predictor, kept.table, kept.second
+    found = yield from state.kept("evaluation", key, make)
+    return found.of_run(project.run(number))
 
 
 def results_of_run(state: State, request: Request) -> Work[Json]:
+    """For the Train step, where nothing may come from the test rows."""
     kept, name, own = state.project.kept(request.body["run"]), _name(request), None
-    run, leaderboard = kept.run, []
+    run, leaderboard, part = kept.run, [], None
     if kept.leaderboard and kept.table:
         source = f"The search for {name.lower()}, on {kept.table.name}."
         leaderboard = blocks.sourced(results.leaderboard(kept.leaderboard), source)
     if isinstance(run, FailedRun):
         summary = [blocks.notice(run.failure)]
     else:
+        part = run.interim_part
         if kept.table:
             table = yield from state.project.own_table(request.body["run"])
-            own = yield from _evaluation(state, run, table)
-        summary = blocks.sourced(results.stored_summary(run), sources.of_scores(run, name))
-        summary += cautions(state, run, own)
-    figures = training.figures_of(run, own, name)
+            own = yield from Evaluation.of_part(run, table, part)
+        summary = interim.summary(run, own, name) + interim.advice(run, cautions(state, run, own))
+    figures = training.figures_of(run, own, name, part)
     return {"leaderboard": leaderboard, "summary": summary, "figures": figures}
 
 
@@ -94,11 +111,10 @@ def _stored_summary(state: State, run: Run, name: str, why: PycoreError) -> list
 
 def _summary(state: State, evaluation: Evaluation) -> list[Json]:
     run, found = evaluation.run, []
-    if not evaluation.selection:
+    if not evaluation.selection and evaluation.known_as == NEW:
         other = (
             f"The model was made from another table ({run.origin.name}, {run.origin.rows:,} rows), "
-            f"and is scored here on all of {evaluation.table.name}. Any rows that the two share "
-            "flatter these scores."
+            f"and is scored here on {evaluation.table.name}."
         )
         found.append(blocks.notice(other, "info"))
     found += [*results.summary(evaluation), *cautions(state, run, evaluation)]
@@ -108,8 +124,15 @@ def _summary(state: State, evaluation: Evaluation) -> list[Json]:
     return found
 
 
+def see_test_rows(state: State, request: Request) -> Work[Json]:
+    """On going to Evaluate. Its views count too, but only this tells the page of the change."""
+    yield from state.project.see_test_rows(request.body["run"])
+    return {"project": overview(state.project)}
+
+
 def evaluate(state: State, request: Request) -> Work[list[Json]]:
-    view, run, name = request.body["view"], _run(state, request), _name(request)
+    view, name = request.body["view"], _name(request)
+    run = yield from state.project.see_test_rows(request.body["run"])
     match view:
         case "scores":
             return blocks.sourced(results.scores_table(run), sources.of_table(run, name))
@@ -123,8 +146,7 @@ def evaluate(state: State, request: Request) -> Work[list[Json]]:
         case "python":
             return [blocks.code(methods.script(run))]
     try:
-        table = yield from state.project.table_to_score(request.body["run"])
-        evaluation = yield from _evaluation(state, run, table)
+        evaluation = yield from _evaluation(state, request.body["run"])
     except PycoreError as error:
         if view != "summary":
             raise
@@ -230,6 +252,7 @@ OPERATIONS: dict[str, Callable[[State, Request], object]] = {
     "open_model": open_model,
     "results": results_of_run,
     "about": about,
+    "see_test_rows": see_test_rows,
     "evaluate": evaluate,
     "decide": decide,
     "refit": refit,

@@ -1,10 +1,10 @@
 import { signal } from "@preact/signals";
-import { useEffect, useId } from "preact/hooks";
+import { useEffect, useId, useState } from "preact/hooks";
 import { Button, FileButton } from "../parts/controls";
 import { Panel, Tabs, Unanswered, useAnswer } from "../parts/Panel";
 import { decision, saveDecision } from "../state/decision";
 import { draft } from "../state/drafts";
-import { changeBusy } from "../state/project";
+import { change, changeBusy } from "../state/project";
 import { restore, train } from "../state/runs";
 import { snapshot } from "../state/snapshot";
 import { current, fail } from "../state/store";
@@ -194,7 +194,18 @@ function Judged({ run }: { run: Run }) {
   );
 }
 
+/** The project notes that a run's test scores were seen, and only then are they shown. */
+function Counted({ run }: { run: Run }) {
+  const [isCounted, setCounted] = useState(false);
+  useEffect(() => {
+    change("see_test_rows", { run: run.id })
+      .catch(fail)
+      .then(() => setCounted(true));
+  }, []);
+  return isCounted ? <Judged run={run} /> : <Unanswered />;
+}
+
 export function Evaluate() {
   const run = current.value;
-  return run?.model ? <Judged key={run.id} run={run} /> : <Empty needs="model" />;
+  return run?.model ? <Counted key={run.id} run={run} /> : <Empty needs="model" />;
 }

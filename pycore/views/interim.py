@@ -1,0 +1,56 @@
+"""A run as it is shown while a person is still choosing: with nothing from the test rows."""
+
+from pycore.evaluation.evaluation import Evaluation
+from pycore.evaluation.warnings import ABOUT_THE_SCORES
+from pycore.model.run import Run
+from pycore.plain import Json
+from pycore.views import blocks, results, sources
+
+
+def summary(run: Run, own: Evaluation | None, name: str) -> list[Json]:
+    """`own` is of its interim rows, if its table is at hand. The baseline needs them."""
+    judged, part = run.judged, run.interim_part
+    opening = "Before the refit, on" if run.evaluated else "On"
+    rows, source = sources.rows_phrase(part, judged.rows[part]), sources.of_scores(run, name, part)
+    metrics, baseline = judged.scores[part], None
+    if part == "train" and (folded := judged.scores.get("cross_validation")):
+        lead = f"{opening} the held-out folds of {rows}, these are its cross-validated scores."
+        metrics, source = folded, f"Cross-validated. {source}"
+    elif own:
+        baseline = own.scored.baseline().metrics(intervals=False)
+        lead = f"{opening} {rows}, {run.outcome.verdict(metrics, baseline)}"
+    else:
+        lead = f"{opening} {rows}, these are its scores."
+    found = [
+        blocks.text(lead, "lead"),
+        results.key_numbers(run.outcome.headlines, metrics, baseline),
+    ]
+    if words := _about_rows(run):
+        found.append(blocks.text(words, "quiet"))
+    return blocks.sourced([*found, *results.about_refit(run)], source)
+
+
+def _about_rows(run: Run) -> str:
+    judged, sentences = run.judged, []
+    if not judged.rows["test"]:
+        return ""
+    if run.interim_part == "validation":
+        if judged.training.best_epoch:
+            sentences.append("These rows chose the epoch to keep, so they flatter it a little.")
+        elif judged.settings.tune_threshold or judged.chosen_from:
+            sentences.append("These rows helped to choose it, so they flatter it a little.")
+    elif "cross_validation" not in judged.scores:
+        sentences.append(
+            "It learned from these rows, so they flatter it. To compare runs, keep a validation "
+            "share or cross-validate."
+        )
+    return " ".join([*sentences, "Evaluate scores the test rows, once you have chosen a run."])
+
+
+def advice(run: Run, cautions: list[Json]) -> list[Json]:
+    """A run's cautions, with those on its test scores replaced."""
+    if not run.judged.rows["test"]:
+        return cautions
+    spent = {notice.text for notice in run.notices if notice.code in ABOUT_THE_SCORES}
+    kept = [block for block in cautions if block["text"] not in spent]
+    return kept + blocks.notices(run.judged.interim_advice)
