@@ -12,6 +12,7 @@ from pycore.evaluation.search import leaderboard_records
 from pycore.export.files import export_model, write_report
 from pycore.model import storage
 from pycore.model.coefficients import coefficients, contributions_of_likeliest
+from pycore.model.holdings import Holdings
 from pycore.model.predict import predict_blocks, predict_table
 from pycore.model.run import Run
 from pycore.notices import Notice
@@ -91,6 +92,11 @@ class Model:
     def notices(self) -> list[Notice]:
         """Its warnings, and the questions about its table that were still open."""
         return list(self._run.notices)
+
+    @property
+    def holds(self) -> Holdings:
+        """What its file and its exports take with them of the table. Print it before you share."""
+        return Holdings.of(self._run)
 
     @property
     def suggested_threshold(self) -> float | None:

@@ -17,6 +17,7 @@ from pycore.learners import AllSettings
 from pycore.learners.learner import History
 from pycore.model import storage
 from pycore.model.coefficients import coefficients
+from pycore.model.holdings import Holdings
 from pycore.model.predict import predict_blocks, write_predictions
 from pycore.model.run import Run
 from pycore.notices import WARNING, Notice
@@ -29,6 +30,7 @@ from pycore.settings import Reading
 from pycore.table.columns import Table
 from pycore.table.findings import as_notices
 from pycore.views import blocks, diagnostics, results, sources
+from pycore.views.disclosure import claim
 from pycore.views.training import agreement, overview
 from pycore.work import finish
 
@@ -91,7 +93,7 @@ def train(
     tell_notices(_warnings(run.notices))
     if out:
         storage.save(run, out)
-        tell(f"Saved the model to {out}.")
+        tell(f"Saved the model to {out}. {Holdings.of(run)}")
     else:
         tell("The model was not saved; add --out MODEL to keep it.")
     if as_json:
@@ -203,10 +205,12 @@ def report(model: str, table: str, out: str, with_rows: bool, **flags: Any) -> N
     _check_output(out, ".html", model, table)
     run = storage.load(model)
     with_progress(write_report(run, _read_for(run, table, flags)[0], out, with_rows=with_rows))
-    tell(f"Wrote {out}.")
+    tell(f"Wrote {out}. {claim(with_rows=with_rows and not run.outcome.classes)}")
 
 
 def export(model: str, to: str, out: str) -> None:
     _check_output(out, None, model)
-    export_model(storage.load(model), to, out)
-    tell(f"Wrote {out}.")
+    run = storage.load(model)
+    export_model(run, to, out)
+    holds = Holdings.of(run)
+    tell(f"Wrote {out}. {holds.of_script if to == 'python' else holds}")

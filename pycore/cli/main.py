@@ -125,7 +125,7 @@ def train(**flags: Any) -> None:
 @flags_of(AllSettings, _DECISION)
 @flags_of(Reading)
 def predict(**flags: Any) -> None:
-    """Write a table's rows as CSV, each with its prediction and a note."""
+    """Write a table's rows as CSV, with every column, a prediction and a note."""
     _commands().predict(**flags)
 
 
@@ -167,7 +167,9 @@ def verify(**flags: Any) -> None:
 @click.argument("table")
 @click.option("--out", metavar="FILE", required=True, help="The HTML file to write.")
 @click.option(
-    "--with-rows", is_flag=True, help="Draw individual rows as points; by default none is included."
+    "--with-rows",
+    is_flag=True,
+    help="For a number, draw each scored row's outcome and prediction as a point.",
 )
 @flags_of(Reading)
 def report(**flags: Any) -> None:

@@ -14,6 +14,7 @@ from pycore.recipe.selection import Selection
 from pycore.recipe.split import Split
 from pycore.release import IN_BROWSER, VERSION
 from pycore.settings import Settings
+from pycore.table.edits import for_columns
 from pycore.work import Work
 
 
@@ -53,7 +54,8 @@ class Fit:
         """Its origin has no hashes yet: most fits are resamples, which need none."""
         source, names = self.selection.source, self.selection.table.names
         kinds = {name: "number" if source[name].levels is None else "text" for name in names}
-        origin = Origin(source.name, "", "", source.rows, source.is_sample, kinds, source.reading)
+        reading = for_columns(source.reading, names)
+        origin = Origin(source.name, "", "", source.rows, source.is_sample, kinds, reading)
         return Model(examples.recipe, examples.outcome, predictor, self.settings, origin)
 
     def versions(self) -> dict[str, str]:

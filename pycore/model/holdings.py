@@ -71,23 +71,26 @@ class Holdings:
         return cls(names, rare, edits, has_numbers)
 
     @property
-    def caution(self) -> str:
-        if not self.rare:
-            return ""
-        return (
-            f"Fewer than {LEAST_ROWS} training rows have these, so their names and weights may "
-            f"tell of those people: {_by_column(self.rare)}."
-        )
+    def of_script(self) -> str:
+        """For the script that repeats the run, which has its settings and nothing learned."""
+        return f"It names the columns and any positive class, and no row. {self._quoted}".strip()
+
+    @property
+    def _quoted(self) -> str:
+        values = dict.fromkeys(value for each in self.edits.values() for value in each)
+        return f"It quotes what was recoded or called missing: {listed(values)}." if values else ""
 
     def __str__(self) -> str:
         sentences = ["It holds no rows and no level names."]
         if self.names:
             sentences = [f"It holds no rows, but it must name {_by_column(self.names)}."]
         if self.rare:
-            sentences.append(self.caution)
+            sentences.append(
+                f"Fewer than {LEAST_ROWS} training rows have each of these, so the model may tell "
+                f"of those people: {_by_column(self.rare)}."
+            )
         if self.edits:
-            values = list(dict.fromkeys(v for each in self.edits.values() for v in each))
-            sentences.append(f"It quotes what you recoded or called missing: {listed(values)}.")
+            sentences.append(self._quoted)
         if self.has_numbers:
             sentences.append("Of each number it has the average, spread and range.")
         return " ".join(sentences)

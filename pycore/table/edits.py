@@ -104,6 +104,13 @@ def edits_of(reading: Reading, name: str) -> Edits:
     return Edits(missing, recodes)
 
 
+def for_columns(reading: Reading, names: Sequence[str]) -> Reading:
+    """Without the edits of any other column, which quote its cells."""
+    missing = [e for e in reading.missing if e.rpartition("=")[0].strip() in ("", *names)]
+    recode = [e for e in reading.recode if e.startswith(tuple(f"{name}:" for name in names))]
+    return replace(reading, missing=tuple(missing), recode=tuple(recode))
+
+
 def by_column(entries: Sequence[str]) -> dict[str, str]:
     """COLUMN=VALUE entries."""
     pairs = (entry.rpartition("=") for entry in entries)

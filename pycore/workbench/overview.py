@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable
 
-from pycore.model.run import Run
+from pycore.model.holdings import Holdings
+from pycore.model.run import FailedRun, Run
 from pycore.plain import Json
 from pycore.project.kept import KeptTable
 from pycore.project.project import Project
@@ -34,6 +35,14 @@ def spans(tables: Iterable[KeptTable]) -> Json:
     return {kept.contents.key: [kept.contents.start, kept.contents.size] for kept in tables}
 
 
+def _handing_over(run: Run | FailedRun) -> Json:
+    """The page has this ahead of time, since it can save a model when Python has stopped."""
+    if isinstance(run, FailedRun):
+        return {"holds": "", "asks": False}
+    holdings = Holdings.of(run)
+    return {"holds": str(holdings), "asks": bool(holdings.rare) and not run.origin.is_sample}
+
+
 def overview(project: Project) -> Json:
     labels = runs.labels(project.runs)
     return {
@@ -42,6 +51,7 @@ def overview(project: Project) -> Json:
         "shown": project.shown,
         "runs": [
             runs.listing(kept.run)
+            | _handing_over(kept.run)
             | {
                 "id": number,
                 "label": labels[number],

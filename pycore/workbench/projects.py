@@ -124,7 +124,8 @@ def link(state: State, request: Request) -> Json:
     if "positive" in flags:
         left_out = "your table, how it was read, or the positive class"
     flags = {name: value for name, value in flags.items() if name != "positive"}
-    return {"flags": flags, "text": f"Copied a link to {what}, without {left_out}."}
+    text = f"Copied a link to {what}, without {left_out}. It names the columns that you chose."
+    return {"flags": flags, "text": text}
 
 
 OPERATIONS: dict[str, Callable[[State, Request], object]] = {

@@ -4,6 +4,8 @@ from collections.abc import Callable
 
 from pycore.export.calculator import calculator_html
 from pycore.export.report import report_html
+from pycore.plain import Json
+from pycore.views.disclosure import claim
 from pycore.work import Work
 from pycore.workbench.state import Request, State
 
@@ -17,4 +19,11 @@ def take_away(state: State, request: Request) -> Work[str]:
     return (yield from report_html(run, table, plotly, with_rows=bool(request.body.get("rows"))))
 
 
-OPERATIONS: dict[str, Callable[[State, Request], object]] = {"take_away": take_away}
+def report_claims(state: State, request: Request) -> Json:
+    return {"plain": claim(with_rows=False), "rows": claim(with_rows=True)}
+
+
+OPERATIONS: dict[str, Callable[[State, Request], object]] = {
+    "take_away": take_away,
+    "report_claims": report_claims,
+}

@@ -41,7 +41,7 @@ def planted(seed):
     """Rare names that sort first and last, one with a quote mark, and one that is cut short."""
     frame, random = clinic(120, seed), np.random.default_rng(seed)
     rows = iter(random.permutation(120))
-    names = ["Aa Canary", "O'Canary", "Zz Canary " + "of a long name " * 6, "Single Canary"]
+    names = ["Aa Canary", "O'Canary", "Zz Canary" + " of a long name" * 6, "Single Canary"]
     for name, count in zip(names, (4, 3, 4, 1), strict=True):
         frame.loc[[next(rows) for _ in range(count)], "site"] = name
     frame.loc[[next(rows) for _ in range(2)], "stage"] = "Canary stage"

@@ -87,6 +87,9 @@ export interface Run {
   score: string;
   /** The key of its model file among the project's parts, unless it failed. */
   model: string | null;
+  /** What its model takes with it of the table, and whether that must be read before it is saved. */
+  holds: string;
+  asks: boolean;
   here: boolean;
   own: boolean;
   second: string | null;

@@ -48,7 +48,7 @@ function Table({ table }: { table: TableBlock }) {
         {table.csv && (
           <Button
             class="minor"
-            title="Download this table as CSV"
+            title="Download this table as CSV. Unlike the report, it withholds no name, count or row"
             onClick={() => saveCsv(fileName(table.title), [table.csv], isAscii(table.csv))}
           >
             CSV

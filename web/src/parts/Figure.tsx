@@ -38,7 +38,7 @@ export function Figure({ figure }: { figure: FigureBlock }) {
             key={format}
             type="button"
             class="minor"
-            title={`Download this chart as ${format.toUpperCase()}`}
+            title={`Download this chart as ${format.toUpperCase()}, with every name and point that it shows`}
             onClick={() => saveImage(figure, format, fileName(figure.title)).catch(fail)}
           >
             {format.toUpperCase()}

@@ -108,6 +108,7 @@ export function Button(props: {
   disabled?: boolean;
   title?: string;
   "aria-label"?: string;
+  "aria-describedby"?: string;
 }) {
   return <button type="button" {...props} onClick={() => props.onClick()} />;
 }

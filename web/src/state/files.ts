@@ -122,7 +122,18 @@ export async function openModel(file: File): Promise<void> {
   }
 }
 
-export async function downloadModel(): Promise<void> {
+/** A model that names what few people have says so first. */
+export function askToDownloadModel(): void {
+  const run = current.value;
+  if (!run?.asks) return void downloadModel();
+  const proceed = {
+    label: "Download with these names",
+    run: () => (current.value?.id === run.id ? downloadModel() : askToDownloadModel()),
+  };
+  message.value = { text: `Before you share this model: ${run.holds}`, isError: false, proceed };
+}
+
+async function downloadModel(): Promise<void> {
   const isDecided = await saveDecision();
   if (!isDecided && !decision.value) return;
   await copyIsCurrent();
@@ -131,7 +142,9 @@ export async function downloadModel(): Promise<void> {
   if (!model) return;
   save("model.json", [model], "application/json");
   downloadedModel = key;
-  if (!isDecided) message.value = { text: `Saved model.json. ${SLIDERS_LEFT_OUT}`, isError: false };
+  const sentences = ["Saved model.json.", current.value?.holds];
+  if (!isDecided) sentences.push(SLIDERS_LEFT_OUT);
+  message.value = { text: sentences.join(" "), isError: false };
 }
 
 // A sample's runs are nobody's own, and its link brings them back.

@@ -20,6 +20,8 @@ export interface Message {
   isError: boolean;
   choices?: Choice[];
   undo?(): unknown;
+  /** What was asked for, and waits until the text has been read. */
+  proceed?: { label: string; run(): unknown };
   /** A file that was refused when read so, and might open with other reading settings. */
   refused?: { reading: Flags; retry(reading: Flags): unknown };
 }

@@ -6,7 +6,7 @@ import { Choices } from "../parts/Notice";
 import { copyIsCurrent, fileBody } from "../state/copy";
 import { saveDecision } from "../state/decision";
 import { startEngine, token } from "../state/engine";
-import { downloadModel, openModel, openProject, saveProject } from "../state/files";
+import { askToDownloadModel, openModel, openProject, saveProject } from "../state/files";
 import { abandon, control, train } from "../state/runs";
 import {
   activity,
@@ -73,9 +73,14 @@ function Actions() {
   return (
     <div class="actions">
       {current.value?.model && (
-        <Button disabled={isActive} onClick={downloadModel}>
-          Download model
-        </Button>
+        <div class="hinted">
+          <Button disabled={isActive} aria-describedby="model-holds" onClick={askToDownloadModel}>
+            Download model
+          </Button>
+          <p id="model-holds" class="card" role="tooltip">
+            {current.value.holds}
+          </p>
+        </div>
       )}
       {table.value && (
         <>
@@ -209,6 +214,11 @@ export function Messages() {
           {shown.undo && (
             <div class="choices">
               <Button onClick={shown.undo}>Undo</Button>
+            </div>
+          )}
+          {shown.proceed && (
+            <div class="choices">
+              <Button onClick={shown.proceed.run}>{shown.proceed.label}</Button>
             </div>
           )}
           {shown.refused && <Retry refused={shown.refused} />}

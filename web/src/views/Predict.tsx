@@ -95,7 +95,10 @@ function ManyCases({ run, about }: { run: Run; about: About }) {
     <section class="stack">
       <div class="title">
         <h2>Many cases</h2>
-        <p class="quiet">Columns are matched by name, in any order.</p>
+        <p class="quiet">
+          Columns are matched by name, in any order.
+          {result && " The download holds every row and column of your file."}
+        </p>
         <div class="row">
           <FileButton onFile={(file) => predict(file, file.name)}>Predict from a file</FileButton>
           {result && (

@@ -3,7 +3,7 @@ import { useState } from "preact/hooks";
 import { Engine } from "../engine/client";
 import { Blocks } from "../parts/Blocks";
 import { Button } from "../parts/controls";
-import { Panel } from "../parts/Panel";
+import { Panel, useAnswer } from "../parts/Panel";
 import { save } from "../parts/save";
 import { copyIsCurrent } from "../state/copy";
 import { saveDecision } from "../state/decision";
@@ -46,6 +46,8 @@ export function TakeAway({ run, about }: { run: Run; about: About }) {
   const [rows, setRows] = useState(false);
   const [showsPython, setShowsPython] = useState(false);
   const [checked, setChecked] = draft<Block[]>(`checked ${run.id}`, []);
+  const claims = useAnswer<{ plain: string; rows: string }>("report_claims", {}).value;
+  const claim = (rows && !about.classes ? claims?.rows : claims?.plain) ?? "";
 
   async function download(what: string) {
     if (!(await saveDecision())) return;
@@ -70,7 +72,7 @@ export function TakeAway({ run, about }: { run: Run; about: About }) {
       <div class="cards">
         <Offer
           title="Report"
-          text="One file with the methods, tables and charts, ready to print. It holds no individual's row."
+          text={`One file with the methods, tables and charts, ready to print. ${claim}`}
         >
           {!about.classes && (
             <label>
@@ -82,7 +84,7 @@ export function TakeAway({ run, about }: { run: Run; about: About }) {
         </Offer>
         <Offer
           title="Calculator"
-          text="A small web page that makes this model's predictions, with nothing to install."
+          text={`A small web page that makes this model's predictions, with nothing to install. ${run.holds}`}
         >
           <Button onClick={() => download("calculator").catch(fail)}>Download calculator</Button>
         </Offer>
