@@ -26,6 +26,7 @@ from pycore.evaluation.importance import Importance
 from pycore.evaluation.scores import Scored
 from pycore.numerals import number, percent
 from pycore.outcomes import Outcome
+from pycore.outcomes.unsure import band_words
 from pycore.plain import Array, Json
 
 MOST_CURVE_POINTS = 150
@@ -160,7 +161,10 @@ def coverage(scored: Scored, floor: float) -> Json:
         ),
         dots("Your floor", answered[-1:], right[-1:], NEGATIVE, size=11, opacity=1),
     ]
-    caption = f"With a floor of {floor:.0%} it answers {percent(answered[-1])} of rows"
+    caption = f"With a floor of {floor:.0%}"
+    if scored.outcome.positive is not None and (band := band_words(scored.threshold, floor)):
+        caption += f" ({band})"
+    caption += f" it answers {percent(answered[-1])} of rows"
     caption += f", and {percent(right[-1])} of those answers are right." if answered[-1] else "."
     x, y = axis("Rows answered", tickformat=".0%"), axis("Accuracy on those", tickformat=".1%")
     return figure("Coverage and accuracy", caption, traces, x, y)

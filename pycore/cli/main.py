@@ -69,6 +69,7 @@ def main() -> None:
     TABLE is a path, - for standard input, or a sample: diabetes, penguins, cubic, rings, xor or
     spirals. To begin: pycore train diabetes --target Diabetes
     """
+    os.environ["KERAS_BACKEND"] = "tensorflow"  # nobody else uses Keras in this process
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
 

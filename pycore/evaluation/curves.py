@@ -9,6 +9,7 @@ from pycore.backends.interface import CROSS_ENTROPY, Network, Problem
 from pycore.evaluation.scores import Scored
 from pycore.intervals import Intervals
 from pycore.learners.exact import solve
+from pycore.outcomes.unsure import is_unsure
 from pycore.plain import Array
 from pycore.work import finish
 
@@ -127,8 +128,13 @@ def _intercept(logits: Array, is_event: Array) -> float:
 
 def coverage(scored: Scored, floors: Array) -> tuple[Array, Array]:
     """For each confidence floor: the share of rows answered, and the accuracy on those."""
-    confidence = scored.chances.max(axis=0)
-    order = np.argsort(-confidence)
-    answered = np.searchsorted(-confidence[order], -floors, side="right")
-    right = np.append(0, np.cumsum((scored.predicted == scored.truth)[order]))[answered]
+    chances, event = scored.chances, scored.outcome.positive
+    if event is None:
+        chances = chances.max(axis=0, keepdims=True)  # once, for every floor
+    hits = scored.predicted == scored.truth
+    answered, right = np.zeros((2, len(floors)))
+    for place, floor in enumerate(floors.tolist()):
+        is_answered = ~is_unsure(chances, event, scored.threshold, floor)
+        answered[place] = np.count_nonzero(is_answered)
+        right[place] = np.count_nonzero(hits & is_answered)
     return answered / len(scored), np.where(answered, right / np.maximum(answered, 1), np.nan)

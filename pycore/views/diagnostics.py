@@ -14,6 +14,7 @@ from pycore.evaluation.importance import (
 from pycore.intervals import Intervals
 from pycore.numerals import number
 from pycore.outcomes.classes import Classes, auc_with_influence
+from pycore.outcomes.unsure import rule_words
 from pycore.plain import Json
 from pycore.views import blocks, results
 from pycore.views.sources import rows_phrase
@@ -56,7 +57,11 @@ def decision(evaluation: Evaluation) -> list[Json]:
     names = [
         name for name in ("sensitivity", "specificity", "ppv", "npv", "accuracy") if name in metrics
     ]
+    outcome, settings = model.outcome, model.settings
     return [
+        blocks.text(
+            rule_words(outcome.classes, outcome.positive, settings.threshold, settings.confidence)
+        ),
         results.key_numbers(names, metrics, None),
         quality.confusion_matrix(metrics),
         quality.coverage(scored, model.settings.confidence),

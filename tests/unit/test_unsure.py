@@ -7,6 +7,9 @@ import onnx
 import pytest
 
 import pycore
+from pycore.charts import quality
+from pycore.evaluation import curves
+from pycore.evaluation.scores import Scored
 from pycore.outcomes.classes import Classes
 from pycore.outcomes.unsure import cut_points, rule_words
 from pycore.settings import Settings
@@ -67,3 +70,14 @@ def test_the_exports_follow(tmp_path):
         tmp_path / "model.html", json.loads(frame[[*FEATURES]].to_json(orient="values"))
     )
     assert [answer["prediction"] for answer in found] == list(expected.prediction)
+
+
+def test_coverage_counts_the_answers_that_predict_gives():
+    outcome = Classes("y", (0.5, 0.5), ("no", "yes"), 1)
+    truth = np.random.default_rng(0).integers(2, size=len(LOGITS))
+    scored = Scored(outcome, truth, np.stack([0 * LOGITS, LOGITS]), threshold=0.2)
+    given = np.array(answers(0.2, 0.7)["prediction"])
+    is_answered, is_right = given != "unsure", given == np.array(outcome.labels)[truth]
+    (answered,), (right,) = curves.coverage(scored, np.array([0.7]))
+    assert (answered, right) == pytest.approx((is_answered.mean(), is_right[is_answered].mean()))
+    assert "unsure from 9.7% to 36.8%" in str(quality.coverage(scored, 0.7))

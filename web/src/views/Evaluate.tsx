@@ -81,8 +81,7 @@ function Decision({ about, body }: { about: About; body: Body }) {
       <p class="quiet">
         {about.suggested !== null &&
           "The suggestion balances sensitivity and specificity, and was found without the test rows. "}
-        A setting picked to look good on these rows will do a little worse on new ones. Below the
-        floor, the model answers “unsure”.{" "}
+        A setting picked to look good on these rows will do a little worse on new ones.{" "}
         {about.own
           ? "What you set here is also saved in the model when you move on or download it."
           : "This is only a trial: to save it in the model, open the model's own table."}
