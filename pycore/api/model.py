@@ -2,12 +2,12 @@
 
 import os
 import warnings
-from dataclasses import asdict
-from typing import TYPE_CHECKING, Any, TypeAlias
+from dataclasses import asdict, replace
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from pycore.errors import SettingsError
 from pycore.evaluation.details import details_of
-from pycore.evaluation.evaluation import Evaluation
+from pycore.evaluation.evaluation import NEW, Evaluation
 from pycore.evaluation.search import leaderboard_records
 from pycore.export.files import export_model, write_report
 from pycore.model import storage
@@ -19,6 +19,7 @@ from pycore.notices import Notice
 from pycore.parallel import ParallelPool
 from pycore.plain import Json
 from pycore.project import workflows
+from pycore.project.project import Project
 from pycore.project.reading import table_for
 from pycore.settings import Reading
 from pycore.table.columns import Table
@@ -61,11 +62,35 @@ def leaderboard_frame(leaderboard: workflows.Leaderboard) -> "DataFrame":
     return _frame(list(map(blocks.flattened, records))).set_index("model")
 
 
+class InProject(NamedTuple):
+    project: Project
+    number: int
+
+
 class Model:
     """Made by `pycore.train`, `pycore.find_model` or `pycore.load`."""
 
-    def __init__(self, run: Run) -> None:
-        self._run, self._model, self._judged = run, run.model, run.judged
+    def __init__(self, run: Run, home: InProject | None = None) -> None:
+        self._run, self._model, self._judged, self._home = run, run.model, run.judged, home
+
+    def __getstate__(self) -> Json:
+        """A pickled model must not take its project's tables with it."""
+        return self.__dict__ | {"_home": None}
+
+    def _seen(self) -> Run:
+        """For whatever shows test scores: its project counts the runs whose scores were seen."""
+        if self._home and self._home.number in self._home.project.runs:
+            counted = finish(self._home.project.see_test_rows(self._home.number))
+            self._run = replace(self._run, runs_tested=counted.runs_tested)
+        return self._run
+
+    def _own(self, trained_on: "Source | None") -> Table | None:
+        if trained_on is not None:
+            return self._table(trained_on)
+        kept = self._home.project.runs.get(self._home.number) if self._home else None
+        if self._home and kept and kept.table:
+            return finish(self._home.project.read(kept.table))
+        return None
 
     def __repr__(self) -> str:
         return f"<Model of {self._model.outcome.name}: {self._model.title}>"
@@ -105,9 +130,8 @@ class Model:
     @property
     def scores(self) -> "DataFrame":
         """One row each for train, validation, test, baseline and any resampling."""
-        return _frame(
-            list(map(blocks.flattened, self._judged.scores.values())), list(self._judged.scores)
-        )
+        scores = self._seen().judged.scores
+        return _frame(list(map(blocks.flattened, scores.values())), list(scores))
 
     @property
     def history(self) -> "DataFrame":
@@ -122,7 +146,7 @@ class Model:
         return _frame(list(map(blocks.flattened, coefficients(self._model))))
 
     def summary(self) -> str:
-        return as_text([*training.overview(self._run), *map(blocks.notice, self.warnings)])
+        return as_text([*training.overview(self._seen()), *map(blocks.notice, self.warnings)])
 
     def predict(self, table: Source, *, interval: bool = False) -> "DataFrame":
         """One row for each case: prediction, p_<class>... and note. A dict is one case."""
@@ -147,22 +171,34 @@ class Model:
             return source
         return finish(table_for(self._model, source, Reading()))
 
-    def _evaluation(self, source: Source) -> Evaluation:
-        return finish(workflows.evaluate(self._run, self._table(source)))
+    def _evaluation(self, source: Source, trained_on: "Source | None" = None) -> Evaluation:
+        found = finish(
+            workflows.evaluate(self._run, self._table(source), own=self._own(trained_on))
+        )
+        if found.selection or found.known_as != NEW:
+            self._seen()
+        return found
 
-    def evaluate(self, table: "Source | None" = None, *, by: str | None = None) -> "DataFrame":
+    def evaluate(
+        self,
+        table: "Source | None" = None,
+        *,
+        by: str | None = None,
+        trained_on: "Source | None" = None,
+    ) -> "DataFrame":
         """Scores with 95% intervals, beside the baseline; with `by`, for each subgroup.
 
         They come from the test rows of the model's own table, and from every row of any other.
+        Rows that it learned from are left out, given its project or the table it was `trained_on`.
         """
         if table is None:
             if by:
                 raise SettingsError("Subgroups need the rows. Give the table too.")
             return _beside_baseline(
-                self._judged.scores[self._run.held_out_part],
+                self._judged.scores[self._seen().held_out_part],
                 self._judged.scores["baseline"],
             )
-        evaluation = self._evaluation(table)
+        evaluation = self._evaluation(table, trained_on)
         for notice in evaluation.about_table:
             warnings.warn(notice.text, stacklevel=2)
         if by is None:
@@ -191,7 +227,7 @@ class Model:
         """Figures by title. With a table they include the evaluation, and `feature`'s effect."""
         from pycore.api.figures import figures_in
 
-        found = training.figures_of(self._run, None)
+        found = training.figures_of(self._seen(), None)
         found += equation.coefficient_view(self._run)
         if table is not None:
             evaluation = self._evaluation(table)
@@ -209,11 +245,11 @@ class Model:
         work = workflows.decide(
             self._run, self._table(table), threshold, confidence, ParallelPool()
         )
-        return Model(finish(work))
+        return Model(finish(work), self._home)
 
     def refit(self, table: Source) -> "Model":
         """The same recipe on every row of its table. It keeps this model's scores."""
-        return Model(finish(workflows.refit(self._run, self._table(table))))
+        return Model(finish(workflows.refit(self._run, self._table(table))), self._home)
 
     def verify(self, table: Source, backend: str | None = None) -> Json:
         """Repeat the run, and report the largest differences and whether it `agrees`."""
@@ -223,10 +259,16 @@ class Model:
         storage.save(self._run, path)
 
     def report(
-        self, table: Source, path: str | os.PathLike[str], *, with_rows: bool = False
+        self,
+        table: Source,
+        path: str | os.PathLike[str],
+        *,
+        with_rows: bool = False,
+        trained_on: "Source | None" = None,
     ) -> None:
-        finish(write_report(self._run, self._table(table), path, with_rows=with_rows))
+        own = self._own(trained_on)
+        finish(write_report(self._seen(), self._table(table), path, with_rows=with_rows, own=own))
 
     def export(self, path: str | os.PathLike[str], *, to: str) -> None:
         """`to` is onnx, keras, html or python."""
-        export_model(self._run, to, path)
+        export_model(self._seen() if to == "html" else self._run, to, path)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, cast
 
 from pycore import limits
-from pycore.api.model import Model, Source, leaderboard_frame
+from pycore.api.model import InProject, Model, Source, leaderboard_frame
 from pycore.api.reading import reading_of
 from pycore.errors import ModelFileError, PycoreError, SettingsError, TableError
 from pycore.learners import AllSettings
@@ -91,7 +91,7 @@ class Project:
         number = self._project.add(KeptRun(run, self._project.open, leaderboard=job.leaderboard))
         self._project.rename(number, name)
         self._project.settings = replace(run.asked, backend=None).to_flags()
-        return Model(run)
+        return self.model(number)
 
     @property
     def runs(self) -> "DataFrame":
@@ -111,7 +111,8 @@ class Project:
 
     def model(self, run: int | None = None) -> Model:
         """By default, that of the run that was last shown."""
-        return Model(self._project.run(self._number(run)))
+        number = self._number(run)
+        return Model(self._project.run(number), InProject(self._project, number))
 
     def leaderboard(self, run: int | None = None) -> "DataFrame | None":
         """Of the search that chose a run, if one did."""

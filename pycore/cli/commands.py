@@ -154,7 +154,7 @@ def evaluate(
 ) -> None:
     run = _load(model, flags)
     data, notices = _read_for(run, table, flags)
-    evaluation = with_progress(workflows.evaluate(run, data, rows))
+    evaluation = with_progress(workflows.evaluate(run, data, rows, _trained_on(run, flags)))
     tell_notices(_warnings(evaluation.notices))
     if as_json:
         found = evaluation.to_json()
@@ -183,6 +183,11 @@ def evaluate(
     show([blocks.heading(sources.of_evaluation(evaluation).removesuffix(".")), *shown])
 
 
+def _trained_on(run: Run, flags: Json) -> Table | None:
+    source = flags.get("trained_on")
+    return with_progress(table_for(run.model, source, Reading())) if source else None
+
+
 def _read_for(run: Run, source: str, flags: Json) -> tuple[Table, list[Notice]]:
     table = with_progress(table_for(run.model, source, Reading.parse(given(Reading, flags))))
     notices = as_notices(table.findings_about(run.origin.kinds))
@@ -202,9 +207,10 @@ def verify(model: str, table: str, as_json: bool, **flags: Any) -> bool:
 
 
 def report(model: str, table: str, out: str, with_rows: bool, **flags: Any) -> None:
-    _check_output(out, ".html", model, table)
+    _check_output(out, ".html", model, table, flags.get("trained_on") or table)
     run = storage.load(model)
-    with_progress(write_report(run, _read_for(run, table, flags)[0], out, with_rows=with_rows))
+    data, own = _read_for(run, table, flags)[0], _trained_on(run, flags)
+    with_progress(write_report(run, data, out, with_rows=with_rows, own=own))
     tell(f"Wrote {out}. {claim(with_rows=with_rows and not run.outcome.classes)}")
 
 

@@ -18,6 +18,11 @@ from pycore.release import VERSION
 from pycore.settings import Reading
 
 BAD_INPUT, INTERRUPTED = 2, 130
+_trained_on = click.option(
+    "--trained-on",
+    metavar="TABLE",
+    help="The model's own table, so that the rows that it learned from can be left out.",
+)
 _DECISION = ("threshold", "confidence")
 
 
@@ -140,6 +145,7 @@ def predict(**flags: Any) -> None:
     default="all",
     help="On the model's own table, test scores only the held-out rows.",
 )
+@_trained_on
 @click.option("--by", metavar="COLUMN", help="Also score each subgroup of this column.")
 @click.option(
     "--details", is_flag=True, help="Add calibration, curves, importance and partial dependence."
@@ -172,6 +178,7 @@ def verify(**flags: Any) -> None:
     is_flag=True,
     help="For a number, draw each scored row's outcome and prediction as a point.",
 )
+@_trained_on
 @flags_of(Reading)
 def report(**flags: Any) -> None:
     """Write a self-contained report on a model and a table."""

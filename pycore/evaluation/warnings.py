@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from pycore.errors import counted
-from pycore.evaluation.baseline import Standing, dominating_row, independent_rows, standing
+from pycore.evaluation.baseline import Standing, dominating_row, gain, independent_rows, standing
 from pycore.evaluation.scores import Scored
 from pycore.model.run import Run
 from pycore.notices import Notice, warning
@@ -114,10 +114,11 @@ def _about_overconfidence(run: Run, scored: Scored, part: str) -> Iterator[Notic
     is_surer_than_right = scored.chances.max(axis=0).mean() > 0.05 + np.mean(
         scored.chances.argmax(axis=0) == scored.truth
     )
-    if is_surer_than_right and scored.losses.mean() > 1.1 * scored.baseline().losses.mean():
+    is_worse = gain(scored.losses, scored.baseline().losses, scored.groups).high < 0
+    if is_surer_than_right and is_worse:
         yield warning(
             "overconfident",
-            f"Overconfident: it tells the classes apart, but is so sure of its mistakes on the "
+            "Overconfident: it tells the classes apart, but is so sure of its mistakes on the "
             f"{part} rows that its log loss is above the baseline's. Do not rely on its "
             "probabilities. Try a larger L2 penalty, or fewer features.",
         )
@@ -160,7 +161,8 @@ def _no_better(run: Run, scored: Scored, part: str, causes: set[str]) -> Notice:
 
 def _about_overfitting(run: Run) -> Iterator[Notice]:
     outcome, validation = run.outcome, run.scores["validation"]
-    if not (interval := validation.get(f"{outcome.error}_ci")):
+    interval = validation.get(f"{outcome.error}_ci")
+    if not interval or run.rows["validation"] < 2 * FEW_HELD_OUT:
         return
     curve = run.training.history.validation_loss
     turned_up = run.training.best_epoch is None and bool(curve) and curve[-1] > 1.25 * min(curve)

@@ -109,13 +109,15 @@ def _stored_summary(state: State, run: Run, name: str, why: PycoreError) -> list
     return [*summary, blocks.notice(text, "info"), *cautions(state, run, None)]
 
 
-def _summary(state: State, evaluation: Evaluation) -> list[Json]:
+def _summary(state: State, evaluation: Evaluation, *, has_own: bool) -> list[Json]:
     run, found = evaluation.run, []
     if not evaluation.selection and evaluation.known_as == NEW:
         other = (
             f"The model was made from another table ({run.origin.name}, {run.origin.rows:,} rows), "
             f"and is scored here on {evaluation.table.name}."
         )
+        if not has_own:
+            other += " A few shared rows would go unseen: open that table too, to leave them out."
         found.append(blocks.notice(other, "info"))
     found += [*results.summary(evaluation), *cautions(state, run, evaluation)]
     found.append(results.main_chart(evaluation))
@@ -151,7 +153,11 @@ def evaluate(state: State, request: Request) -> Work[list[Json]]:
         if view != "summary":
             raise
         return _stored_summary(state, run, name, error)
-    found = yield from _view_of_rows(state, evaluation, view, request.body["parameters"])
+    if view == "summary":
+        has_own = state.project.kept(request.body["run"]).table is not None
+        found = _summary(state, evaluation, has_own=has_own)
+    else:
+        found = yield from _view_of_rows(state, evaluation, view, request.body["parameters"])
     return blocks.sourced(found, sources.of_evaluation(evaluation, name))
 
 
@@ -159,8 +165,6 @@ def _view_of_rows(
     state: State, evaluation: Evaluation, view: str, parameters: Json
 ) -> Work[list[Json]]:
     match view:
-        case "summary":
-            return _summary(state, evaluation)
         case "curves":
             return diagnostics.curves_of(evaluation, parameters)
         case "decision":

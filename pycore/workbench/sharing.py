@@ -11,12 +11,14 @@ from pycore.workbench.state import Request, State
 
 
 def take_away(state: State, request: Request) -> Work[str]:
-    run = state.project.run(request.body["run"])
+    run = yield from state.project.see_test_rows(request.body["run"])
     if request.body["what"] == "calculator":
         return calculator_html(run)
     plotly = request.named_file[1].read().decode()
     table = yield from state.project.table_to_score(request.body["run"])
-    return (yield from report_html(run, table, plotly, with_rows=bool(request.body.get("rows"))))
+    own = yield from state.project.table_to_compare(request.body["run"])
+    with_rows = bool(request.body.get("rows"))
+    return (yield from report_html(run, table, plotly, with_rows=with_rows, own=own))
 
 
 def report_claims(state: State, request: Request) -> Json:

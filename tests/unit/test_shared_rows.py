@@ -147,3 +147,19 @@ def test_a_model_with_no_sketch_still_scores_other_tables():
     del document["sketch"]
     with warnings.catch_warnings(action="ignore"):
         assert len(scored(storage.from_text(json.dumps(document)), LESS_ONE).rows) == 119
+
+
+def test_its_own_table_at_hand_leaves_the_shared_rows_out(tmp_path):
+    project, path = pycore.Project(), tmp_path / "model.json"
+    project.open_table(NOISE)
+    model = project.train("y")
+    model.save(path)
+    honest = model.evaluate().value["auc"]
+    found = json.loads(command("evaluate", path, LESS_ONE, "--json", "--trained-on", NOISE).stdout)
+    assert (found["rows"], found["test"]["auc"]) == (24, honest)
+    with pytest.warns(UserWarning, match="left out|no external test"):
+        assert model.evaluate(LESS_ONE).value["auc"] == honest
+    with pytest.warns(UserWarning, match="left out|no external test"):
+        assert pycore.load(path).evaluate(LESS_ONE, trained_on=NOISE).value["auc"] == honest
+    model.report(LESS_ONE, tmp_path / "report.html")
+    assert "table</td><td>95</td>" in (tmp_path / "report.html").read_text()

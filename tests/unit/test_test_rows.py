@@ -1,6 +1,7 @@
 """The Train step leaves the test rows unspent, and a project counts the runs that spend them."""
 
 import json
+import pickle
 
 import pytest
 
@@ -68,3 +69,19 @@ def test_training_rows_give_no_calibration_slope():
         run = bench("train", settings=settings)["run"]
         curves = json.dumps(bench("evaluate", run=run, view="curves", parameters={}))
         assert ("Slope" in curves) == has_slope
+
+
+def test_a_python_project_counts_and_saves_what_was_seen(tmp_path):
+    project = pycore.Project()
+    project.open_table(clinic())
+    first, second, _ = (project.train("ill", features=FEATURES[:n]) for n in (1, 2, 3))
+    assert project.runs.score.size == 3
+    first.evaluate()
+    project.save(tmp_path / "work.pycore")
+    again = pycore.open_project(tmp_path / "work.pycore")
+    assert f"one of 2 {SEVERAL}" in " ".join(again.model(3).summary().split())
+    second.report(project.table(), tmp_path / "report.html")
+    assert "one of 2 runs scored" in (tmp_path / "report.html").read_text()
+    second.save(tmp_path / "model.json")
+    assert "one of 2 runs" in " ".join(pycore.load(tmp_path / "model.json").summary().split())
+    assert b"Project" not in pickle.dumps(second)
