@@ -53,6 +53,8 @@ def cells_for_levels(feature: CategoryFeature, expected: Expected) -> dict[str, 
     """For each level that a form offers, a cell that is read as it. After 1 was recoded to 2 and 2
     to 3, the cell for the level 2 is 1."""
     cells = named_cells(feature, expected)
+    if expected.levels is None:
+        cells = [exact_text(n.value) if (n := plain_number(cell)) else cell for cell in cells]
     sources = sources_of(feature, expected, cells)
     chosen = {
         level: cells[sources.index(place)] if place in sources else level

@@ -33,3 +33,16 @@ def test_typed_numbers_are_read_or_refused(browser, tmp_path, locale):
         assert "may be 1234 or 1.234" in said("1,234")
         assert ("may be 1234 or 1.234" in said("1.234")) == (locale == "de-DE")
         assert "dose is missing" in said("NA")
+
+
+def test_a_level_from_the_list_is_that_level(browser, tmp_path):
+    frame = pd.DataFrame({"ward": [1, 2, 1.125] * 20, "y": [10.5, 20.5, 30.5] * 20})
+    table = pycore.read_table(frame, recode=["ward:1=2", "ward:2=3"])
+    model = pycore.train(table, "y", categorical=["ward"], backend="numpy")
+    model.export(tmp_path / "calculator.html", to="html")
+    with browser.new_context(locale="de-DE") as context:
+        page = context.new_page()
+        page.goto((tmp_path / "calculator.html").as_uri())
+        for level, expected in {"2": 10.5, "3": 20.5, "1.125": 30.5}.items():
+            page.get_by_label("ward").select_option(label=level)
+            assert page.locator("#answer").inner_text() == f"y: {expected}"
