@@ -48,4 +48,5 @@ BATCH_CELLS = Limit("cells", 50_000_000, 500_000_000, "Use a smaller batch size.
 POLYNOMIAL_TERMS = Limit("terms", 5_000, 20_000, "Lower the degree, or use fewer features.")
 PARAMETERS = Limit("parameters", 2_000_000, 20_000_000, "Use smaller hidden layers.")
 EXACT_PARAMETERS = Limit("parameters", 1_500, 6_000, "Use the Adam optimiser, or fewer features.")
+IMPUTED_TERMS = Limit("terms", 1_500, 6_000, "Use fewer features, or --impute median.")
 CLASSES = Limit("classes", 100, 100, "Choose another outcome, or predict it as a number.")

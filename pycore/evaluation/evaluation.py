@@ -16,6 +16,7 @@ from pycore.model.run import Run
 from pycore.notices import Notice, warning
 from pycore.plain import Array, Json
 from pycore.recipe.features import NumberFeature
+from pycore.recipe.gaps import about_dropped, blank_is_gap, is_complete
 from pycore.recipe.selection import Selection
 from pycore.table.columns import NO_LEVEL, Column, Table
 from pycore.work import Work
@@ -91,8 +92,11 @@ class Evaluation:
         groups = known[group].as_category().values if group and group in known else None
         if groups is not None:
             groups = np.where(groups == NO_LEVEL, -1 - rows, groups)
-        scored = yield from Scored.of(model, known, rows, groups)
         notices = [*given.open_notices(model.origin.kinds), *shared]
+        if model.settings.impute == "drop":
+            rows = _complete_rows(model, known)
+            notices += about_dropped(known.rows - len(rows))
+        scored = yield from Scored.of(model, known, rows, groups)
         left_out = table.rows - dropped - known.rows
         if added:
             text = (
@@ -104,8 +108,8 @@ class Evaluation:
             text = f"Dropped {counted(dropped, 'row')} without an outcome."
             notices.append(warning("no-outcome", text))
         notices += (warning("other-unit", text) for text in _in_other_units(model, known))
-        if notes := [n for n in predict_table(model, known.take(slice(20_000)), {})["note"] if n]:
-            among = f" of the first {20_000:,}" if known.rows > 20_000 else ""
+        if notes := [n for n in predict_table(model, known.take(rows[:20_000]), {})["note"] if n]:
+            among = f" of the first {20_000:,}" if len(rows) > 20_000 else ""
             text = (
                 f"{counted(len(notes), 'row')}{among} had a gap, an unseen category or a far-out "
                 "value. Predicting the table lists each one."
@@ -225,6 +229,18 @@ def _in_other_units(model: Model, table: Table) -> list[str]:
         if isinstance(feature, NumberFeature)
         and 2 * feature.far_outside(values := table[feature.name].present).sum() > len(values)
     ]
+
+
+def _complete_rows(model: Model, table: Table) -> Array:
+    """A model of complete cases is judged on complete cases."""
+    names = [feature.name for feature in model.recipe.features if blank_is_gap(feature)]
+    rows = np.flatnonzero(is_complete(table, names))
+    if not len(rows):
+        raise TableError(
+            "Every row has a gap, and this model drops such rows. To score them, train it with "
+            "another way to fill gaps (--impute)."
+        )
+    return rows
 
 
 def _with_outcome(table: Table, name: str) -> Table:

@@ -7,6 +7,7 @@ from pycore.learners import network, regression
 from pycore.learners.learner import Learner
 from pycore.options import Option, option
 from pycore.outcomes import OUTCOMES
+from pycore.recipe.gaps import has_gaps
 from pycore.recipe.selection import Selection
 from pycore.settings import Settings
 
@@ -79,12 +80,23 @@ def resolve(selection: Selection) -> Settings:
     implied = [name for name, learner in LEARNERS.items() if learner.is_implied(settings)]
     name = settings.model or (implied[-1] if implied else _usual_model(selection))
     unused = dict.fromkeys(LEARNER_SETTINGS - _settings_of(LEARNERS[name]))
-    return LEARNERS[name].resolve(selection, replace(settings, model=name, **unused))  # type: ignore[arg-type]
+    settings = LEARNERS[name].resolve(selection, replace(settings, model=name, **unused))  # type: ignore[arg-type]
+    return replace(settings, impute=settings.impute or _usual_impute(selection, settings))
+
+
+def _usual_impute(selection: Selection, settings: Settings) -> str:
+    """One value for every gap predicts well enough, but makes p-values false."""
+    is_plain = not settings.l2 and settings.class_weights == "none"
+    if settings.optimizer != "exact" or not is_plain:
+        return "median"
+    is_gappy = any(has_gaps(selection.table[name]) for name in settings.features)
+    return "multiple" if is_gappy else "median"
 
 
 def _usual_model(selection: Selection) -> str:
     suggested = selection.suggested.get("model")
     has_no_exact_fit = suggested and not isinstance(LEARNERS[suggested], regression.Regression)
-    if not suggested or (has_no_exact_fit and selection.settings.optimizer == "exact"):
+    wants_exact = selection.settings.optimizer == "exact" or selection.settings.impute == "multiple"
+    if not suggested or (has_no_exact_fit and wants_exact):
         return selection.kind.regression
     return str(suggested)

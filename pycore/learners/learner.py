@@ -12,6 +12,7 @@ from pycore.notices import Notice
 from pycore.outcomes import Outcome
 from pycore.parts import Part
 from pycore.plain import Array, Json
+from pycore.recipe.imputation import Imputations
 from pycore.recipe.recipe import Recipe
 from pycore.recipe.selection import Selection
 from pycore.recipe.split import Split
@@ -40,6 +41,7 @@ class Training(Part, tag="training"):
     steps: int = 0
     best_epoch: int | None = None
     l2: float = 0.0  # as applied, which under separation is more than was asked for
+    imputations: int = 0  # how many fits were pooled
 
 
 class Predictor(Part, ABC):
@@ -82,6 +84,7 @@ class Examples(NamedTuple):
     split: Split
     recipe: Recipe
     outcome: Outcome
+    imputations: Imputations | None = None
 
 
 class Fitted(NamedTuple):
@@ -97,7 +100,7 @@ class Fitting(ABC):
         self.examples, self.settings = examples, settings
         self.history = History()
         self.trail: Mapping[int, Array] = {}  # the parameters at some epochs, if they are few
-        self.wants_optimum = False
+        self.wants_optimum, self.wants_errors = False, True
         self.optimum: float | None = None  # the least training loss, for a model that has one
         self.stop_after = np.inf  # steps
 

@@ -17,7 +17,7 @@ SPARSE_FROM = 12
 
 def problem_of(examples: Examples, network: Network, settings: Settings) -> Work[Problem]:
     """Its first rows are the training rows. For a descent, the validation rows follow."""
-    selection, split, _, outcome = examples
+    selection, split, outcome = examples.selection, examples.split, examples.outcome
     is_exact = settings.optimizer == "exact"
     rows = split.train if is_exact else np.concatenate([split.train, split.validation])
     return Problem(

@@ -1,21 +1,18 @@
 """Logistic, linear and polynomial regression, solved exactly or watched step by step."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
 from pycore import limits
-from pycore.backends import create_backend
 from pycore.backends.interface import CROSS_ENTROPY, Network, Problem
 from pycore.backends.numpy.backend import NumpyBackend
 from pycore.backends.sparse import SparseRows
-from pycore.errors import listed
-from pycore.learners.dense import Inference, Linear
-from pycore.learners.exact import Solution, solve
-from pycore.learners.grouped import allow_for_groups
-from pycore.learners.learner import Examples, Fitted, Fitting, Predictor, Training
-from pycore.learners.problem import problem_of
+from pycore.learners.dense import Linear
+from pycore.learners.exact import solve
+from pycore.learners.learner import Examples, Fitting, Predictor, Training
+from pycore.learners.solving import Solving
 from pycore.learners.stepwise import (
     STEP_SETTINGS,
     Stepwise,
@@ -24,7 +21,6 @@ from pycore.learners.stepwise import (
     describe_objective,
     with_steps,
 )
-from pycore.notices import Notice, warning
 from pycore.outcomes import Outcome
 from pycore.parts import require
 from pycore.plain import Array, Json
@@ -32,9 +28,8 @@ from pycore.recipe.features import MOST_LEVELS
 from pycore.recipe.polynomial import count_products
 from pycore.recipe.selection import Selection
 from pycore.settings import Settings
-from pycore.work import Progress, Work, row_spans
+from pycore.work import Work
 
-HIGH_INFLATION = 20
 MOST_TERMS_SEARCHED = 150
 OPTIMUM_WORK = 1e8
 # An exact fit costs rows × parameters², and Newton's method pays that about eight times. With few
@@ -56,7 +51,7 @@ class Regression(Stepwise):
         network = Network((len(examples.recipe.terms), examples.outcome.outputs), "relu")
         limits.PARAMETERS.check(network.parameters, "This model would have")
         if settings.optimizer == "exact":
-            return _Solving(examples, settings, network)
+            return Solving(examples, settings, network)
         return _Descending(examples, settings, network)
 
     def candidates(self, selection: Selection) -> Iterator[Json]:
@@ -134,7 +129,8 @@ def _is_exact_by_default(selection: Selection, settings: Settings, terms: int) -
     stepwise = (settings.learning_rate, settings.batch_size, settings.epochs, settings.patience)
     wants_steps = any(value is not None for value in stepwise) or settings.momentum > 0
     # The samples are there to watch a model learn.
-    if wants_steps or settings.backend == "tensorflow" or selection.source.is_sample:
+    is_watched = selection.source.is_sample and settings.impute != "multiple"
+    if wants_steps or settings.backend == "tensorflow" or is_watched:
         return False
     return _is_quick_to_solve(selection, terms)
 
@@ -162,85 +158,3 @@ class _Descending(StepwiseFitting):
             return None
         scores = NumpyBackend(problem, solution.weights.ravel()).score(np.arange(rows))
         return float(scores.losses.mean())
-
-
-class _Solving(Fitting):
-    def __init__(self, examples: Examples, settings: Settings, network: Network) -> None:
-        super().__init__(examples, replace(settings, backend="numpy"))
-        self.network, self._applied_l2 = network, settings.l2
-
-    def run(self) -> Work[Fitted]:
-        selection, split, *_ = self.examples
-        problem = yield from problem_of(self.examples, self.network, self.settings)
-        solution = yield from solve(problem, len(split.train))
-        if selection.groups is not None:
-            groups, recipe = selection.groups[split.train], self.examples.recipe
-            solution = yield from allow_for_groups(solution, problem, groups, recipe)
-        inference = None
-        if solution.root is not None:
-            inference = Inference(
-                solution.root,
-                solution.residual_deviation,
-                solution.degrees_of_freedom,
-                solution.freedoms,
-            )
-        self._applied_l2 = solution.l2
-        predictor = Linear(solution.weights, inference, tuple(solution.redundant))
-        return Fitted(predictor, Training("exact", l2=solution.l2), tuple(self._about(solution)))
-
-    def gradient_at(self, predictor: Predictor, backend: str) -> Work[float | None]:
-        """Each weight's is taken per unit of its term, as scaling would."""
-        assert isinstance(predictor, Linear)
-        problem = yield from problem_of(self.examples, self.network, self.settings)
-        problem = replace(problem, optimizer="sgd", l2=self._applied_l2)
-        other = create_backend(backend, problem, predictor.parameters)
-        rows, gradient = np.arange(len(problem.targets)), np.zeros(self.network.parameters)
-        for span in row_spans(len(rows), problem.matrix.shape[1]):
-            gradient += other.gradient(rows[span]) * (span.stop - span.start) / len(rows)
-            yield Progress("Checking the gradient", span.stop / len(rows))
-        (layer,) = self.network.layers(gradient)
-        layer[list(predictor.redundant_terms)] = 0
-        if self.settings.scale == "none":
-            layer[:-1] /= np.maximum(np.abs(problem.matrix).mean(axis=0), 1)[:, None]
-            layer /= max(1.0, float(np.abs(problem.targets).mean()))
-        return float(np.abs(layer).max())
-
-    def _about(self, solution: Solution) -> Iterator[Notice]:
-        recipe = self.examples.recipe
-
-        def names(places: Iterable[int]) -> str:
-            return listed(recipe.terms[place].name for place in places)
-
-        if solution.l2 > self.settings.l2:
-            cause = names(solution.separating) or "a class without training rows"
-            yield warning(
-                "separation",
-                f"Separation: {cause} can split classes perfectly in the training rows, so the "
-                f"best coefficients are infinite. A small penalty (L2 {solution.l2:.2g}) keeps "
-                "them finite. The model predicts, but has no standard errors or p-values.",
-            )
-        elif not solution.converged:
-            yield warning(
-                "not-converged",
-                "The exact fit did not converge, so it has no standard errors. Try a larger L2 "
-                "penalty.",
-            )
-        for term, repeated in list(solution.redundant.items())[:3]:
-            why = "is constant in the training rows"
-            if repeated:
-                why = f"follows from {names(repeated)}"
-            text = f"Collinearity: {names([term])} {why}, so it was left out of the fit."
-            yield warning("collinearity", text)
-        if len(solution.redundant) > 3:
-            text = f"Collinearity: also left out {names(list(solution.redundant)[3:])}."
-            yield warning("collinearity", text)
-        if solution.inflation is None or recipe.steps:
-            return
-        high = np.flatnonzero(solution.inflation > HIGH_INFLATION).tolist()
-        if inflated := [place for place in high if recipe.terms[place].powers]:
-            yield warning(
-                "collinearity",
-                f"Collinearity: {names(inflated)} largely repeat other features (variance "
-                f"inflation up to {solution.inflation[inflated].max():,.0f}). Predictions hold, "
-                "but their separate coefficients are unstable.",
-            )

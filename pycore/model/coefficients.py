@@ -1,6 +1,7 @@
 """A linear model's weights in the table's own units, with their uncertainty where it is valid."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -82,14 +83,32 @@ def _exp(value: float) -> float | None:
     return math.exp(value) if value < 700 else None
 
 
-def prediction_margins(model: Model, inputs: Array) -> Array | None:
+def prediction_margins(model: Model, sources: Sequence[Array]) -> Array | None:
     """Half the width of a 95% interval for each new case's number, where the fit gives one."""
     inference = inference_of(model)
     if inference is None or inference.residual_deviation is None:
         return None
-    spread = inference.root[:-1].T @ inputs + inference.root[-1][:, None]
-    deviation: Array = np.sqrt((spread**2).sum(axis=0) + inference.residual_deviation**2)
+    own = model.recipe.own_terms(sources)
+    spread = inference.root[:-1].T @ model.recipe.after_steps(own) + inference.root[-1][:, None]
+    variance = (spread**2).sum(axis=0) + inference.residual_deviation**2
+    deviation: Array = np.sqrt(variance + _variance_from_gaps(model, sources, own))
     return critical_95(inference.degrees_of_freedom) * model.outcome.spread * deviation
+
+
+def _variance_from_gaps(model: Model, sources: Sequence[Array], own: Array) -> Array:
+    """How far a prediction moves as each filled gap errs by as much as is usual."""
+    recipe, variance = model.recipe, np.zeros(own.shape[1])
+    for fill in recipe.fills:
+        span = recipe.spans[fill.feature]
+        gaps = fill.gaps(recipe.features[fill.feature], sources[fill.feature], own[span])
+        cases = np.flatnonzero(gaps)
+        usual = model.predictor.predict(recipe.after_steps(own[:, cases]))[0]
+        for error in np.vstack([fill.error.T, -fill.error.T]):
+            moved = own[:, cases]
+            moved[span][: len(error)] += error[:, None]
+            change = model.predictor.predict(recipe.after_steps(moved))[0] - usual
+            variance[cases] += gaps[cases] * change**2 / 2
+    return variance
 
 
 def contributions_of_likeliest(model: Model, case: Table) -> tuple[str, float, dict[str, float]]:

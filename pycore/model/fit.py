@@ -9,6 +9,7 @@ from pycore.backends import default_backend
 from pycore.learners import learner_of
 from pycore.learners.learner import Examples, Fitted, Fitting, History, Predictor
 from pycore.model.model import Model, Origin
+from pycore.recipe.imputation import impute
 from pycore.recipe.recipe import Recipe
 from pycore.recipe.selection import Selection
 from pycore.recipe.split import Split
@@ -28,7 +29,7 @@ class Fit:
         self.settings = replace(settings, backend=backend)
         self.selection, self.split = selection, split
         self.fitting: Fitting | None = None
-        self.wants_optimum = False
+        self.wants_optimum, self.wants_errors = False, True
         self.stop_after = np.inf
 
     @property
@@ -39,9 +40,15 @@ class Fit:
         selection, settings, train = self.selection, self.settings, self.split.train
         outcome = selection.kind.fit(selection.target.take(train), settings)
         recipe = yield from Recipe.fit(selection.table, train, settings)
-        examples = Examples(selection, self.split, recipe, outcome)
+        imputations = None
+        if settings.impute == "multiple":
+            recipe, imputations = yield from impute(
+                selection, train, recipe, outcome, wants_errors=self.wants_errors
+            )
+        examples = Examples(selection, self.split, recipe, outcome, imputations)
         self.fitting = learner_of(settings).fitting(examples, settings)
         self.fitting.wants_optimum, self.fitting.stop_after = self.wants_optimum, self.stop_after
+        self.fitting.wants_errors = self.wants_errors
         fitted = yield from self.fitting.run()
         return self._model(self.fitting.examples, fitted.predictor), fitted
 

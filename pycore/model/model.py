@@ -84,11 +84,7 @@ class Model:
 
     def export(self, do: Operations, sources: Sequence[Any]) -> Any:
         """From each feature's source to probabilities, or numbers."""
-        columns = [
-            feature.export(do, source)
-            for feature, source in zip(self.recipe.features, sources, strict=True)
-        ]
-        return self.outcome.export(do, self.predictor.export(do, self.recipe.export(do, columns)))
+        return self.outcome.export(do, self.predictor.export(do, self.recipe.export(do, sources)))
 
     def is_text(self, name: str) -> bool:
         return self.origin.kinds[name] == "text"

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from pycore.model.model import Model
 from pycore.notices import Notice
 from pycore.plain import Array
 from pycore.recipe.features import CategoryFeature, NumberFeature
+from pycore.recipe.recipe import Recipe
 from pycore.settings import Reading
 from pycore.table.categories import match_levels
 from pycore.table.cells import is_number_gap, plain_number
@@ -22,7 +23,7 @@ from pycore.table.findings import as_notices
 from pycore.table.grid import LineGrid
 from pycore.table.reader import Reader
 from pycore.table.writer import csv_text
-from pycore.work import Progress, Work
+from pycore.work import Progress, Work, row_spans
 
 Remark = tuple[int, str]
 
@@ -60,10 +61,12 @@ def predict_table(
             "it has terms."
         )
     outputs, margins = np.empty((model.outcome.outputs, table.rows)), np.empty(table.rows)
-    for span, inputs in model.recipe.pieces(table):
-        outputs[:, span] = model.forward(inputs)
+    sources = model.recipe.sources(table)
+    for span in row_spans(table.rows, len(model.recipe.terms)):
+        some = [source[span] for source in sources]
+        outputs[:, span] = model.forward(model.recipe.encode(some))
         if interval:
-            margins[span] = prediction_margins(model, inputs)
+            margins[span] = prediction_margins(model, some)
     overflows = ~np.isfinite(outputs).all(axis=0)
     outputs[:, overflows] = np.nan
     remarks = defaultdict(list)
@@ -86,21 +89,33 @@ def _remarks(
     given: Mapping[str, Sequence[str]],
     on_units: Mapping[str, Mapping[int, str]],
 ) -> Iterator[Remark]:
-    for feature in model.recipe.features:
+    from_others = _filled_from_others(model.recipe, table)
+    for place, feature in enumerate(model.recipe.features):
         column, cells = table[feature.name], given.get(feature.name)
         if isinstance(feature, NumberFeature):
             said = on_units.get(feature.name, {})
             if feature.name in table.remarks:
                 said = dict.fromkeys(range(table.rows), table.remarks[feature.name])
-            yield from _about_numbers(feature, column, cells, said)
+            yield from _about_numbers(feature, column, cells, said, from_others.get(place))
             continue
         if not isinstance(feature, CategoryFeature):
             continue
         yield from _unseen(feature, column.as_category())
         remedy = "treated as its own level" if feature.has_missing else "used the average level"
+        if place in from_others:
+            remedy += ", with the chance of each level from the other features"
         for row in np.flatnonzero(column.gaps).tolist():
             cell = cells[row] if cells and column.levels is None else ""
             yield row, f"{feature.name} {_why_missing(cell)}, {remedy}"
+
+
+def _filled_from_others(recipe: Recipe, table: Table) -> dict[int, Array]:
+    """For each feature that has a fill, its first term in every row."""
+    places = [fill.feature for fill in recipe.fills if table[recipe.names[fill.feature]].missing]
+    terms = np.empty((len(places), table.rows))
+    for span, own in replace(recipe, steps=()).pieces(table) if places else ():
+        terms[:, span] = own[[recipe.spans[place].start for place in places]]
+    return dict(zip(places, terms, strict=True))
 
 
 def _why_missing(cell: str) -> str:
@@ -110,13 +125,23 @@ def _why_missing(cell: str) -> str:
 
 
 def _about_numbers(
-    feature: NumberFeature, column: Column, cells: Sequence[str] | None, said: Mapping[int, str]
+    feature: NumberFeature,
+    column: Column,
+    cells: Sequence[str] | None,
+    said: Mapping[int, str],
+    terms: Array | None,
 ) -> Iterator[Remark]:
-    name, values, remedy = feature.name, column.values, f"used {feature.fill:g}"
+    name, values = feature.name, column.values
+
+    def remedy(row: int) -> str:
+        if terms is None:
+            return f"used {feature.fill:g}"
+        return f"used {feature.center + feature.scale * terms[row]:g} from the other features"
+
     for row, text in said.items():
         subject = f"{name} {listed([cells[row].strip()])}" if cells else name
-        used = feature.fill if np.isnan(values[row]) else values[row]
-        yield row, f"{subject} {text}, used {used:g}"
+        used = remedy(row) if np.isnan(values[row]) else f"used {values[row]:g}"
+        yield row, f"{subject} {text}, {used}"
     for row in np.flatnonzero(feature.far_outside(values)).tolist():
         usual = f"{feature.low:g} to {feature.high:g}"
         yield row, f"{name} {values[row]:g} is far outside the training range ({usual})"
@@ -130,7 +155,7 @@ def _about_numbers(
     for row in np.flatnonzero(column.gaps).tolist():
         cell = cells[row] if cells else ""
         if row not in said and (cell.strip() or not feature.is_tick_box):
-            yield row, f"{name} {_why_missing(cell)}, {remedy}"
+            yield row, f"{name} {_why_missing(cell)}, {remedy(row)}"
 
 
 def _unseen(feature: CategoryFeature, column: Column) -> Iterator[Remark]:

@@ -70,6 +70,7 @@ class NumberFeature(Feature, tag="number"):
     most_power: int  # a feature with three values has no use for a cube
     unit: str
     is_tick_box: bool = False  # then a blank is no gap, but 0
+    step: float | None = None  # a round amount near its interquartile range
 
     @classmethod
     def fit(cls, column: Column, settings: Settings) -> Self | None:
@@ -80,21 +81,32 @@ class NumberFeature(Feature, tag="number"):
             column = replace(column, values=np.nan_to_num(column.values))
         present = column.present if len(column.present) else np.zeros(1)
         fill = 0.0
-        if settings.impute == "median" and not is_tick_box:
-            fill = float(np.median(present))
-        elif settings.impute == "mean" and not is_tick_box:
+        if settings.impute == "mean" and not is_tick_box:
             fill = center_and_scale(present)[0]
+        elif settings.impute != "zero" and not is_tick_box:
+            fill = float(np.median(present))
         filled = np.where(column.gaps, fill, column.values) if column.missing else present
         center, scale = center_and_scale(filled) if settings.scale == "standard" else (0.0, 1.0)
         few = column.few_values
         most_power = 20 if few is None else min(20, max(1, len(few) - 1))
         low, high = float(present.min()), float(present.max())
+        step = high - low if few is not None and len(few) == 2 else _round_step(present)
         return cls(
-            column.name, fill, center, scale, low, high, most_power, column.unit, is_tick_box
+            column.name,
+            fill,
+            center,
+            scale,
+            low,
+            high,
+            most_power,
+            column.unit,
+            is_tick_box,
+            step if 0 < step < np.inf else None,
         )
 
     def check(self) -> None:
         require(self.scale > 0 and self.most_power > 0, f"'{self.name}'")
+        require(self.step is None or self.step > 0, f"'{self.name}'")
 
     @property
     def term_names(self) -> Sequence[str]:
@@ -124,6 +136,14 @@ class NumberFeature(Feature, tag="number"):
         return do.scale(values, np.array([self.center]), np.array([self.scale]))
 
     @property
+    def usual_step(self) -> float:
+        """A change in it that is usual among cases. Older files have only its scale or range."""
+        if self.step or self.most_power == 1:
+            return self.step or self.high - self.low or 1.0
+        is_scaled = (self.center, self.scale) != (0, 1)
+        return _one_digit(1.35 * self.scale if is_scaled else (self.high - self.low) / 4) or 1.0
+
+    @property
     def usual_range(self) -> tuple[float, float]:
         """The training range, and a quarter of its width to each side. An amount that was never
         near zero is also far at half its least, as it is when given in a larger unit."""
@@ -135,6 +155,20 @@ class NumberFeature(Feature, tag="number"):
         low, high = self.usual_range
         far: Array = (values < low) | (values > high)
         return far
+
+
+def _one_digit(value: float) -> float:
+    return float(f"{value:.0e}")
+
+
+def _round_step(values: Array) -> float:
+    """The interquartile range; or where most values are the same, how far the others lie off."""
+    values = np.sort(values[:: len(values) // 20_000 + 1])
+    lower, middle, upper = (float(values[len(values) * k // 4]) for k in (1, 2, 3))
+    if lower < upper or values[0] == values[-1]:
+        return _one_digit(upper - lower)
+    distances = np.sort(np.abs(values[values != middle] - middle))
+    return _one_digit(float(distances[len(distances) // 2]))
 
 
 @dataclass(frozen=True)

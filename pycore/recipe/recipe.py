@@ -14,6 +14,7 @@ from pycore.graph import Operations
 from pycore.parts import Part, require
 from pycore.plain import Array
 from pycore.recipe.features import CategoryFeature, Feature, NumberFeature
+from pycore.recipe.fills import Fill
 from pycore.recipe.polynomial import Polynomial
 from pycore.recipe.steps import Step, Term
 from pycore.settings import Settings
@@ -29,6 +30,7 @@ STEPS: list[type[Step]] = [Polynomial]
 class Recipe(Part, tag="recipe"):
     features: tuple[Feature, ...]
     steps: tuple[Step, ...]
+    fills: tuple[Fill, ...] = ()  # applied in turn, before the steps
 
     @classmethod
     def fit(cls, table: Table, rows: Array, settings: Settings) -> Work[Self]:
@@ -58,6 +60,8 @@ class Recipe(Part, tag="recipe"):
         require(self.features, "recipe")
         for feature in self.features:
             feature.check()
+        for fill in self.fills:
+            fill.check(self.features)
         for step, terms in zip(self.steps, self._stages[1:], strict=True):
             step.check(terms)
 
@@ -90,10 +94,20 @@ class Recipe(Part, tag="recipe"):
 
     def encode(self, sources: Sequence[Array]) -> Array:
         """The inputs for some cases: a row for each term, and a column for each case."""
+        return self.after_steps(self.own_terms(sources))
+
+    def own_terms(self, sources: Sequence[Array]) -> Array:
+        """The features' terms with their gaps filled, before any step."""
         inputs = np.empty((len(self._stages[0]), len(sources[0])))
         with np.errstate(over="ignore", invalid="ignore"):
             for feature, source, span in zip(self.features, sources, self.spans, strict=True):
                 feature.encode(source, inputs[span])
+            for fill in self.fills:
+                fill.apply(self.features[fill.feature], sources[fill.feature], inputs, self.spans)
+        return inputs
+
+    def after_steps(self, inputs: Array) -> Array:
+        with np.errstate(over="ignore", invalid="ignore"):
             for step, (before, after) in zip(self.steps, pairwise(self._stages), strict=True):
                 inputs = step.apply(before, after, inputs)
         return inputs
@@ -107,8 +121,12 @@ class Recipe(Part, tag="recipe"):
             chosen = span if rows is None else rows[span]
             yield span, self.encode([source[chosen] for source in sources])
 
-    def export(self, do: Operations, columns: Sequence[Any]) -> Any:
-        """`columns` are what each feature's `export` gave."""
+    def export(self, do: Operations, sources: Sequence[Any]) -> Any:
+        """What `encode` does."""
+        columns = [f.export(do, source) for f, source in zip(self.features, sources, strict=True)]
+        for fill in self.fills:
+            place = fill.feature
+            columns[place] = fill.export(do, self.features[place], sources[place], columns)
         parts = [column for column, f in zip(columns, self.features, strict=True) if f.term_names]
         for step, terms in zip(self.steps, self._stages[1:], strict=True):
             parts = step.export(do, terms, columns)

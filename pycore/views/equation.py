@@ -1,6 +1,8 @@
 """A linear model written out: its coefficients, their uncertainty, and its equation."""
 
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Callable, Iterator, Sequence
+from itertools import cycle
 from typing import Any
 
 from pycore.charts import quality
@@ -9,10 +11,11 @@ from pycore.model.coefficients import coefficients, inference_of
 from pycore.model.run import Run
 from pycore.numerals import number, p_value
 from pycore.plain import Json
-from pycore.recipe.features import CategoryFeature
+from pycore.recipe.features import MISSING, CategoryFeature, NumberFeature
 from pycore.views import blocks
 
 MOST_TERMS_WRITTEN = 40
+LONGEST_LABEL = 28
 
 
 def _no_inference(run: Run) -> str:
@@ -26,7 +29,18 @@ def _no_inference(run: Run) -> str:
     return f"There are no standard errors or p-values, because this fit {reason}."
 
 
-def _references(run: Run) -> str:
+def _without_errors(run: Run, rows: Sequence[Json]) -> list[str]:
+    lacking = {row["term"] for row in rows if "se" not in row and "redundant" not in row}
+    blanks = {term for term in lacking if run.training.imputations and term.endswith(MISSING)}
+    reasons = []
+    if blanks:
+        reasons.append(f"A {MISSING} term is no effect: it adjusts the predictions for a blank.")
+    if lacking - blanks:
+        reasons.append("A term whose effect rests on one group alone has no standard error.")
+    return reasons
+
+
+def _references(run: Run, rows: Sequence[Json]) -> str:
     outcome, parts = run.outcome, []
     if outcome.classes:
         event = (
@@ -47,6 +61,10 @@ def _references(run: Run) -> str:
         parts.append(_no_inference(run))
     elif run.settings.group:
         parts.append(f"Standard errors allow for related rows within each {run.settings.group}.")
+    if run.training.imputations:
+        parts.append(f"They are pooled over {run.training.imputations} imputations of the gaps.")
+    if inference_of(run.model):
+        parts += _without_errors(run, rows)
     return " ".join(parts)
 
 
@@ -65,6 +83,10 @@ def _ratio_ends(ends: Sequence[float | None]) -> str:
     return " to ".join(map(_ratio, ends))
 
 
+def _absent(row: Json) -> str:
+    return "left out" if "redundant" in row else "none"
+
+
 def coefficient_table(run: Run, rows: Sequence[Json]) -> Json:
     outcome, has_errors = run.outcome, inference_of(run.model) is not None
     ratio = outcome.ratio or ""
@@ -80,11 +102,15 @@ def coefficient_table(run: Run, rows: Sequence[Json]) -> Json:
     }
     shown = {title: (key, write) for title, (key, write, is_shown) in columns.items() if is_shown}
     cells = [
-        [write(row[key]) if key in row else "left out" for key, write in shown.values()]
+        [write(row[key]) if key in row else _absent(row) for key, write in shown.values()]
         for row in rows
     ]
     return blocks.table(
-        "Coefficients", list(shown), cells, list(map(blocks.flattened, rows)), _references(run)
+        "Coefficients",
+        list(shown),
+        cells,
+        list(map(blocks.flattened, rows)),
+        _references(run, rows),
     )
 
 
@@ -106,30 +132,47 @@ def equations(run: Run, rows: Sequence[Json]) -> str:
     return "\n".join(written)
 
 
+def _per_step(run: Run, rows: Sequence[Json]) -> Iterator[tuple[str, float, list[float] | None]]:
+    """Each term's estimate and interval for a usual change, so that their sizes can be compared."""
+    recipe = run.model.recipe
+    for row, term in zip(rows, cycle([None, *recipe.terms])):
+        if term is None or "redundant" in row:
+            continue
+        feature, name, step = recipe.features[term.features[0]], term.name, 1.0
+        if isinstance(feature, NumberFeature):
+            step = feature.usual_step
+            per = f", per {step:,.12g} {feature.unit}".rstrip()
+            # An axis cuts a long label short, and must not cut off the step.
+            room = max(LONGEST_LABEL - len(per), 10)
+            name = (name if len(name) <= room else name[: room - 1] + "…") + per
+        elif run.training.imputations and name.endswith(MISSING) and "se" not in row:
+            continue
+        if run.outcome.equations > 1:
+            name += f" ({row['class']})"
+        ends = [step * end for end in row["ci"]] if "ci" in row else None
+        yield name, step * row["estimate"], ends
+
+
+def _exp(value: float) -> float:
+    return math.exp(min(max(value, -300), 300))
+
+
 def _forest_plot(run: Run, rows: Sequence[Json]) -> Json:
-    size, classes = len(run.model.recipe.terms) + 1, run.outcome.classes
-    slopes = [row for place, row in enumerate(rows) if place % size and "redundant" not in row]
-    names = [
-        f"{row['term']} ({row['class']})" if len(classes) > 2 else row["term"] for row in slopes
-    ]
-    bars = " Bars are 95% intervals." if inference_of(run.model) else ""
+    classes, drawn = run.outcome.classes, list(_per_step(run, rows))
+    how = ""
+    if any(isinstance(feature, NumberFeature) for feature in run.model.recipe.features):
+        how = " A number rises by the step shown, which is near its interquartile range."
+    if inference_of(run.model):
+        how += " Bars are 95% intervals."
     if not classes:
-        drawn = [
-            (name, row["estimate"], row.get("ci")) for name, row in zip(names, slopes, strict=True)
-        ]
-        caption = (
-            f"The change in {run.outcome.name} for one unit more, the others held fixed.{bars}"
+        caption = f"How each term changes {run.outcome.name}, the others held fixed.{how}"
+        return quality.forest(
+            "Coefficient plot", caption, drawn, axis(f"Change in {run.outcome.name}"), 0
         )
-        return quality.forest("Coefficient plot", caption, drawn, axis("Coefficient"), 0)
-    drawn = [
-        (name, row["odds_ratio"], row.get("odds_ratio_ci"))
-        for name, row in zip(names, slopes, strict=True)
-        if row["odds_ratio"]
-    ]
+    drawn = [(name, _exp(middle), ends and list(map(_exp, ends))) for name, middle, ends in drawn]
     event = "each class" if run.outcome.positive is None else f"'{classes[run.outcome.positive]}'"
     caption = (
-        f"How one unit more multiplies the odds of {event}, the others held fixed; 1 is no "
-        f"effect.{bars}"
+        f"How each term multiplies the odds of {event}, the others held fixed; 1 is no effect.{how}"
     )
     shown = [1, *(end for _, middle, ends in drawn for end in ends or [middle])]
     return quality.forest("Odds ratios", caption, drawn, log_axis("Odds ratio", shown), 1)

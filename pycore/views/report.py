@@ -28,6 +28,11 @@ def _flow(evaluation: Evaluation, table: Table) -> Json:
     ]
     if evaluation.shared_rows:
         steps.append(("Left out: shared with the model's table", evaluation.shared_rows))
+    if evaluation.run.settings.impute == "drop":
+        kept = len(evaluation.rows)
+        if evaluation.selection:
+            kept = sum(evaluation.run.judged.rows.values())
+        steps.append(("Dropped: a gap in a feature", evaluation.table.rows - kept))
     if evaluation.selection:
         names = {"train": "Training", "validation": "Validation", "test": "Test"}
         steps += [

@@ -263,7 +263,7 @@ class Step(Predictor, tag="toy"):
 
 class Stepping(Fitting):
     def run(self):
-        selection, split, recipe, outcome = self.examples
+        selection, split, recipe, outcome, _ = self.examples
         inputs = recipe.encode(recipe.sources(selection.table.take(split.train)))
         yield Progress("Stepping", 0.5)
         targets = outcome.targets(selection.target.values[split.train])

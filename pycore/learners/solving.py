@@ -1,0 +1,143 @@
+"""A regression's exact fit, with its standard errors and what there is to say about it."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from pycore.backends import create_backend
+from pycore.backends.interface import Network, Problem
+from pycore.errors import listed
+from pycore.learners.blanks import blank_terms, weigh_blanks
+from pycore.learners.dense import Inference, Linear
+from pycore.learners.exact import Solution, solve
+from pycore.learners.grouped import allow_for_groups
+from pycore.learners.learner import Examples, Fitted, Fitting, Predictor, Training
+from pycore.learners.pooling import completed, pooled, sums_of_others
+from pycore.learners.problem import problem_of
+from pycore.notices import Notice, warning
+from pycore.settings import Settings
+from pycore.work import Progress, Work, row_spans
+
+HIGH_INFLATION = 20
+
+
+class Solving(Fitting):
+    def __init__(self, examples: Examples, settings: Settings, network: Network) -> None:
+        super().__init__(examples, replace(settings, backend="numpy"))
+        self.network = network
+        self._solutions: list[Solution] = []  # one for each imputation
+        self._sums: dict[int, list[int]] = {}
+
+    def run(self) -> Work[Fitted]:
+        recipe, imputations = self.examples.recipe, self.examples.imputations
+        problem = yield from problem_of(self.examples, self.network, self.settings)
+        if imputations and not self.settings.l2:
+            self._sums = yield from sums_of_others(problem, recipe, imputations)
+        count = len(imputations.draws) if imputations else 0
+        for number in range(count or 1):
+            yield from self._complete(problem, number)
+            self._solutions.append((yield from self._solve(problem)))
+        solution = self._solutions[0]
+        if imputations:
+            solution = pooled(self._solutions, recipe, len(problem.targets))
+        weights, questions = yield from weigh_blanks(
+            self.examples, solution.weights, problem.class_weights
+        )
+        blanks, redundant = blank_terms(self.examples), solution.redundant | self._sums
+        redundant = {term: why for term, why in redundant.items() if term not in blanks}
+        inference = None
+        if solution.root is not None:
+            inference = Inference(
+                solution.root,
+                solution.residual_deviation,
+                solution.degrees_of_freedom,
+                solution.freedoms,
+            )
+        return Fitted(
+            Linear(weights, inference, tuple(redundant)),
+            Training("exact", l2=solution.l2, imputations=count),
+            (*self._about(replace(solution, redundant=redundant)), *questions),
+        )
+
+    def _complete(self, problem: Problem, number: int) -> Work[None]:
+        if imputations := self.examples.imputations:
+            yield from completed(problem, self.examples.recipe, imputations, number)
+            problem.matrix[:, list(self._sums)] = 0
+
+    def _solve(self, problem: Problem) -> Work[Solution]:
+        selection, train = self.examples.selection, self.examples.split.train
+        solution = yield from solve(problem, len(train), next(iter(self._solutions), None))
+        if not self.wants_errors:
+            return replace(solution, root=None)
+        if selection.groups is None:
+            return solution
+        groups, recipe = selection.groups[train], self.examples.recipe
+        return (yield from allow_for_groups(solution, problem, groups, recipe))
+
+    def gradient_at(self, predictor: Predictor, backend: str) -> Work[float | None]:
+        """Pooled weights are no optimum, but each imputation's own must be."""
+        assert isinstance(predictor, Linear)
+        problem = yield from problem_of(self.examples, self.network, self.settings)
+        largest = 0.0
+        for number, solution in enumerate(self._solutions):
+            yield from self._complete(problem, number)
+            if self.examples.imputations:
+                predictor = Linear(solution.weights, None, tuple(solution.redundant))
+            posed = replace(problem, optimizer="sgd", l2=solution.l2)
+            largest = max(largest, (yield from self._gradient(posed, predictor, backend)))
+        return largest
+
+    def _gradient(self, problem: Problem, predictor: Linear, backend: str) -> Work[float]:
+        """Each weight's is taken per unit of its term, as scaling would."""
+        other = create_backend(backend, problem, predictor.parameters)
+        rows, gradient = np.arange(len(problem.targets)), np.zeros(self.network.parameters)
+        for span in row_spans(len(rows), problem.matrix.shape[1]):
+            gradient += other.gradient(rows[span]) * (span.stop - span.start) / len(rows)
+            yield Progress("Checking the gradient", span.stop / len(rows))
+        (layer,) = self.network.layers(gradient)
+        layer[list(predictor.redundant_terms)] = 0
+        if self.settings.scale == "none":
+            layer[:-1] /= np.maximum(np.abs(problem.matrix).mean(axis=0), 1)[:, None]
+            layer /= max(1.0, float(np.abs(problem.targets).mean()))
+        return float(np.abs(layer).max())
+
+    def _about(self, solution: Solution) -> Iterator[Notice]:
+        recipe = self.examples.recipe
+
+        def names(places: Iterable[int]) -> str:
+            return listed(recipe.terms[place].name for place in places)
+
+        if solution.l2 > self.settings.l2:
+            cause = names(solution.separating) or "a class without training rows"
+            yield warning(
+                "separation",
+                f"Separation: {cause} can split classes perfectly in the training rows, so the "
+                f"best coefficients are infinite. A small penalty (L2 {solution.l2:.2g}) keeps "
+                "them finite. The model predicts, but has no standard errors or p-values.",
+            )
+        elif not solution.converged:
+            yield warning(
+                "not-converged",
+                "The exact fit did not converge, so it has no standard errors. Try a larger L2 "
+                "penalty.",
+            )
+        for term, repeated in list(solution.redundant.items())[:3]:
+            why = "is constant in the training rows"
+            if repeated:
+                why = f"follows from {names(repeated)}"
+            text = f"Collinearity: {names([term])} {why}, so it was left out of the fit."
+            yield warning("collinearity", text)
+        if len(solution.redundant) > 3:
+            text = f"Collinearity: also left out {names(list(solution.redundant)[3:])}."
+            yield warning("collinearity", text)
+        if solution.inflation is None or recipe.steps:
+            return
+        high = np.flatnonzero(solution.inflation > HIGH_INFLATION).tolist()
+        if inflated := [place for place in high if recipe.terms[place].powers]:
+            yield warning(
+                "collinearity",
+                f"Collinearity: {names(inflated)} largely repeat other features (variance "
+                f"inflation up to {solution.inflation[inflated].max():,.0f}). Predictions hold, "
+                "but their separate coefficients are unstable.",
+            )
