@@ -85,10 +85,11 @@ class Holdings:
         if self.names:
             sentences = [f"It holds no rows, but it must name {_by_column(self.names)}."]
         if self.rare:
-            sentences.append(
-                f"Fewer than {LEAST_ROWS} training rows have each of these, so the model may tell "
-                f"of those people: {_by_column(self.rare)}."
+            rare = (
+                f"Fewer than {LEAST_ROWS} training rows have each of these, so it may tell of "
+                f"those people: {_by_column(self.rare)}."
             )
+            sentences.append(rare)
         if self.edits:
             sentences.append(self._quoted)
         if self.has_numbers:

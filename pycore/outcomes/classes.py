@@ -23,6 +23,7 @@ from pycore.settings import Settings
 from pycore.table.categories import match_levels
 from pycore.table.column_reader import Expected
 from pycore.table.columns import NO_LEVEL, Column
+from pycore.table.disclosure import LEAST_ROWS
 
 UNSURE = -1
 _AMOUNT = re.compile(r"\b(n|num|number|count|visits|children|days|years|age|score|total)\b")
@@ -234,7 +235,9 @@ class Classes(Outcome, tag="classes"):
             f"the model is right {percent(metrics['accuracy'])} of the time. Always answering "
             f"'{commonest}' is right {percent(baseline['accuracy'])} of the time."
         )
-        if self.event is not None and sum(actual := metrics["confusion"][self.event]):
+        # The verdict goes into reports and calculators, so it counts no small class.
+        if self.event is not None and min(map(sum, metrics["confusion"])) >= LEAST_ROWS:
+            actual = metrics["confusion"][self.event]
             words += (
                 f" It finds {actual[self.event]:,} of the {counted(sum(actual), 'row')} with "
                 f"{self.name} = '{self.labels[self.event]}'."
