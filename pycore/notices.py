@@ -5,15 +5,26 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from pycore.errors import Choice
+from pycore.options import TEXT_LISTS, as_text, flag_name
 from pycore.plain import Json
-from pycore.settings import Reading
+from pycore.settings import Reading, Settings
 
 # An open question lets work go on. A blocking one stops training on its column.
 DECIDED, OPEN, BLOCKING = "decided", "open", "blocking"
-WARNING = "warning"  # about a run, with nothing to answer
+WARNING = "warning"  # about a run
+
+
+def changes_of(choice: Choice) -> dict[str, str]:
+    """What a choice sets for training. Empty if it is about reading."""
+    if choice.setting in Reading.specs():
+        return {}
+    is_list = Settings.specs()[choice.setting].kind in TEXT_LISTS
+    return {flag_name(choice.setting): as_text(choice.values if is_list else choice.values[0])}
 
 
 def flags_of(choice: Choice) -> str:
+    if changes := changes_of(choice):
+        return shlex.join(Settings.parse(changes).to_arguments())
     return shlex.join(Reading().choosing(choice).to_arguments())
 
 
@@ -58,8 +69,10 @@ class Notice:
         }
 
 
-def warning(code: str, text: str) -> Notice:
-    return Notice(code, text, status=WARNING)
+def warning(
+    code: str, text: str, columns: Iterable[str] = (), choices: Iterable[Choice] = ()
+) -> Notice:
+    return Notice(code, text, tuple(columns), tuple(choices), WARNING)
 
 
 def choice_json(choice: Choice) -> Json:
@@ -68,4 +81,5 @@ def choice_json(choice: Choice) -> Json:
         "setting": choice.setting,
         "values": list(choice.values),
         "flags": flags_of(choice),
+        "changes": changes_of(choice) or None,
     }

@@ -17,6 +17,7 @@ SEPARATORS = {
     "aligned": "Two or more spaces",
     "none": "None (one column)",
 }
+NO_COLUMN = "none"
 OPTIMIZERS = {"exact": "Exact fit", "adam": "Adam", "sgd": "SGD"}
 
 
@@ -30,6 +31,9 @@ class Reading(Options):
     decimal: str | None = option(
         None, "choice", "Decimal mark", "The mark in 1.5 or 1,5.",
         choices={"point": "Point (1.5)", "comma": "Comma (1,5)"})
+    dates: str | None = option(
+        None, "choice", "Dates", "Which comes first in 03/04/2024, where nothing shows it.",
+        choices={"day-first": "Day first", "month-first": "Month first"})
     header: int | None = option(
         None, "whole", "Header line", "The line with the column names; 0 if there is none.",
         high=1_000)
@@ -104,6 +108,8 @@ class Settings(Options):
     features: tuple[str, ...] = option(
         (), "names", "Features",
         "The columns to predict from. By default, all but IDs, dates, free text and constants.")
+    leave_out: tuple[str, ...] = option(
+        (), "names", "Left out", "Columns that are not to be among the default features.")
     categorical: tuple[str, ...] = option(
         (), "names", "Categorical", "Columns whose numbers are codes for categories.")
     task: str | None = option(None, "name", "Task", "")
@@ -145,13 +151,17 @@ class Settings(Options):
         "The share of rows kept aside to watch progress and compare runs.", high=0.8,
         section="Checks")
     group: str | None = option(
-        None, "name", "Group", "A column, such as a patient, whose rows stay together in a split.",
-        section="Checks")
+        None, "name", "Group",
+        "A column, such as a patient, whose rows stay together in a split. By default, the "
+        "subjects that the table shows.", section="Checks")
     repeated_ids: str = option(
-        "group", "choice", "Repeated IDs", "With no group set, a repeating ID is the group.",
-        choices={"group": "Keep their rows together", "ignore": "Ignore"},
-        applies=lambda s: s.group is not None or s.repeated_ids == "ignore",
-        section="Checks")
+        "group", "choice", "Related rows",
+        "Whether subjects and copies of a row are looked for, and kept on one side of a split.",
+        choices={"group": "Keep them together", "ignore": "Ignore"}, section="Checks")
+    time_split: str | None = option(
+        None, "name", "Split by time",
+        "Train on the past and test on the latest rows, by this column, or none. By default, a "
+        "date along which the outcome changes.", section="Checks")
     scale: str = option(
         "standard", "choice", "Scaling", "Whether numbers are brought to mean 0 and spread 1.",
         choices={"standard": "Standardise", "none": "Leave as they are"}, section="Preparation")
@@ -179,7 +189,7 @@ class Settings(Options):
         high=1_000, section="Checks")
     repeats: int = option(
         1, "whole", "Repeats", "How many times to cross-validate, each with new folds.",
-        low=1, high=100, applies=lambda s: s.folds > 0, section="Checks")
+        low=1, high=100, applies=lambda s: s.folds > 0 and not s.time_column, section="Checks")
     bootstrap: int = option(
         0, "whole", "Bootstrap samples",
         "Also correct for optimism with this many resamples; 0 turns this off.", high=10_000,
@@ -191,4 +201,8 @@ class Settings(Options):
         None, "choice", "Backend", "By default TensorFlow where it is installed, else NumPy.",
         choices={"numpy": "NumPy", "tensorflow": "TensorFlow"}, applies=_iterative,
         section="Learning")
+
+    @property
+    def time_column(self) -> str | None:
+        return None if self.time_split == NO_COLUMN else self.time_split
 # fmt: on

@@ -28,6 +28,7 @@ def read_table(
     *,
     separator: str | None = None,
     decimal: str | None = None,
+    dates: str | None = None,
     header: int | None = None,
     header_lines: int | None = None,
     keep_rows: bool = False,
@@ -51,6 +52,7 @@ def read_table(
     }
     dialect = {"separator": separator, "decimal": decimal, "quotes": quotes, "encoding": encoding}
     values = {
+        "dates": dates,
         "kinds": kinds,
         "units": units,
         "missing": missing,

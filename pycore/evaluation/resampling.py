@@ -20,7 +20,7 @@ from pycore.outcomes.outcome import Metric
 from pycore.plain import Array, Json
 from pycore.randomness import Random
 from pycore.recipe.selection import Selection
-from pycore.recipe.split import Split, Splitter
+from pycore.recipe.split import Split
 from pycore.settings import Settings
 from pycore.work import Progress, Work
 
@@ -38,11 +38,9 @@ def run_task(selection: Selection, task: Json) -> Work[Json]:
     rows = np.sort(np.concatenate(selection.split[:2]))
     splitter = selection.splitter(rows)
     if "fold" in task:
-        held = (
-            splitter.folds(settings.folds, Random(settings.seed, f"folds {task['repeat']}"))
-            == task["fold"]
-        )
-        fitted, judged = rows[~held], {"held": rows[held]}
+        random = Random(settings.seed, f"folds {task['repeat']}")
+        is_fitted, is_held = splitter.fold(settings.folds, task["fold"], random)
+        fitted, judged = rows[is_fitted], {"held": rows[is_held]}
     elif task["sample"] is None:
         fitted, judged = rows, {"own": rows}
     else:
@@ -85,10 +83,8 @@ def _accuracies(scored: Scored, thresholds: Sequence[float], *, intervals: bool)
 def _fit_rows(selection: Selection, settings: Settings, rows: Array) -> Work[Model]:
     split = Split(rows, rows[:0], rows[:0])
     if settings.patience:
-        # Copies of a bootstrapped row count as a group, so none of them validates another.
-        groups = rows if selection.groups is None else selection.groups[rows]
         share = settings.validation_size / (1 - settings.test_size)
-        inner = Splitter(selection.strata[rows], groups).split(0, share, settings.seed)
+        inner = selection.splitter(rows, may_repeat=True).split(0, share, settings.seed)
         split = Split(*(rows[part] for part in inner))
     model, _ = yield from Fit(selection, settings, split).run()
     return model

@@ -1,76 +1,156 @@
 """What a careful colleague would point out about a table, before seeing any score."""
 
+from collections.abc import Iterator, Sequence
+
 import numpy as np
 
-from pycore.errors import counted, listed
-from pycore.evaluation.ranking import rank_features
+from pycore.errors import Choice, counted, listed
+from pycore.evaluation.leaks import joint_leak, lone_leaks
 from pycore.notices import Notice, warning
 from pycore.recipe.selection import Selection
+from pycore.settings import NO_COLUMN, Settings
+from pycore.table.dates import month_text
 from pycore.work import Work
 
 FEW_GROUPS = 5
+_AT_RANDOM = Choice("Split at random", "time_split", (NO_COLUMN,))
 
 
-def about_table(selection: Selection) -> Work[list[Notice]]:
-    settings, found = selection.settings, []
+def about_table(selection: Selection, asked: Settings) -> Work[list[Notice]]:
+    found = []
     if selection.dropped_rows:
         text = f"Dropped {counted(selection.dropped_rows, 'row')} without an outcome."
         found.append(warning("no-outcome", text))
-    if len(selection.split.train) >= 20:
-        ranked = yield from rank_features(
-            selection, selection.split.train, _rows_to_see_a_leak(selection)
-        )
-        # With one feature and a number to predict, a close fit is the purpose, not a leak.
-        is_curve = selection.target.levels is None and len(ranked) == 1
-        if not is_curve and (leaks := [name for name, score in ranked.items() if score >= 0.99]):
-            text = (
-                f"{listed(leaks)} alone gives the outcome away. If it is recorded after the "
-                "outcome, or made from it, it is a leak: leave it out."
-            )
-            found.append(warning("leak", text))
-    if twins := _twins_across_split(selection):
+    if lone := (yield from lone_leaks(selection)):
         text = (
-            f"{counted(twins, 'held-out row')} {'is' if twins == 1 else 'are'} identical to a "
-            "training row, which flatters the scores. Remove duplicates, or keep related rows "
-            "together (--group)."
+            f"{listed(lone)} alone gives the outcome away. If it is recorded after the outcome, "
+            "or made from it, it is a leak: leave it out."
         )
-        found.append(warning("duplicates", text))
-    if selection.group_was_found:
+        found.append(warning("leak", text, lone, _leaving_out(lone, selection, asked)))
+    if joint := (yield from joint_leak(selection, lone)):
         text = (
-            f"'{settings.group}' repeats, so it was taken as the group: rows that share one stay "
-            "on one side of every split. If they are unrelated, set repeated IDs to be ignored "
-            "(--repeated-ids ignore)."
+            f"{listed(joint)} together give the outcome away: it can be calculated from them. If "
+            "they are its parts, or are not known before it is, this is a leak: leave them out."
         )
-        found.append(warning("group-found", text))
-    if selection.groups is not None:
-        tested = len(np.unique(selection.groups[selection.split.test]))
-        if 0 < tested < FEW_GROUPS:
-            text = (
-                f"The test rows come from only {counted(tested, 'group')} of '{settings.group}', "
-                "too few to show how scores vary between groups, so intervals are wide or absent. "
-                "Cross-validation tests more of them (--folds)."
-            )
-            found.append(warning("few-groups", text))
-    return found
+        found.append(warning("leak", text, joint, _leaving_out(joint, selection, asked)))
+    return [
+        *found,
+        *_about_subjects(selection),
+        *_about_groups(selection),
+        *_about_copies(selection),
+        *_about_order(selection),
+        *_about_time_split(selection),
+    ]
 
 
-def _rows_to_see_a_leak(selection: Selection) -> int:
-    """A leak is plain in few rows, so long as some hundred of them are of the rarest class."""
-    rarest = np.bincount(selection.strata).min() / selection.table.rows
-    return int(np.clip(100 / rarest, 1_000, 20_000))
+def _leaving_out(names: Sequence[str], selection: Selection, asked: Settings) -> list[Choice]:
+    rest = tuple(name for name in selection.settings.features if name not in names)
+    label = "Leave it out" if len(names) == 1 else "Leave them out"
+    if not rest:
+        return []
+    if asked.features:
+        return [Choice(label, "features", rest)]
+    return [Choice(label, "leave_out", (*asked.leave_out, *names))]
 
 
-def _twins_across_split(selection: Selection) -> int:
-    train, validation, test = selection.split
-    if not len(validation) + len(test):
-        return 0
-    source, target = selection.source, selection.source[selection.target.name]
-    columns, chance = [c for c in source.columns if c.kind != "id"], float(len(train))
-    for column in columns[:50]:
-        counts = np.unique(column.values[:2000], return_counts=True)[1]
-        chance *= (counts @ (counts - 1.0) + 1) / counts.sum() ** 2
-    keys = source.row_keys(column.name for column in columns)[~target.gaps]
-    known, held = np.sort(keys[train]), np.sort(keys[np.concatenate([validation, test])])
-    twins = int(np.count_nonzero(known[np.searchsorted(known, held) % len(known)] == held))
-    # Different people share a few coarse answers by chance; those rows are no duplicates.
-    return twins if twins > 10 * chance * len(held) else 0
+def _about_subjects(selection: Selection) -> Iterator[Notice]:
+    subjects = selection.relations.subjects
+    if subjects is None:
+        return
+    name, column = subjects.name, selection.source[subjects.name]
+    kind = "number" if column.kind == "number" else "category"
+    ordinary = Choice("It is an ordinary feature", "kinds", (f"{name}={kind}",))
+    if subjects.is_certain:
+        text = (
+            f"'{name}' repeats, so it was taken as the group: rows that share one stay on one side "
+            "of every split, and the scores are for new ones."
+        )
+        unrelated = Choice("Its rows are unrelated", "repeated_ids", ("ignore",))
+        yield warning("group-found", text, [name], [unrelated, ordinary])
+        return
+    text = (
+        f"'{name}' looks like {column.distinct:,} subjects, since {subjects.evidence}. So it is no "
+        "feature, and the scores are for subjects that the model has not seen. Will the cases "
+        "that you predict be new ones, or have these same values?"
+    )
+    new = Choice("They will be new subjects", "group", (name,))
+    yield warning("subjects", text, [name], [new, ordinary])
+
+
+def _about_groups(selection: Selection) -> Iterator[Notice]:
+    if selection.settings.group is None or selection.groups is None:
+        return
+    tested = len(np.unique(selection.groups[selection.split.test]))
+    if 0 < tested < FEW_GROUPS and not selection.settings.folds:
+        text = (
+            f"The test rows come from only {counted(tested, 'group')} of "
+            f"'{selection.settings.group}', too few to show how scores vary between groups, so "
+            "intervals are wide or absent."
+        )
+        folds = min(5, len(np.unique(selection.groups[np.concatenate(selection.split[:2])])))
+        choices = [Choice("Cross-validate, to test more of them", "folds", (str(folds),))]
+        is_possible = folds > 2 and not selection.settings.time_column
+        yield warning("few-groups", text, choices=choices if is_possible else ())
+
+
+def _about_copies(selection: Selection) -> Iterator[Notice]:
+    if selection.copies is None:
+        return
+    count = int(np.count_nonzero(selection.copies != np.arange(selection.table.rows)))
+    text = (
+        f"{counted(count, 'row')} {'repeats' if count == 1 else 'repeat'} another in every "
+        "feature, which is more than chance would give. Copies stay on one side of every split"
+    )
+    choices = [Choice("They are separate cases", "repeated_ids", ("ignore",))]
+    if selection.groups is selection.copies:
+        text += ", and count as one in intervals and p-values."
+        yield warning("many-duplicates", text, choices=choices)
+    else:
+        yield warning("duplicates", f"{text}.", choices=choices)
+
+
+def _about_order(selection: Selection) -> Iterator[Notice]:
+    order = selection.relations.order
+    if order is None:
+        return
+    by_time = Choice("Test on the latest rows", "time_split", (order.name,))
+    if order.doubt:
+        text = (
+            f"Along '{order.name}', {order.evidence}. But {order.doubt}, so the rows were not "
+            "split by time. Will the model predict for later dates than these?"
+        )
+        choices = [by_time, Choice("It will not", "time_split", (NO_COLUMN,))]
+        yield warning("time-order", text, [order.name], choices)
+        return
+    assert selection.times is not None
+    text = f"Along '{order.name}', {order.evidence}. So "
+    if len(test := selection.split.test):
+        text += "the model learns from the past, and is tested on the latest rows"
+        if selection.table[order.name].levels is not None:
+            text += f", from {month_text(selection.times[test].min())} on"
+    else:
+        text += "any rows that are held out are the latest, and intervals allow for their order"
+    yield warning("time-split", f"{text}.", [order.name], [_AT_RANDOM])
+
+
+def _about_time_split(selection: Selection) -> Iterator[Notice]:
+    name = selection.settings.time_column
+    if name is None:
+        return
+    if selection.undated_rows:
+        text = (
+            f"'{name}' gives no time for {counted(selection.undated_rows, 'row')}. They count as "
+            "the earliest, and so are never tested on."
+        )
+        yield warning("no-time", text, [name])
+    if unused := selection.table.rows - sum(selection.split.counts().values()):
+        group = selection.settings.group
+        related = f"rows of their '{group}'" if group else "copies"
+        text = (
+            f"{counted(unused, 'row')} were left out, since they lie in another period than the "
+            f"other {related}. A refit on all rows uses them."
+        )
+        choices = []
+        if selection.relations.subjects:
+            choices.append(Choice("Predict for these same subjects", "repeated_ids", ("ignore",)))
+        yield warning("between-periods", text, choices=choices)

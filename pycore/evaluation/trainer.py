@@ -80,7 +80,7 @@ class Trainer:
         )
         notices = (
             *selection.source.open_notices(selection.table),
-            *(yield from about_table(selection)),
+            *(yield from about_table(selection, self._asked)),
             *self._ignored(),
             *fitted.notices,
             *warnings.about_size(run),
@@ -188,8 +188,8 @@ def selection_of(model: Model, table: Table) -> Selection:
         replace(table[n], kind="number") for n in model.origin.kinds if table[n].levels is None
     ]
     # The split must be the recorded one, even if this copy of the table has gained an ID column.
-    settings = replace(model.settings, categorical=tuple(categories), repeated_ids="ignore")
-    return select(table.with_columns(numbers), settings)
+    settings = replace(model.settings, categorical=tuple(categories))
+    return select(table.with_columns(numbers), settings, as_recorded=True)
 
 
 def with_decision(

@@ -29,7 +29,7 @@ def from_format_1(old: Json) -> Json:
         "recipe": _recipe(old["preparation"]),
         "outcome": _outcome(old["outcome"]),
         "predictor": _predictor(old),
-        "settings": old["settings"],
+        "settings": old["settings"] | {"repeated_ids": "ignore"},  # it kept no copies together
         "origin": old["origin"] | {"type": "origin"},
     }
     return {

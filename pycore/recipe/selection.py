@@ -1,6 +1,6 @@
 """Choose the task, the rows and the features that a table offers."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -8,13 +8,16 @@ import numpy as np
 from pycore.errors import Choice, SettingsError, TableError, listed
 from pycore.outcomes import OUTCOMES, Outcome
 from pycore.plain import Array, Json
-from pycore.recipe.split import Split, Splitter
+from pycore.recipe.copies import find_copies
+from pycore.recipe.relations import Relations, group_numbers, relate, times_of
+from pycore.recipe.split import Split, Splitter, TimeSplitter, stretches_of
 from pycore.settings import Settings
 from pycore.table.columns import Column, Table
-from pycore.table.kinds import is_repeated_id
 from pycore.table.samples import SAMPLES
 
 _OUTCOME_NAMES = ("outcome", "target", "label", "class", "y", "diagnosis", "survived", "result")
+# Copies that shrink the variance by less than this leave false positives near 5%.
+_COPIES_MATTER = 1.1
 _UNUSABLE = {"id": "an ID or row number", "text": "free text", "date": "a date"}
 
 
@@ -44,7 +47,7 @@ class Selection:
     table: Table
     settings: Settings
     left_out: dict[str, str]
-    group_was_found: bool = False
+    relations: Relations = field(default_factory=Relations)
 
     @property
     def target(self) -> Column:
@@ -70,26 +73,79 @@ class Selection:
         return self.source.rows - self.table.rows
 
     @cached_property
-    def groups(self) -> Array | None:
-        if self.settings.group is None:
+    def copies(self) -> Array | None:
+        """For each row, the first of its copies. With a group, that already holds them."""
+        if self.settings.group or self.settings.repeated_ids == "ignore":
             return None
-        column = self.table[self.settings.group].as_category()
-        # A row without a group is a group of its own.
-        return np.where(column.gaps, -1 - np.arange(self.table.rows), column.values)
+        features = [self.table[name] for name in self.settings.features]
+        # In a series, the same features at a later time are what there is to predict.
+        return find_copies(features, self.target, in_full=bool(self.settings.time_column))
+
+    @cached_property
+    def _kept_together(self) -> Array | None:
+        if self.settings.group:
+            return group_numbers(self.table[self.settings.group])
+        return self.copies
+
+    @cached_property
+    def _times_with_gaps(self) -> Array | None:
+        if name := self.settings.time_column:
+            return times_of(self.table[name], self.table.decided.dates)
+        return None
+
+    @property
+    def undated_rows(self) -> int:
+        times = self._times_with_gaps
+        return 0 if times is None else int(np.count_nonzero(np.isnan(times)))
+
+    @cached_property
+    def times(self) -> Array | None:
+        """Of a split by time. A row without one counts as the earliest."""
+        times = self._times_with_gaps
+        return None if times is None else np.where(np.isnan(times), np.nanmin(times), times)
+
+    @cached_property
+    def groups(self) -> Array | None:
+        """The related rows that intervals and p-values must allow for."""
+        if self.settings.group:
+            return self._kept_together
+        if self.times is not None:
+            stretches = -1 - np.arange(self.table.rows)
+            for place, rows in enumerate(filter(len, self.split)):
+                stretches[rows] = 3 * stretches_of(self.times[rows]) + place
+            return stretches
+        if self.copies is None:
+            return None
+        sizes = np.bincount(self.copies)
+        return self.copies if sizes @ sizes > _COPIES_MATTER * self.table.rows else None
 
     @property
     def strata(self) -> Array:
         return self.kind.strata(self.target)
 
-    def splitter(self, rows: Array | slice) -> Splitter:
-        return Splitter(self.strata[rows], None if self.groups is None else self.groups[rows])
+    def splitter(self, rows: Array | slice, *, may_repeat: bool = False) -> Splitter:
+        """A bootstrap sample's rows repeat, and none of them may validate itself."""
+        groups = None if self._kept_together is None else self._kept_together[rows]
+        if self.times is not None:
+            return TimeSplitter(self.strata[rows], groups, self.times[rows])
+        if groups is None and may_repeat:
+            groups = np.arange(self.table.rows)[rows]
+        return Splitter(self.strata[rows], groups)
 
     @cached_property
     def split(self) -> Split:
-        settings = self.settings
-        return self.splitter(slice(None)).split(
-            settings.test_size, settings.validation_size, settings.seed
-        )
+        settings, subjects = self.settings, self.relations.subjects
+        try:
+            splitter = self.splitter(slice(None))
+            return splitter.split(settings.test_size, settings.validation_size, settings.seed)
+        except TableError as error:
+            if subjects is None:
+                raise
+            unrelated = Choice("Its rows are unrelated", "repeated_ids", ("ignore",))
+            raise TableError(
+                f"'{subjects.name}' was taken as the group, since {subjects.evidence}. {error}",
+                [*error.choices, unrelated],
+            ) from None
 
     def without_unused_columns(self) -> "Selection":
         """All that a worker elsewhere needs, and nothing of the person's other columns."""
@@ -97,10 +153,11 @@ class Selection:
         return Selection(table, table, self.settings, {})
 
 
-def select(table: Table, settings: Settings) -> Selection:
+def select(table: Table, settings: Settings, *, as_recorded: bool = False) -> Selection:
+    """A model's settings are taken `as_recorded`: no subjects or order are looked for again."""
     if settings.target is None:
         raise SettingsError(f"Name the outcome (--target). Choose from {listed(table.names, 20)}.")
-    for name in settings.categorical:
+    for name in (*settings.categorical, *settings.leave_out):
         table[name]
     target = table[settings.target]
     rows: Array | slice = np.flatnonzero(~target.gaps) if target.missing else slice(None)
@@ -110,35 +167,43 @@ def select(table: Table, settings: Settings) -> Selection:
             [Choice("A blank means 0", "recode", (f"{target.name}:=0",))],
         )
     target, settings = _as_outcome(target.take(rows), settings)
-    found_group = _repeated_id(table, settings)
-    settings = replace(settings, group=settings.group or found_group)
+    relations = Relations()
+    if not as_recorded:
+        relations, settings = relate(table, rows, target, settings)
+    _check_roles(settings)
     aside = {target.name, settings.group}
-    if clash := aside.intersection(settings.features):
-        role = "outcome" if target.name in clash else "group"
-        raise SettingsError(
-            f"The {role} cannot also be a feature. Take it out of the list (--features)."
-        )
-    if settings.group == target.name:
-        raise SettingsError("The outcome cannot also be the group. Choose another (--group).")
+    left_out = {}
+    if not settings.features:
+        left_out = dict.fromkeys(set(relations.personal) - aside, "a name for each subject")
+        aside |= {*left_out, *settings.leave_out}
     candidates = []
     for name in settings.features or [name for name in table.names if name not in aside]:
         column = table[name].take(rows) if table[target.name].missing else table[name]
         candidates.append(column.as_category() if name in settings.categorical else column)
-    features, left_out = _usable(candidates, asked=bool(settings.features))
-    settings = replace(settings, features=tuple(column.name for column in features))
-    group = [table[settings.group].take(rows)] if settings.group else []
-    used = replace(table, columns=[*features, target, *group])
-    return Selection(table, used, settings, left_out, bool(found_group))
+    features, unusable = _usable(candidates, asked=bool(settings.features))
+    settings = replace(settings, features=tuple(c.name for c in features), leave_out=())
+    if settings.time_column:
+        settings = replace(settings, repeats=1)  # its folds would be the same each time
+    splitting = dict.fromkeys(filter(None, (settings.group, settings.time_column)))
+    others = [table[name].take(rows) for name in splitting if name not in settings.features]
+    used = replace(table, columns=[*features, target, *others])
+    left_out |= unusable
+    left_out = {name: left_out[name] for name in table.names if name in left_out}
+    return Selection(table, used, settings, left_out, relations)
 
 
-def _repeated_id(table: Table, settings: Settings) -> str | None:
-    """The finest ID that several rows share. Splitting them would test on people already seen."""
-    if settings.group or settings.repeated_ids == "ignore":
-        return None
-    ids = (column for column in table.columns if column.kind == "id")
-    used = (settings.target, *settings.features)
-    repeated = [column for column in ids if column.name not in used and is_repeated_id(column)]
-    return max(repeated, key=lambda column: column.distinct).name if repeated else None
+def _check_roles(settings: Settings) -> None:
+    for role, name in (("outcome", settings.target), ("group", settings.group)):
+        if name in settings.features:
+            raise SettingsError(
+                f"The {role} cannot also be a feature. Take it out of the list (--features)."
+            )
+    if settings.group == settings.target:
+        raise SettingsError("The outcome cannot also be the group. Choose another (--group).")
+    if settings.time_column == settings.target:
+        raise SettingsError(
+            "The rows cannot be split by their outcome. Choose another column (--time-split)."
+        )
 
 
 def _usable(columns: list[Column], *, asked: bool) -> tuple[list[Column], dict[str, str]]:

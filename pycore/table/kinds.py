@@ -17,15 +17,17 @@ from pycore.table.findings import Finding, question
 from pycore.table.units import are_convertible
 
 # Names that suggest an ID even of values that repeat, as they do over a person's visits.
-_ID_NAME = re.compile(
-    r"(?:.* )?(?:id|uuid|guid|mrn|seqn|identifier)(?: .*)?|pid|e ?mail(?: address)?|initials"
+_PERSON_NAME = re.compile(
+    r"(?:.* )?(?:mrn|seqn)(?: .*)?|pid|e ?mail(?: address)?|initials"
     r"|u?(?:patient|subject|subj|participant|respondent|person|student|customer|client|user)"
     r" ?(?:id|no|nr|num|number|code|key|name)?|(?:pat|pt) ?(?:id|no|nr)"
-    r"|(?:full|first|last|family|sur|vor|nach)? ?name"
+    r"|(?:full|first|last|family|sur|vor|nach)? ?name|id"
 )
+_ID_NAME = re.compile(r"(?:.* )?(?:id|uuid|guid|identifier)(?: .*)?")
 _NUMBERING_NAME = re.compile(r".*(?:id|no|nr|key|index)|unnamed|column|obs|row|case")
 _AXIS_NAME = re.compile(r"x|t|n|age|dose|time|step")
 _DATE_NAME = re.compile(r"\b(?:date|datum|dob|born|birthdate)\b")
+_BIRTH_NAME = re.compile(r"dob\b|born\b|birth|geb(?:urt|\b)|naiss|nacim|nasc")
 _FEWEST_IDS = 10
 
 
@@ -99,7 +101,15 @@ def _about_tick_box(column: Column) -> Iterator[Finding]:
 
 
 def is_named_id(name: str) -> bool:
-    return bool(_ID_NAME.fullmatch(_words(name)))
+    return is_named_person(name) or bool(_ID_NAME.fullmatch(_words(name)))
+
+
+def is_named_person(name: str) -> bool:
+    return bool(_PERSON_NAME.fullmatch(_words(name)))
+
+
+def is_named_birth(name: str) -> bool:
+    return bool(_BIRTH_NAME.search(_words(name)))
 
 
 def is_repeated_id(column: Column) -> bool:

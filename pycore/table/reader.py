@@ -18,6 +18,7 @@ from pycore.table.arff import ArffGrid
 from pycore.table.cells import is_amount, is_number_gap
 from pycore.table.column_reader import ColumnReader, Expected, Given, Raw, Typed
 from pycore.table.columns import Table
+from pycore.table.dates import settle_order
 from pycore.table.delimited import DelimitedGrid
 from pycore.table.edits import by_column, check_columns, edits_of, settle_commas
 from pycore.table.findings import Finding, unanswered
@@ -184,12 +185,14 @@ class Reader:
             findings.append(Finding("decimal-comma", "Commas were read as decimal marks."))
         findings += chain.from_iterable(found.findings for found in typed)
         findings += about_outliers(columns, lambda row: f"{grid.row_word} {lines[row]:,}")
+        date_order, about_dates = settle_order(columns, self.reading.dates)
+        findings += about_dates
         return Table(
             name,
             columns,
             unanswered(findings, self.reading.accept),
             self.reading,
-            replace(grid.decided, decimal="comma" if has_commas else "point"),
+            replace(grid.decided, decimal="comma" if has_commas else "point", dates=date_order),
             grid.sheets,
             is_sample,
             dict(+grid.skipped) if isinstance(grid, LineGrid) else {},

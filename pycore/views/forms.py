@@ -19,13 +19,13 @@ from pycore.outcomes import OUTCOMES
 from pycore.plain import Json
 from pycore.recipe.features import CategoryFeature, NumberFeature
 from pycore.recipe.selection import Selection, likely_target, reason_to_leave_out, select
-from pycore.settings import Reading, Settings
+from pycore.settings import NO_COLUMN, Reading, Settings
 from pycore.table.columns import Table, number_text
 from pycore.views import blocks
 
 _SECTIONS = ("Model", "Learning", "Preparation", "Checks")
 _YES_OR_NO = [("false", "No"), ("true", "Yes")]
-NAMING_COLUMNS = ("target", "features", "categorical", "group")
+NAMING_COLUMNS = ("target", "features", "leave-out", "categorical", "group", "time-split")
 
 
 def fields(kind: type[Options], used: Options | None = None) -> dict[str, Json]:
@@ -47,7 +47,9 @@ def suited_to(table: Table, flags: Mapping[str, str]) -> tuple[dict[str, str], s
     """Settings from a link, without those that name columns which this table lacks."""
     kept, absent = dict(flags), []
     for name in NAMING_COLUMNS:
-        value = getattr(AllSettings.parse({name: flags.get(name)}), name)
+        value = getattr(AllSettings.parse({name: flags.get(name)}), name.replace("-", "_"))
+        if name == "time-split" and value == NO_COLUMN:
+            continue
         if lacking := [
             n for n in ([value] if isinstance(value, str) else value or ()) if n not in table
         ]:
@@ -68,6 +70,12 @@ def settings_form(table: Table, flags: Mapping[str, str], *, backends: bool) -> 
         "choices": [(name, name) for name in table.names],
         "usual": used.group or "none",
     }
+    timed = [column.name for column in table.columns if column.kind == "date"]
+    timed += [column.name for column in table.columns if column.kind == "number"]
+    described["time_split"] |= {
+        "choices": [(NO_COLUMN, "None: split at random"), *((name, name) for name in timed)],
+        "usual": used.time_split or NO_COLUMN,
+    }
     # While a chosen regression is all that sets the task, the other regressions stay on offer.
     is_text = selection and selection.source[selection.target.name].levels is not None
     if used.task and (is_text or flags.get("task") or not flags.get("model")):
@@ -81,11 +89,12 @@ def settings_form(table: Table, flags: Mapping[str, str], *, backends: bool) -> 
         return bool(flags.get(flag_name(name))) or (used.applies(name) and not hidden.get(name))
 
     target = flags.get("target")
+    reasons = {str(used.group): "the group", **(selection.left_out if selection else {})}
     features = [
         {
             "name": column.name,
             "used": column.name in used.features,
-            "reason": reason_to_leave_out(column) or "",
+            "reason": reasons.get(column.name) or reason_to_leave_out(column) or "",
         }
         for column in table.columns
         if column.name not in (target, flags.get("group"))

@@ -21,6 +21,7 @@ def brief(run: Run | FailedRun) -> str:
         f"threshold {settings.threshold:g}": settings.threshold != 0.5,
         f"floor {settings.confidence:g}": settings.confidence > 0,
         f"grouped by {settings.group}": settings.group is not None,
+        f"split by {settings.time_column}": settings.time_column is not None,
         f"{settings.folds} folds": settings.folds > 0,
         "bootstrapped": settings.bootstrap > 0,
         "balanced weights": settings.class_weights != "none",
@@ -98,21 +99,38 @@ def paragraph(run: Run) -> str:
     return " ".join([*sentences, f"Software: Pycore Lab ({versions})."])
 
 
+def cluster_of(run: Run) -> str | None:
+    """What the rows that intervals take as related have in common."""
+    if run.settings.group:
+        return run.settings.group
+    if run.settings.time_column:
+        return f"stretch of {run.settings.time_column}"
+    has_copies = any(notice.code == "many-duplicates" for notice in run.notices)
+    return "set of copies" if has_copies else None
+
+
 def _about_split(run: Run) -> str:
     settings, rows = run.settings, run.rows
     opening = f"We modelled {run.outcome.name} from {', '.join(run.model.recipe.names)}."
     if not rows["validation"] and not rows["test"]:
         return f"{opening} All {rows['train']:,} rows with an outcome were used for fitting."
-    how = [f"seed {settings.seed}"]
-    if run.outcome.classes:
+    codes = {notice.code for notice in run.notices}
+    way, how = "at random", [f"seed {settings.seed}"]
+    if settings.time_column:
+        way, how = f"by {settings.time_column}", ["from the earliest to the latest"]
+    elif run.outcome.classes:
         how.append("stratified by outcome")
     if settings.group:
         how.append(f"keeping rows of one {settings.group} together")
+    elif codes & {"duplicates", "many-duplicates"}:
+        how.append("keeping copies of a row together")
+    if "between-periods" in codes:
+        how.append("leaving out related rows that lay in another period")
     names = {"train": "training", "validation": "validation", "test": "test"}
     parts = [f"{rows[part]:,} {name}" for part, name in names.items() if rows[part]]
     return (
-        f"{opening} The {sum(rows.values()):,} rows with an outcome were split at random "
-        f"({', '.join(how)}) into {', '.join(parts[:-1])} and {parts[-1]} rows."
+        f"{opening} The rows with an outcome were split {way} ({', '.join(how)}) into "
+        f"{', '.join(parts[:-1])} and {parts[-1]} rows."
     )
 
 
@@ -149,8 +167,8 @@ def _about_checks(run: Run) -> list[str]:
     if inference:
         statistic = "t" if inference.degrees_of_freedom else "Wald"
         sentences.append(f"Coefficient intervals and p-values are from {statistic} statistics.")
-    if inference and settings.group:
-        sentences.append(f"Standard errors are cluster-robust by {settings.group}.")
+    if inference and (cluster := cluster_of(run)):
+        sentences.append(f"Standard errors are cluster-robust by {cluster}.")
     if settings.positive is not None:
         chosen = (
             ", chosen by Youden's index without the test rows" if settings.tune_threshold else ""
@@ -159,9 +177,14 @@ def _about_checks(run: Run) -> list[str]:
             f"'{settings.positive}' was predicted from a probability of "
             f"{settings.threshold:g}{chosen}."
         )
-    groups = ", allowing for groups" if settings.group else ""
+    groups = ", allowing for related rows" if cluster_of(run) else ""
     sentences.append(f"95% intervals for scores use {run.outcome.interval_methods}{groups}.")
-    if "cross_validation" in run.scores:
+    if "cross_validation" in run.scores and settings.time_column:
+        sentences.append(
+            f"Cross-validation without the test rows moved forward through {settings.folds} "
+            "periods, each predicted from those before it, with the preparation refitted each time."
+        )
+    elif "cross_validation" in run.scores:
         sentences.append(
             f"{settings.folds}-fold cross-validation was run {counted(settings.repeats, 'time')} "
             "without the test rows, with the preparation refitted in each fold and Nadeau and "

@@ -109,6 +109,7 @@ def _validation_rows(run: Run) -> tuple[object, ...]:
         settings.seed,
         shares,
         settings.group,
+        settings.time_column,
     )
 
 

@@ -18,4 +18,4 @@ def cautions(state: State, run: Run, evaluation: Evaluation | None) -> list[Json
         return blocks.notices(run.notices)
     findings = project.table.findings_about(run.origin.kinds)
     questions = blocks.questions(finding for finding in findings if finding.status != DECIDED)
-    return questions + blocks.notices(each for each in run.notices if each.status == WARNING)
+    return questions + [blocks.asking(each) for each in run.notices if each.status == WARNING]

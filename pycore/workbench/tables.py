@@ -33,6 +33,7 @@ _EXPLORED = (
     "validation-size",
     "group",
     "repeated-ids",
+    "time-split",
 )
 
 

@@ -211,7 +211,7 @@ def test_warnings_come_when_they_apply_and_only_then():
     assert "'billed' alone gives the outcome away" in _warnings(
         frame.assign(billed=(frame.ill == "yes") * 50 + frame.index / 100)
     )
-    assert "identical to a training row" in _warnings(pd.concat([frame, frame[:60]]))
+    assert "Copies stay on one side" in _warnings(pd.concat([frame, frame[:60]]))
     assert "identical" not in _warnings(frame[["site", "ill"]])
     assert "'patient_id' repeats" in _warnings(frame.assign(patient_id=frame.index // 4))
     assert "repeats" not in _warnings(frame.assign(patient_id=frame.index // 4), group="patient_id")

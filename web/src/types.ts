@@ -43,6 +43,8 @@ export interface Choice {
   label: string;
   setting: string;
   values: string[];
+  /** The training settings that it sets. Null if it is about reading. */
+  changes?: Flags | null;
 }
 
 export interface NoticeBlock {

@@ -3,11 +3,12 @@
 import type { Choice, Flags } from "../types";
 import { call } from "./engine";
 import { change, changeBusy } from "./project";
-import { abandon } from "./runs";
+import { abandon, restore, train } from "./runs";
 import { snapshot } from "./snapshot";
 import {
   activity,
   busy,
+  current,
   fail,
   lesson,
   message,
@@ -94,9 +95,13 @@ export function reread(name: string, value: string): Promise<boolean> {
 export const choosing = (reading: Flags, choice: Choice) =>
   call<Flags>("choose", { reading, choice });
 
-/** Reads the open table again, with one of its questions answered. */
+/** Reads the open table again with a question answered, or trains the shown run again so. */
 export async function choose(choice: Choice): Promise<void> {
-  if (table.value) await choosing(table.value.asked, choice).then(readAgain, fail);
+  if (choice.changes) {
+    if (current.value && (await restore(current.value.id, choice.changes))) await train();
+  } else if (table.value) {
+    await choosing(table.value.asked, choice).then(readAgain, fail);
+  }
 }
 
 export function setTarget(target: string): void {

@@ -154,8 +154,14 @@ function Retry({ refused }: { refused: NonNullable<Message["refused"]> }) {
 }
 
 async function answer({ refused }: Message, choice: Choice): Promise<void> {
-  if (refused) await choosing(refused.reading, choice).then(refused.retry, fail);
-  else await choose(choice);
+  if (choice.changes) {
+    settings.value = { ...settings.value, ...choice.changes };
+    message.value = null;
+  } else if (refused) {
+    await choosing(refused.reading, choice).then(refused.retry, fail);
+  } else {
+    await choose(choice);
+  }
 }
 
 export function Messages() {

@@ -1,0 +1,180 @@
+"""Dates as days since 1970, and which of day and month comes first in them."""
+
+import re
+import warnings
+from collections.abc import Iterator, Sequence
+from datetime import date
+from functools import lru_cache
+
+import numpy as np
+
+from pycore.errors import Choice, listed
+from pycore.notices import OPEN
+from pycore.plain import Array
+from pycore.table.columns import Column
+from pycore.table.findings import Finding
+
+DAY_FIRST, MONTH_FIRST = "day-first", "month-first"
+_EPOCH = date(1970, 1, 1).toordinal()
+_SPREADSHEET_EPOCH = date(1899, 12, 30).toordinal() - _EPOCH
+_MONTHS = ("ja", "f", "m[aä]r", "ap", "ma", "jun", "jul", "au", "s", "o", "n", "d")
+_MONTH = re.compile("|".join(f"({start})" for start in _MONTHS))
+_WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? ")
+_PART = re.compile(r"[0-9]+(?:st|nd|rd|th)?|[a-zä]+")
+_TIME = re.compile(
+    r"(?:^|[ t:,]+)(\d\d?):(\d\d)(?::(\d\d(?:[.,]\d+)?))?\s?([ap]m)?\s?"
+    r"(?:z|utc|gmt|([-+])(\d\d):?(\d\d))?$"
+)
+_TWO_SMALL_NUMBERS = re.compile(
+    r"^(?:[a-z]+,? )?(\d\d?)([-/.])(\d\d?)\2\d\d", re.IGNORECASE | re.MULTILINE
+)
+_ISO = re.compile(r"\d{4}-\d\d-\d\d")
+
+
+def days_of(column: Column, order: str | None) -> Array:
+    """NaN where there is no date. `order` serves where the column does not prove its own."""
+    if column.levels is None:
+        return _days_of_numbers(column.values)
+    days = _days_of_iso(column.levels)
+    if days is None:
+        day_first = (_proven_order(column) or order or MONTH_FIRST) == DAY_FIRST
+        days = np.array([_moment(level.lower(), day_first=day_first) for level in column.levels])
+    of_row: Array = np.append(days, np.nan)[column.values]
+    return of_row
+
+
+def month_text(day: float) -> str:
+    return date.fromordinal(_EPOCH + int(day // 1)).strftime("%B %Y")
+
+
+def _days_of_numbers(values: Array) -> Array:
+    """As 20240131, or else as a spreadsheet counts them."""
+    if not np.any(values >= 1800_01_01):
+        return values + _SPREADSHEET_EPOCH
+    distinct, place = np.unique(np.nan_to_num(values), return_inverse=True)
+    days = [_day(n // 10_000, n // 100 % 100, n % 100) for n in map(int, distinct.tolist())]
+    return np.array(days)[place]
+
+
+def _days_of_iso(levels: Sequence[str]) -> Array | None:
+    """NumPy reads a million of these in a moment."""
+    if not all(map(_ISO.match, levels)):
+        return None
+    try:
+        with warnings.catch_warnings(action="ignore"):  # that it converts an offset to UTC
+            seconds = np.array(levels, dtype="datetime64[s]")
+    except ValueError:
+        return None
+    days: Array = seconds.astype(np.int64) / 86_400
+    return days
+
+
+def _moment(text: str, *, day_first: bool) -> float:
+    time = _TIME.search(text) if ":" in text else None
+    if time is None:
+        return _day_of_text(text, day_first=day_first)
+    hour, minute, second, half, sign, off_hours, off_minutes = time.groups()
+    hours = int(hour) % 12 + 12 * (half == "pm") if half else int(hour)
+    minutes = 60 * hours + int(minute)
+    if sign:
+        minutes -= int(sign + "1") * (60 * int(off_hours) + int(off_minutes))
+    seconds = 60 * minutes + int(float((second or "0").replace(",", ".")))
+    return (_day_of_text(text[: time.start()], day_first=day_first) * 86_400 + seconds) / 86_400
+
+
+@lru_cache(maxsize=50_000)
+def _day_of_text(text: str, *, day_first: bool) -> float:
+    parts = _PART.findall(_WEEKDAY.sub("", text))
+    digits = [part.rstrip("stndrh") for part in parts if part[0].isdigit()]
+    words = [part for part in parts if not part[0].isdigit()]
+    if words:
+        month = _MONTH.match(words[0])
+        has_year = len(digits) == 2 or (digits and (len(digits[0]) == 4 or parts[0] == words[0]))
+        if month is None or len(words) > 1 or not has_year:
+            return np.nan
+        year, *day = digits if len(digits[0]) == 4 else reversed(digits)
+        return _day(_full_year(year), month.lastindex or 0, int(day[0]) if day else 1)
+    if len(digits) not in (2, 3):
+        return np.nan
+    if len(digits[0]) == 4:
+        year, month_text, day_text = (*digits, "1")[:3]
+    elif len(digits) == 2:
+        month_text, year, day_text = (*digits, "1")
+    elif day_first:
+        day_text, month_text, year = digits
+    else:
+        month_text, day_text, year = digits
+    return _day(_full_year(year), int(month_text), int(day_text))
+
+
+def _full_year(digits: str) -> int:
+    if len(digits) > 2:
+        return int(digits)
+    return int(digits) + (2000 if int(digits) < 40 else 1900)
+
+
+def _day(year: int, month: int, day: int) -> float:
+    try:
+        return date(year, month, day).toordinal() - _EPOCH
+    except (ValueError, OverflowError):
+        return np.nan
+
+
+def _small_numbers(column: Column) -> set[tuple[str, str, str]]:
+    """The first two numbers of each date that ends in its year, and the mark between them."""
+    levels = column.levels or ()
+    if column.kind != "date" or not any(
+        map(_TWO_SMALL_NUMBERS.match, levels[:: 1 + len(levels) // 50])
+    ):
+        return set()
+    return set(_TWO_SMALL_NUMBERS.findall("\n".join(levels)))
+
+
+def _proven_order(column: Column) -> str | None:
+    return _order_of(_small_numbers(column))
+
+
+def _order_of(numbers: set[tuple[str, str, str]]) -> str | None:
+    days_first = sum(int(first) > 12 >= int(second) for first, _, second in numbers)
+    days_second = sum(int(second) > 12 >= int(first) for first, _, second in numbers)
+    if days_first or days_second:
+        return DAY_FIRST if days_first >= days_second else MONTH_FIRST
+    # No country puts the month first between points.
+    return DAY_FIRST if numbers and all(mark == "." for _, mark, _ in numbers) else None
+
+
+def settle_order(columns: Sequence[Column], asked: str | None) -> tuple[str | None, list[Finding]]:
+    """The order for the dates that do not prove their own, and a question if nothing settles it."""
+    found = {column: numbers for column in columns if (numbers := _small_numbers(column))}
+    proven = set(map(_order_of, found.values())) - {None}
+    doubtful = [
+        column
+        for column, numbers in found.items()
+        if not _order_of(numbers) and any(int(a) != int(b) for a, _, b in numbers)
+    ]
+    if asked or not doubtful:
+        return asked, []
+    if len(proven) == 1:
+        return proven.pop(), []
+    order = min((DAY_FIRST, MONTH_FIRST), key=lambda order: _unevenness(doubtful[0], order))
+    return order, list(_questions(doubtful, order))
+
+
+def _unevenness(column: Column, order: str) -> float:
+    """Read the wrong way, the first of each month becomes twelve days of January, and a gap."""
+    steps = np.diff(np.unique(days_of(column, order) // 1))
+    steps = steps[~np.isnan(steps)]
+    return round(float(steps.std() / steps.mean()), 1) + 1e-6 * steps.mean() if len(steps) else 0.0
+
+
+def _questions(columns: Sequence[Column], order: str) -> Iterator[Finding]:
+    choices = (
+        Choice("Day first", "dates", (DAY_FIRST,)),
+        Choice("Month first", "dates", (MONTH_FIRST,)),
+    )
+    wording = (
+        "Day and month could be either way round in {}. They were read with the "
+        f"{order.replace('-', ' ')}. Which comes first?"
+    )
+    for column in columns:
+        yield Finding("date-order", wording, listed([column.name]), column.name, choices, OPEN)
