@@ -182,7 +182,9 @@ class Settings(Options):
         "The one that best balances sensitivity and specificity, found without the test rows.",
         applies=lambda s: s.positive is not None)
     confidence: float = option(
-        0.0, "number", "Confidence floor", 'Answer "unsure" when no class is this probable.',
+        0.0, "number", "Confidence floor",
+        'Answer "unsure" when no class is this probable. With two classes the unsure band moves '
+        "with the threshold, and always surrounds it.",
         high=1, applies=_classes)
     folds: int = option(
         0, "whole", "Folds", "Also cross-validate with this many folds; 0 turns this off.",

@@ -13,9 +13,11 @@ from pycore.learners import AllSettings, resolve
 from pycore.model.coefficients import contributions_of_likeliest, is_linear
 from pycore.model.model import Model
 from pycore.model.predict import has_intervals, predict_blocks
+from pycore.model.raw_cells import cells_for_levels
 from pycore.numerals import number, percent
 from pycore.options import Options, as_text, flag_name
 from pycore.outcomes import OUTCOMES
+from pycore.outcomes.unsure import rule_words
 from pycore.plain import Json
 from pycore.recipe.features import CategoryFeature, NumberFeature
 from pycore.recipe.selection import Selection, likely_target, reason_to_leave_out, select
@@ -154,10 +156,21 @@ def case_form(model: Model) -> list[Json]:
     return found
 
 
+def _as_cells(model: Model, case: Mapping[str, str]) -> dict[str, str]:
+    """A level that was picked from a list must not be recoded a second time."""
+    cells, expected = dict(case), model.expected(with_outcome=False)
+    for feature in model.recipe.features:
+        name = feature.name
+        if isinstance(feature, CategoryFeature) and name in case and expected[name].edits.recodes:
+            cells[name] = cells_for_levels(feature, expected[name]).get(case[name], case[name])
+    return cells
+
+
 def case_view(model: Model, case: Mapping[str, str]) -> list[Json]:
     outcome = model.outcome
     has_interval = has_intervals(model)
-    (block,) = predict_blocks(model, case, Reading(), lambda _: None, interval=has_interval)
+    cells = _as_cells(model, case)
+    (block,) = predict_blocks(model, cells, Reading(), lambda _: None, interval=has_interval)
     answer = {name: column[0] for name, column in block.added.items()}
     notes = [blocks.notice(f"{note}.") for note in answer["note"].split("; ") if note]
     if "too extreme" in answer["note"]:
@@ -179,11 +192,9 @@ def case_view(model: Model, case: Mapping[str, str]) -> list[Json]:
                 ],
             }
         )
-        if model.settings.threshold != 0.5 or model.settings.confidence:
-            rules = (
-                f"Threshold {model.settings.threshold:g}; confidence floor "
-                f"{model.settings.confidence:g}."
-            )
+        threshold, floor = model.settings.threshold, model.settings.confidence
+        if threshold != 0.5 or floor:
+            rules = rule_words(outcome.classes, outcome.positive, threshold, floor)
             found.append(blocks.text(rules, "quiet"))
     else:
         found = [blocks.text(f"{outcome.name}: {number(answer['prediction'], 4)}", "answer")]
