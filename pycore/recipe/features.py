@@ -16,6 +16,7 @@ from pycore.settings import Settings
 from pycore.table.categories import match_levels
 from pycore.table.column_reader import Expected
 from pycore.table.columns import NO_LEVEL, Column
+from pycore.table.disclosure import range_around
 
 MOST_LEVELS = 250
 OTHER, MISSING = "(other)", "(missing)"
@@ -65,7 +66,7 @@ class NumberFeature(Feature, tag="number"):
     fill: float
     center: float
     scale: float
-    low: float
+    low: float  # with `high`, a round range, since the least value is somebody's
     high: float
     most_power: int  # a feature with three values has no use for a cube
     unit: str
@@ -89,8 +90,8 @@ class NumberFeature(Feature, tag="number"):
         center, scale = center_and_scale(filled) if settings.scale == "standard" else (0.0, 1.0)
         few = column.few_values
         most_power = 20 if few is None else min(20, max(1, len(few) - 1))
-        low, high = float(present.min()), float(present.max())
-        step = high - low if few is not None and len(few) == 2 else _round_step(present)
+        low, high = range_around(present)
+        step = float(few[1] - few[0]) if few is not None and len(few) == 2 else _round_step(present)
         return cls(
             column.name,
             fill,

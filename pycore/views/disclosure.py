@@ -152,13 +152,22 @@ class Disclosure:
             return None
         return replace(evaluation, table=evaluation.table.with_columns([clipped]))
 
-    def in_steps(self, keys: Array) -> Evaluation:
-        """For a curve over predictions: rows that are near in `keys` share their mean chances.
+    def in_steps(self, event: int | None) -> Evaluation:
+        """For a curve over the chance of a class, or else over confidence: rows that are near in it
+        share their mean chances.
 
         Otherwise a step at one person's risk, which the equation gives, would show their outcome.
         """
         scored = self.evaluation.scored
-        steps = runs_of_rows(keys, MOST_CURVE_STEPS)
+        keys = scored.chances.max(axis=0) if event is None else scored.chances[event]
+        # Rows with different answers stay apart, so that the curve agrees with the scores.
+        answers = np.zeros(len(scored), np.intp)
+        if event == scored.outcome.positive or event is None:
+            sizes = np.bincount(scored.predicted)
+            answers = np.where(is_few(sizes)[scored.predicted], sizes.argmax(), scored.predicted)
+        steps = np.full(len(scored), -1)
+        for rows in (answers == answer for answer in np.unique(answers)):
+            steps[rows] = steps.max() + 1 + runs_of_rows(keys[rows], MOST_CURVE_STEPS)
         means = [np.bincount(steps, chances) / np.bincount(steps) for chances in scored.chances]
         outputs = np.log(np.maximum(means, 1e-300))[:, steps]
         return replace(self.evaluation, scored=replace(scored, outputs=outputs))
@@ -240,7 +249,7 @@ def withheld(title: str, reason: str) -> Json:
 
 def claim(*, with_rows: bool) -> str:
     """What a report says of itself, and what is said beside its download."""
-    rest = f"levels, counts and averages that would describe {_FEW} are pooled or withheld."
+    rest = f"pools or withholds what would show the values of {_FEW}."
     if with_rows:
-        return f"Its charts show each scored row's outcome and prediction. Elsewhere, {rest}"
+        return f"Its charts show each scored row's outcome and prediction. Elsewhere it {rest}"
     return f"It holds no individual's row, and {rest}"

@@ -64,11 +64,7 @@ def _heading(text: str) -> Section:
 def _summary(disclosure: Disclosure) -> Iterator[Section]:
     evaluation = disclosure.evaluation
     run, source = evaluation.run, sources.of_evaluation(evaluation)
-    verdict, *scores = blocks.sourced(results.summary(evaluation), source)
-    # Of two classes, the verdict counts the events.
-    about = About.SCORED_ROWS if run.outcome.positive is None else About.SCORED_CLASSES
-    yield Section(about, [verdict])
-    yield Section(About.SCORED_ROWS, scores, "Scores")
+    yield Section(About.SCORED_ROWS, blocks.sourced(results.summary(evaluation), source), "Scores")
     cautions = blocks.notices(disclosure.notices(run.notices))
     if not evaluation.selection:
         sides = ((run.origin.name, run.notices), (evaluation.table.name, evaluation.notices))
@@ -160,23 +156,34 @@ def _by_class(disclosure: Disclosure) -> list[Json]:
     evaluation = disclosure.evaluation
     outcome, scored = evaluation.run.outcome, evaluation.scored
     *answers, coverage = diagnostics.decision(evaluation)
-    coarse = diagnostics.decision(disclosure.in_steps(scored.chances.max(axis=0)))
+    coarse = diagnostics.decision(disclosure.in_steps(outcome.positive))
     found = [results.class_table(scored.metrics(intervals=False)), *answers]
     found += _redrawn([coverage], coarse)
     events = range(len(outcome.classes)) if outcome.positive is None else [outcome.positive]
     for event in events[:MOST_CLASSES]:
         chosen = {"class": outcome.classes[event]}
-        coarse = diagnostics.curves_of(disclosure.in_steps(scored.chances[event]), chosen)
+        coarse = diagnostics.curves_of(disclosure.in_steps(event), chosen)
         found += _redrawn(diagnostics.curves_of(evaluation, chosen), coarse)
     return found
+
+
+def _all_scores(evaluation: Evaluation) -> list[Json]:
+    parts = evaluation.run.judged.rows.items()
+    few = {sources.rows_phrase(part, rows) for part, rows in parts if rows < LEAST_ROWS}
+    if len(evaluation.rows) < LEAST_ROWS:
+        few.add("Baseline")
+    return [
+        block | {"rows": [row for row in block["rows"] if row[0] not in few]}
+        for block in results.scores_table(evaluation.run)
+    ]
 
 
 def _performance(disclosure: Disclosure) -> Iterator[Section]:
     evaluation = disclosure.evaluation
     run, source = evaluation.run, sources.of_evaluation(evaluation)
     if evaluation.selection:
-        scores = blocks.sourced(results.scores_table(run), sources.of_table(run))
-        yield Section(About.SCORED_ROWS, scores, "All scores")
+        scores = blocks.sourced(_all_scores(evaluation), sources.of_table(run))
+        yield Section(About.TABLE, scores, "All scores")
     if run.outcome.classes:
         found = blocks.sourced(_by_class(disclosure), source)
         yield Section(About.SCORED_CLASSES, found, "Each class's counts and curves")

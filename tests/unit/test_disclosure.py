@@ -180,6 +180,21 @@ def test_a_curve_moves_by_five_rows_or_more():
     assert f"(AUC) is {run.scores['test']['auc']:.3f}" in page
 
 
+@pytest.mark.parametrize("target", ["ill", "stage"])
+def test_a_coarser_curve_still_ends_at_the_true_accuracy(target):
+    frame = clinic()
+    run = fit(frame, target, features=("age", "dose"))
+    floor = dict(figures_in(report(run, frame)))["Coverage and accuracy"]["data"][1]
+    assert floor["y"] == [pytest.approx(run.scores["test"]["accuracy"])]
+
+
+def test_only_parts_of_five_rows_are_scored():
+    frame = clinic(18, gaps=False)
+    page = report(fit(frame, "cost", features=("age",)), frame)
+    assert [name.split()[1] for name in table_in(page, "All scores").index] == ["training"]
+    assert "is off by" not in page
+
+
 def test_a_new_chart_of_single_rows_is_stopped_and_a_smooth_one_is_not():
     table = pycore.read_table(clinic(gaps=False))
     evaluation = finish(Evaluation.of(fit(table, "cost", features=("age", "dose")), table))

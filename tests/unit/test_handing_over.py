@@ -1,6 +1,7 @@
 """What a model and its exports hold of the table, and that the person is told."""
 
 import json
+import re
 
 import pycore
 from tests.helpers import clinic, command
@@ -19,6 +20,17 @@ def test_the_names_listed_are_exactly_those_in_the_files(tmp_path):
         assert {canary for canary in canaries if canary in text} == canaries & listed
     assert "Single Canary" not in listed
     assert {name for names in model.holds.rare.values() for name in names} == canaries & listed
+
+
+def test_no_extreme_value_is_in_a_model_or_a_calculator(tmp_path):
+    frame = planted(0)
+    frame.loc[frame.age.idxmin(), "age"] = 17.93
+    model = pycore.train(frame, "ill", features=["age", "dose"], backend="numpy").refit(frame)
+    model.save(tmp_path / "model.json")
+    model.export(tmp_path / "calculator.html", to="html")
+    for name in ("model.json", "calculator.html"):
+        assert not re.search(r"\b(104\.37|17\.93|73191(\.0)?)\b", (tmp_path / name).read_text())
+    assert "far outside" not in model.predict({"age": 104.37, "dose": 80}).note[0]
 
 
 def test_a_model_of_numbers_says_that_it_holds_no_names():
