@@ -13,6 +13,7 @@ from pycore.evaluation.scores import Scored
 from pycore.outcomes.classes import Classes
 from pycore.outcomes.unsure import cut_points, rule_words
 from pycore.settings import Settings
+from pycore.views.forms import case_view
 from tests.calculator import calculated, needs_node
 from tests.helpers import FEATURES, clinic
 
@@ -81,3 +82,15 @@ def test_coverage_counts_the_answers_that_predict_gives():
     (answered,), (right,) = curves.coverage(scored, np.array([0.7]))
     assert (answered, right) == pytest.approx((is_answered.mean(), is_right[is_answered].mean()))
     assert "unsure from 9.7% to 36.8%" in str(quality.coverage(scored, 0.7))
+
+
+def test_the_case_form_states_the_band_and_takes_a_level_as_listed():
+    frame = clinic()
+    table = pycore.read_table(frame, recode=["site:west=east", "site:east=west"])
+    settings = {"threshold": 0.2, "confidence": 0.7, "backend": "numpy"}
+    model = pycore.train(table, "ill", features=["site"], **settings)
+    answer, bars, rule, *_ = case_view(model._run.model, {"site": "west"})
+    expected = model.predict({"site": "east"})
+    assert answer["text"] == f"ill: {expected.prediction[0]}"
+    assert bars["items"][1]["share"] == expected.p_yes[0]
+    assert "unsure from 9.7% to 36.8%" in rule["text"]
