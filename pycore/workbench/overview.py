@@ -38,9 +38,11 @@ def spans(tables: Iterable[KeptTable]) -> Json:
 def _handing_over(run: Run | FailedRun) -> Json:
     """The page has this ahead of time, since it can save a model when Python has stopped."""
     if isinstance(run, FailedRun):
-        return {"holds": "", "asks": False}
-    holdings = Holdings.of(run)
-    return {"holds": str(holdings), "asks": bool(holdings.rare) and not run.origin.is_sample}
+        return {"holds": "", "caution": None}
+    holdings, caution = Holdings.of(run), None
+    if (holdings.names or holdings.edits) and not run.origin.is_sample:
+        caution = "ask" if holdings.rare else "tell"
+    return {"holds": str(holdings), "caution": caution}
 
 
 def overview(project: Project) -> Json:

@@ -89,9 +89,9 @@ export interface Run {
   score: string;
   /** The key of its model file among the project's parts, unless it failed. */
   model: string | null;
-  /** What its model takes with it of the table, and whether that must be read before it is saved. */
+  /** What its model takes with it of the table, and how that is brought up when it is saved. */
   holds: string;
-  asks: boolean;
+  caution: "ask" | "tell" | null;
   here: boolean;
   own: boolean;
   second: string | null;

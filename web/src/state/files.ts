@@ -125,7 +125,7 @@ export async function openModel(file: File): Promise<void> {
 /** A model that names what few people have says so first. */
 export function askToDownloadModel(): void {
   const run = current.value;
-  if (!run?.asks) return void downloadModel();
+  if (run?.caution !== "ask") return void downloadModel();
   const proceed = {
     label: "Download with these names",
     run: () => (current.value?.id === run.id ? downloadModel() : askToDownloadModel()),
@@ -142,9 +142,10 @@ async function downloadModel(): Promise<void> {
   if (!model) return;
   save("model.json", [model], "application/json");
   downloadedModel = key;
-  const sentences = ["Saved model.json.", current.value?.holds];
+  const sentences = current.value?.caution ? [current.value.holds] : [];
   if (!isDecided) sentences.push(SLIDERS_LEFT_OUT);
-  message.value = { text: sentences.join(" "), isError: false };
+  if (sentences.length)
+    message.value = { text: `Saved model.json. ${sentences.join(" ")}`, isError: false };
 }
 
 // A sample's runs are nobody's own, and its link brings them back.
