@@ -22,7 +22,7 @@ from pycore.work import Work
 
 # With more, a table of a hundred rows would go unrecognised.
 NOISE = 2.0
-_FEWEST_SUMS, _MOST_SUMS = 256, 4_096
+_SUMS = 4_096
 _ONE_IN_A_THOUSAND = 3.1  # standard deviations
 _LEAST_SHARE = 0.05
 
@@ -37,12 +37,11 @@ class Sketch:
     @classmethod
     def of(cls, columns: Sequence[Column]) -> Work[Self]:
         keys, counts = counts_of((yield from portable_keys(columns)))
-        size = min(max(8 * len(keys), _FEWEST_SUMS), _MOST_SUMS)
-        places, signs = _places_and_signs(keys, size)
+        places, signs = _places_and_signs(keys, _SUMS)
         # Seeded by the rows, which the file lacks, so the noise cannot be taken off again. Nor can
         # it be averaged away, since every model of these columns gets the same.
         secret = int.from_bytes(hashlib.sha256(keys.astype("<u8").data).digest(), "little")
-        sums = np.bincount(places, signs, size) + NOISE * Random(secret, "sketch").normal(size)
+        sums = np.bincount(places, signs, _SUMS) + NOISE * Random(secret, "sketch").normal(_SUMS)
         chance = 0.0
         if not tells_rows_apart(columns, counts):
             chance = min(1.0, math.ceil(20 * (share_with_a_twin(counts) + 2 / counts.sum())) / 20)

@@ -3,6 +3,7 @@
 from pycore.evaluation.evaluation import Evaluation
 from pycore.evaluation.warnings import ABOUT_THE_SCORES
 from pycore.model.run import Run
+from pycore.notices import Notice
 from pycore.plain import Json
 from pycore.views import blocks, results, sources
 
@@ -47,10 +48,9 @@ def _about_rows(run: Run) -> str:
     return " ".join([*sentences, "Evaluate scores the test rows, once you have chosen a run."])
 
 
-def advice(run: Run, cautions: list[Json]) -> list[Json]:
-    """A run's cautions, with those on its test scores replaced."""
+def notices(run: Run) -> tuple[Notice, ...]:
+    """Its own, with those on its test scores replaced."""
     if not run.judged.rows["test"]:
-        return cautions
-    spent = {notice.text for notice in run.notices if notice.code in ABOUT_THE_SCORES}
-    kept = [block for block in cautions if block["text"] not in spent]
-    return kept + blocks.notices(run.judged.interim_advice)
+        return run.notices
+    others = (notice for notice in run.notices if notice.code not in ABOUT_THE_SCORES)
+    return (*others, *run.judged.interim_advice)

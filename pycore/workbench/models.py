@@ -78,7 +78,7 @@ def results_of_run(state: State, request: Request) -> Work[Json]:
         if kept.table:
             table = yield from state.project.own_table(request.body["run"])
             own = yield from Evaluation.of_part(run, table, part)
-        summary = interim.summary(run, own, name) + interim.advice(run, cautions(state, run, own))
+        summary = interim.summary(run, own, name) + cautions(state, run, own, interim.notices(run))
     figures = training.figures_of(run, own, name, part)
     return {"leaderboard": leaderboard, "summary": summary, "figures": figures}
 
