@@ -45,8 +45,8 @@ def find_overlap(run: Run, own: Table, other: Table) -> Work[Overlap]:
     selection = selection_of(run.model, own)
     source, target = selection.source, run.outcome.name
     source = source.take(~source[target].gaps) if source[target].missing else source
-    is_learned = np.ones(selection.table.rows, bool)
-    is_learned[selection.split.test] = False
+    is_learned = np.zeros(selection.table.rows, bool)
+    is_learned[np.concatenate([selection.split.train, selection.split.validation])] = True
     names = [*run.model.recipe.names, target]
     # Rows that the run set aside are no part of the split, so then only its own columns line up.
     ours = source if source.rows == selection.table.rows else selection.table

@@ -132,7 +132,7 @@ def _resampling_advice(run: Run) -> str:
 
 def _too_few_to_tell(run: Run, scored: Scored, part: str) -> Notice:
     have = counted(len(scored), f"{part} row")
-    if scored.groups is not None and (groups := independent_rows(scored)) < len(scored):
+    if run.settings.group and (groups := independent_rows(scored)) < len(scored):
         have += f" from {counted(groups, 'group')}"
     if classes := run.outcome.classes:
         rare = int(np.argmin(run.outcome.baseline))
