@@ -31,6 +31,10 @@ def main(shown):
                 raised[notice.code][name] = notice.text
     asked = {name for texts in raised.values() for name in texts}
     print(f"{len(asked)} of {tables} tables raise a question")
+    print_counts(raised, shown)
+
+
+def print_counts(raised, shown):
     for code, texts in sorted(raised.items(), key=lambda entry: -len(entry[1])):
         print(f"{code}: {len(texts)}")
         for name, text in texts.items() if code in shown else ():

@@ -32,7 +32,7 @@ def about_table(selection: Selection, asked: Settings) -> Work[list[Notice]]:
             f"{listed(joint)} together give the outcome away: it can be calculated from them. If "
             "they are its parts, or are not known before it is, this is a leak: leave them out."
         )
-        found.append(warning("leak", text, joint, _leaving_out(joint, selection, asked)))
+        found.append(warning("joint-leak", text, joint, _leaving_out(joint, selection, asked)))
     return [
         *found,
         *_about_subjects(selection),

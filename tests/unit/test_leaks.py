@@ -21,7 +21,7 @@ def rentals(seed=0, rows=600):
 
 
 def leaks(run):
-    return [notice for notice in run.notices if notice.code == "leak"]
+    return [notice for notice in run.notices if notice.code in ("leak", "joint-leak")]
 
 
 @pytest.mark.parametrize(
