@@ -165,9 +165,11 @@ class Settings(Options):
     scale: str = option(
         "standard", "choice", "Scaling", "Whether numbers are brought to mean 0 and spread 1.",
         choices={"standard": "Standardise", "none": "Leave as they are"}, section="Preparation")
-    impute: str = option(
-        "median", "choice", "Fill gaps with", "What stands in for a missing number.",
-        choices={"median": "The median", "mean": "The mean", "zero": "Zero"},
+    impute: str | None = option(
+        None, "choice", "Fill gaps with",
+        "By default multiple imputation where there are p-values, and otherwise the median.",
+        choices={"multiple": "Multiple imputation", "median": "The median", "mean": "The mean",
+                 "zero": "Zero", "drop": "Nothing: drop the row"},
         section="Preparation")
     class_weights: str = option(
         "none", "choice", "Class weights",

@@ -86,7 +86,9 @@ def _fit_rows(selection: Selection, settings: Settings, rows: Array) -> Work[Mod
         share = settings.validation_size / (1 - settings.test_size)
         inner = selection.splitter(rows, may_repeat=True).split(0, share, settings.seed)
         split = Split(*(rows[part] for part in inner))
-    model, _ = yield from Fit(selection, settings, split).run()
+    fit = Fit(selection, settings, split)
+    fit.wants_errors = False
+    model, _ = yield from fit.run()
     return model
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from pycore.errors import Choice, counted, listed
 from pycore.evaluation.leaks import joint_leak, lone_leaks
 from pycore.notices import Notice, warning
+from pycore.recipe.gaps import about_dropped
 from pycore.recipe.selection import Selection
 from pycore.settings import NO_COLUMN, Settings
 from pycore.table.dates import month_text
@@ -21,6 +22,7 @@ def about_table(selection: Selection, asked: Settings) -> Work[list[Notice]]:
     if selection.dropped_rows:
         text = f"Dropped {counted(selection.dropped_rows, 'row')} without an outcome."
         found.append(warning("no-outcome", text))
+    found += about_dropped(selection.incomplete_rows)
     if lone := (yield from lone_leaks(selection)):
         text = (
             f"{listed(lone)} alone gives the outcome away. If it is recorded after the outcome, "
@@ -143,7 +145,11 @@ def _about_time_split(selection: Selection) -> Iterator[Notice]:
             "the earliest, and so are never tested on."
         )
         yield warning("no-time", text, [name])
-    if unused := selection.table.rows - sum(selection.split.counts().values()):
+    if (
+        unused := selection.table.rows
+        - selection.incomplete_rows
+        - sum(selection.split.counts().values())
+    ):
         group = selection.settings.group
         related = f"rows of their '{group}'" if group else "copies"
         text = (

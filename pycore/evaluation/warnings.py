@@ -18,7 +18,9 @@ FEW_HELD_OUT = 5
 _AMPLE_ROWS = 50
 _HEAVY_PENALTY = 1.0
 # The codes of the warnings that a refit, and that a new threshold, must work out again.
-ABOUT_THE_FIT = frozenset({"separation", "not-converged", "collinearity", "too-few"})
+ABOUT_THE_FIT = frozenset(
+    {"separation", "not-converged", "collinearity", "too-few", "telling-blanks"}
+)
 ABOUT_THE_SCORES = frozenset(
     {"no-held-out-rows", "overfitting", "rows-differ", "no-better", "too-few-to-tell"}
     | {"one-row", "overconfident", "few-held-out", "rarely-predicts", "class-weights"}

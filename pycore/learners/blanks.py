@@ -1,84 +1,98 @@
-"""What a category's blank adds to a prediction, once its levels have been imputed.
+"""Blanks that say something themselves, as "no garage" does.
 
-A blank may be an answer in itself, such as "no garage". Its `(missing)` term is 0 in every
-imputation, so it gets its weight afterwards, with the pooled coefficients held as they are.
+The data cannot tell them from gaps that are missing at random, so the coefficients are pooled as
+usual and the person is asked. But pooled weights can then predict badly, and are not used for that.
 """
 
 import numpy as np
 
+from pycore.backends.interface import Problem
 from pycore.backends.numpy.product import multiply
 from pycore.errors import Choice
+from pycore.learners.exact import solve
 from pycore.learners.learner import Examples
 from pycore.notices import Notice
 from pycore.plain import Array
-from pycore.recipe.features import CategoryFeature
+from pycore.recipe.features import CategoryFeature, Feature
 from pycore.recipe.steps import Term
-from pycore.work import Progress, Work
+from pycore.work import Progress, Work, row_spans
 
-_MOST_ROWS, _SWEEPS = 50_000, 10
-_BEYOND_CHANCE = 3  # standard errors
+_BEYOND_CHANCE = 3.5  # standard errors
+_CLEARLY_LESS = 0.96  # of the loss
 
 
-def blank_terms(examples: Examples) -> dict[int, str]:
-    """The `(missing)` terms of the categories that were imputed, each with its column."""
+def blank_terms(examples: Examples) -> dict[int, int]:
+    """For each category that was imputed, its `(missing)` term, which is 0 in every imputation."""
     recipe, found = examples.recipe, {}
-    places = {term: place for place, term in enumerate(recipe.terms)}
     for place in examples.imputations.gaps if examples.imputations else ():
         feature = recipe.features[place]
         if isinstance(feature, CategoryFeature) and feature.has_missing:
-            found[places[Term(feature.term_names[-1], (place,))]] = feature.name
+            found[place] = recipe.terms.index(Term(feature.term_names[-1], (place,)))
     return found
 
 
-def weigh_blanks(
-    examples: Examples, weights: Array, class_weights: Array | None
-) -> Work[tuple[Array, list[Notice]]]:
-    """The weights with those of the blanks, and a question about each that says a lot."""
-    terms, outcome, selection = blank_terms(examples), examples.outcome, examples.selection
-    if not terms or not examples.imputations:
-        return weights, []
-    rows = examples.split.train[examples.imputations.rows]
-    rows = rows[:: len(rows) // _MOST_ROWS + 1]
-    targets = outcome.targets(selection.target.values[rows])
-    counts = np.ones(len(rows)) if class_weights is None else class_weights[targets]
-    outputs, is_blank = np.empty((outcome.outputs, len(rows))), np.empty((len(terms), len(rows)))
-    for span, inputs in examples.recipe.pieces(selection.table, rows):
-        outputs[:, span] = multiply(weights[:-1].T, inputs) + weights[-1][:, None]
-        is_blank[:, span] = inputs[list(terms)]
-        yield Progress("Weighing the blanks", span.stop / len(rows))
-    cases = {
-        term: np.flatnonzero(row) for term, row in zip(terms, is_blank, strict=True) if row.any()
-    }
+def with_blank_weights(examples: Examples, weights: Array) -> Array:
+    """A blank that no fill turns into levels weighs as much as the average level."""
+    weights, filled = weights.copy(), {fill.feature for fill in examples.recipe.fills}
+    for place, term in blank_terms(examples).items():
+        feature = examples.recipe.features[place]
+        if place not in filled and isinstance(feature, CategoryFeature):
+            *shares, blank = feature.shares[1:]
+            weights[term] = np.array(shares) @ weights[term - len(shares) : term] / (1 - blank)
+    return weights
+
+
+def for_predicting(
+    examples: Examples, problem: Problem, pooled: Array
+) -> Work[tuple[Array | None, list[Notice]]]:
+    """Weights that predict clearly better than the pooled ones, if some blanks are telling, and a
+    question about each of those. `problem` has its rows filled as new cases are."""
+    outcome, imputations, targets = examples.outcome, examples.imputations, problem.targets
+    assert imputations
+    counts = np.ones(len(targets))
+    if problem.class_weights is not None:
+        counts = problem.class_weights[targets]
+    outputs = yield from _outputs(problem, pooled)
     gradients = outcome.gradient(outputs, targets) * counts
-    telling = [terms[term] for term, own in cases.items() if _is_telling(gradients[:, own])]
-    # Newton's method, a term at a time, with a penalty worth two rows. Outputs that share a softmax
-    # all move at once, so each goes half the way.
-    penalty = 2 * outcome.hessian(np.zeros((outcome.outputs, 1)))[:, 0]
-    weights, reach = weights.copy(), 1 if outcome.outputs == outcome.equations else 0.5
-    for _ in range(_SWEEPS):
-        for term, own in cases.items():
-            slope = outcome.gradient(outputs[:, own], targets[own]) @ counts[own]
-            curvature = outcome.hessian(outputs[:, own]) @ counts[own]
-            step = reach * (slope + penalty * weights[term]) / (curvature + penalty)
-            step = step if reach == 1 else np.clip(step, -1, 1)
-            weights[term] -= step
-            outputs[:, own] -= step[:, None]
-        yield Progress("Weighing the blanks", 1.0)
-    return weights, list(map(_question, telling))
+    telling = [
+        examples.recipe.features[place]
+        for place, gaps in imputations.gaps.items()
+        if _is_telling(gradients, imputations.rows[gaps])
+    ]
+    if not telling:
+        return None, []
+    direct = (yield from solve(problem, len(targets))).weights
+    loss = outcome.losses((yield from _outputs(problem, direct)), targets) @ counts
+    # A fit to these very rows gains about one row's loss for each weight by chance alone.
+    flattery = 1 + len(direct) * outcome.equations / len(targets)
+    is_better = loss * flattery < _CLEARLY_LESS * (outcome.losses(outputs, targets) @ counts)
+    return direct if is_better else None, list(map(_question, telling))
 
 
-def _is_telling(gradients: Array) -> bool:
-    noise = gradients.std(axis=1) * gradients.shape[1] ** 0.5
-    return gradients.shape[1] >= 10 and bool(
-        np.any(abs(gradients.sum(axis=1)) > _BEYOND_CHANCE * noise)
-    )
+def _outputs(problem: Problem, weights: Array) -> Work[Array]:
+    outputs = np.empty((weights.shape[1], len(problem.targets)))
+    for span in row_spans(len(problem.targets), len(weights)):
+        outputs[:, span] = (multiply(problem.matrix[span], weights[:-1]) + weights[-1]).T
+        yield Progress("Checking the blanks", span.stop / len(problem.targets))
+    return outputs
 
 
-def _question(name: str) -> Notice:
+def _is_telling(gradients: Array, rows: Array) -> bool:
+    """Whether the predictions for these rows err one way, more than the others' do."""
+    if len(rows) < 10:
+        return False
+    own = gradients[:, rows]
+    excess = np.abs(own.mean(axis=1) - gradients.mean(axis=1))
+    noise = np.maximum(own.std(axis=1), gradients.std(axis=1)) / len(rows) ** 0.5
+    return bool(np.any(excess > _BEYOND_CHANCE * noise))
+
+
+def _question(feature: Feature) -> Notice:
+    name, answer = feature.name, "none" if isinstance(feature, CategoryFeature) else "0"
     return Notice(
         "telling-blanks",
         f"Rows where '{name}' is blank differ in their outcome. The blanks were imputed as unknown "
-        "values. If a blank is an answer, such as none, say so: the coefficients depend on it.",
+        f"values. If a blank means {answer}, say so: the coefficients depend on it.",
         (name,),
-        (Choice("A blank means none", "recode", (f"{name}:=none",)),),
+        (Choice(f"A blank means {answer}", "recode", (f"{name}:={answer}",)),),
     )

@@ -76,11 +76,17 @@ class Inference:
 
 @dataclass(frozen=True, eq=False)
 class Linear(Dense, tag="linear"):
-    """`weights` has a row for each term and then the biases, and a column for each output."""
+    """`weights` has a row for each term and then the biases, and a column for each output.
+
+    `imputed_terms` are the `(missing)` levels that imputation left without a coefficient. Where the
+    weights that were `pooled` over imputations predict badly, they are kept apart from `weights`.
+    """
 
     weights: Array
     inference: Inference | None = None
     redundant_terms: tuple[int, ...] = ()
+    imputed_terms: tuple[int, ...] = ()
+    pooled: Array | None = None
 
     @property
     def network(self) -> Network:
@@ -93,6 +99,8 @@ class Linear(Dense, tag="linear"):
     def check(self, terms: int, outcome: Outcome) -> None:
         require(self.weights.shape == (terms + 1, outcome.outputs), "weights")
         require(all(0 <= term < terms for term in self.redundant_terms), "redundant_terms")
+        require(all(0 <= term < terms for term in self.imputed_terms), "imputed_terms")
+        require(self.pooled is None or self.pooled.shape == self.weights.shape, "pooled")
         if self.inference:
             root = self.inference.root
             require(root.ndim == 2 and len(root) == (terms + 1) * outcome.equations, "root")

@@ -8,7 +8,7 @@ import numpy as np
 from pycore.backends import create_backend
 from pycore.backends.interface import Network, Problem
 from pycore.errors import listed
-from pycore.learners.blanks import blank_terms, weigh_blanks
+from pycore.learners.blanks import blank_terms, for_predicting, with_blank_weights
 from pycore.learners.dense import Inference, Linear
 from pycore.learners.exact import Solution, solve
 from pycore.learners.grouped import allow_for_groups
@@ -16,6 +16,7 @@ from pycore.learners.learner import Examples, Fitted, Fitting, Predictor, Traini
 from pycore.learners.pooling import completed, pooled, sums_of_others
 from pycore.learners.problem import problem_of
 from pycore.notices import Notice, warning
+from pycore.recipe.imputation import Imputations
 from pycore.settings import Settings
 from pycore.work import Progress, Work, row_spans
 
@@ -30,32 +31,34 @@ class Solving(Fitting):
         self._sums: dict[int, list[int]] = {}
 
     def run(self) -> Work[Fitted]:
-        recipe, imputations = self.examples.recipe, self.examples.imputations
         problem = yield from problem_of(self.examples, self.network, self.settings)
-        if imputations and not self.settings.l2:
-            self._sums = yield from sums_of_others(problem, recipe, imputations)
-        count = len(imputations.draws) if imputations else 0
-        for number in range(count or 1):
+        if self.examples.imputations:
+            return (yield from self._pooling(problem, self.examples.imputations))
+        solution = yield from self._solve(problem)
+        self._solutions = [solution]
+        predictor = Linear(solution.weights, _inference(solution), tuple(solution.redundant))
+        return Fitted(predictor, Training("exact", l2=solution.l2), tuple(self._about(solution)))
+
+    def _pooling(self, problem: Problem, imputations: Imputations) -> Work[Fitted]:
+        examples, count = self.examples, len(imputations.draws)
+        if not self.settings.l2:
+            self._sums = yield from sums_of_others(problem, examples.recipe, imputations)
+        as_new_cases = problem.matrix[imputations.rows]
+        for number in range(count):
             yield from self._complete(problem, number)
             self._solutions.append((yield from self._solve(problem)))
-        solution = self._solutions[0]
-        if imputations:
-            solution = pooled(self._solutions, recipe, len(problem.targets))
-        weights, questions = yield from weigh_blanks(
-            self.examples, solution.weights, problem.class_weights
-        )
-        blanks, redundant = blank_terms(self.examples), solution.redundant | self._sums
+        solution = pooled(self._solutions, examples.recipe, len(problem.targets))
+        weights = with_blank_weights(examples, solution.weights)
+        problem.matrix[imputations.rows] = as_new_cases
+        problem.matrix[:, list(self._sums)] = 0
+        better, questions = yield from for_predicting(examples, problem, weights)
+        blanks, redundant = tuple(blank_terms(examples).values()), solution.redundant | self._sums
         redundant = {term: why for term, why in redundant.items() if term not in blanks}
-        inference = None
-        if solution.root is not None:
-            inference = Inference(
-                solution.root,
-                solution.residual_deviation,
-                solution.degrees_of_freedom,
-                solution.freedoms,
-            )
+        predictor = Linear(weights, _inference(solution), tuple(redundant), blanks)
+        if better is not None:
+            predictor = replace(predictor, weights=better, pooled=weights)
         return Fitted(
-            Linear(weights, inference, tuple(redundant)),
+            predictor,
             Training("exact", l2=solution.l2, imputations=count),
             (*self._about(replace(solution, redundant=redundant)), *questions),
         )
@@ -141,3 +144,11 @@ class Solving(Fitting):
                 f"inflation up to {solution.inflation[inflated].max():,.0f}). Predictions hold, "
                 "but their separate coefficients are unstable.",
             )
+
+
+def _inference(solution: Solution) -> Inference | None:
+    if solution.root is None:
+        return None
+    return Inference(
+        solution.root, solution.residual_deviation, solution.degrees_of_freedom, solution.freedoms
+    )

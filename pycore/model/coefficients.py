@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -32,6 +33,11 @@ def _contrasts(model: Model) -> Array:
     return model.outcome.contrasts(model.predictor.weights)
 
 
+def predicts_apart(model: Model) -> bool:
+    """Whether it predicts with other weights than its coefficients."""
+    return isinstance(model.predictor, Linear) and model.predictor.pooled is not None
+
+
 def estimates(model: Model) -> Array:
     """A row for the intercept and each term, and a column for each equation."""
     raw = in_table_units(model.recipe, _contrasts(model))
@@ -50,7 +56,10 @@ def coefficients(model: Model) -> list[Json]:
     outcome, inference = model.outcome, model.predictor.inference
     names = [INTERCEPT, *(term.name for term in model.recipe.terms)]
     rows: list[Json] = []
-    for equation, values in enumerate(estimates(model).T):
+    reported = model
+    if model.predictor.pooled is not None:
+        reported = replace(model, predictor=Linear(model.predictor.pooled))
+    for equation, values in enumerate(estimates(reported).T):
         errors = None
         if inference:
             root = np.split(inference.root, outcome.equations)[equation] * outcome.spread
@@ -59,6 +68,8 @@ def coefficients(model: Model) -> list[Json]:
             row: Json = {"term": name, "estimate": float(values[place])}
             if place - 1 in model.predictor.redundant_terms:
                 row["redundant"] = True
+            elif place - 1 in model.predictor.imputed_terms:
+                row["imputed"] = True
             elif inference and errors is not None:
                 freedom = inference.freedom_of(len(rows))
                 if freedom != 0:

@@ -32,6 +32,11 @@ def is_complete(table: Table, names: Sequence[str]) -> Array:
     return complete
 
 
+def count_incomplete(table: Table, features: Sequence[str]) -> int:
+    gappy = [name for name in features if has_gaps(table[name])]
+    return int(np.count_nonzero(~is_complete(table, gappy)))
+
+
 def complete_cases(split: Split, table: Table, features: Sequence[str]) -> Split:
     """Dropping rows after the split leaves the others on the sides that they would be on anyway."""
     gappy = [name for name in features if has_gaps(table[name])]

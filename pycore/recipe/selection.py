@@ -9,6 +9,7 @@ from pycore.errors import Choice, SettingsError, TableError, listed
 from pycore.outcomes import OUTCOMES, Outcome
 from pycore.plain import Array, Json
 from pycore.recipe.copies import find_copies
+from pycore.recipe.gaps import complete_cases, count_incomplete
 from pycore.recipe.relations import Relations, group_numbers, relate, times_of
 from pycore.recipe.split import Split, Splitter, TimeSplitter, stretches_of
 from pycore.settings import Settings
@@ -71,6 +72,13 @@ class Selection:
     @property
     def dropped_rows(self) -> int:
         return self.source.rows - self.table.rows
+
+    @property
+    def incomplete_rows(self) -> int:
+        """How many have an outcome, but are dropped for a gap."""
+        if self.settings.impute != "drop":
+            return 0
+        return count_incomplete(self.table, self.settings.features)
 
     @cached_property
     def copies(self) -> Array | None:
@@ -137,7 +145,7 @@ class Selection:
         settings, subjects = self.settings, self.relations.subjects
         try:
             splitter = self.splitter(slice(None))
-            return splitter.split(settings.test_size, settings.validation_size, settings.seed)
+            split = splitter.split(settings.test_size, settings.validation_size, settings.seed)
         except TableError as error:
             if subjects is None:
                 raise
@@ -146,6 +154,9 @@ class Selection:
                 f"'{subjects.name}' was taken as the group, since {subjects.evidence}. {error}",
                 [*error.choices, unrelated],
             ) from None
+        if settings.impute == "drop":
+            return complete_cases(split, self.table, settings.features)
+        return split
 
     def without_unused_columns(self) -> "Selection":
         """All that a worker elsewhere needs, and nothing of the person's other columns."""

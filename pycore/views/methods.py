@@ -10,6 +10,8 @@ from pycore.model.run import FailedRun, Run
 from pycore.recipe.features import CategoryFeature
 from pycore.settings import Settings
 
+_FILLS = {"median": "the median", "mean": "the mean", "zero": "zero"}
+
 
 def brief(run: Run | FailedRun) -> str:
     settings = run.judged.settings if isinstance(run, Run) else run.settings
@@ -17,7 +19,9 @@ def brief(run: Run | FailedRun) -> str:
     parts += learner_of(settings).details(settings, run.history)
     unusual = {
         "unscaled": settings.scale == "none",
-        f"gaps as {settings.impute}": settings.impute != "median",
+        f"gaps as {settings.impute}": settings.impute in ("mean", "zero"),
+        "multiple imputation": settings.impute == "multiple",
+        "complete cases": settings.impute == "drop",
         f"threshold {settings.threshold:g}": settings.threshold != 0.5,
         f"floor {settings.confidence:g}": settings.confidence > 0,
         f"grouped by {settings.group}": settings.group is not None,
@@ -138,22 +142,45 @@ def _about_preparation(run: Run) -> list[str]:
     settings, features, steps = run.settings, run.model.recipe.features, []
     categories = [feature for feature in features if isinstance(feature, CategoryFeature)]
     if len(categories) < len(features):
-        fill = "zero" if settings.impute == "zero" else f"the {settings.impute}"
-        steps.append(f"missing numbers were replaced by {fill}")
+        if settings.impute in _FILLS:
+            steps.append(f"missing numbers were replaced by {_FILLS[settings.impute]}")
         if settings.scale == "standard":
             steps.append("numbers were standardised")
     if categories:
         steps.append("categories were one-hot encoded against their first level")
     if any(feature.has_other for feature in categories):
         steps.append("rare levels were pooled")
-    if any(feature.has_missing for feature in categories):
+    if any(feature.has_missing for feature in categories) and not run.training.imputations:
         steps.append("missing categories formed a level of their own")
     reading, sentences = run.origin.reading, []
     if reading.missing:
         sentences.append(f"These values were read as missing: {', '.join(reading.missing)}.")
     if reading.recode:
         sentences.append(f"These values were recoded: {', '.join(reading.recode)}.")
-    return [*sentences, f"Using the training rows only, {'; '.join(steps)}."]
+    if steps:
+        sentences.append(f"Using the training rows only, {'; '.join(steps)}.")
+    return [*sentences, *_about_gaps(run)]
+
+
+def _about_gaps(run: Run) -> list[str]:
+    if run.settings.impute == "drop":
+        return [
+            f"Rows with a gap in any feature were dropped, which left {sum(run.rows.values()):,} "
+            "complete cases."
+        ]
+    if run.settings.impute != "multiple":
+        return []
+    fill = "a regression on the other features" if run.model.recipe.fills else "a typical value"
+    if not run.training.imputations:
+        return [f"Gaps were filled by {fill}, found from the training rows."]
+    return [
+        "Gaps in the training rows were taken as missing at random, and "
+        f"{run.training.imputations} imputations were drawn by chained equations from the other "
+        "features and the outcome "
+        "(Bayesian linear regression for numbers, and logistic for categories). The fits were "
+        "pooled by Rubin's rules, with Barnard and Rubin's degrees of freedom.",
+        f"Gaps in the rows that were scored were filled without their outcome, by {fill}.",
+    ]
 
 
 def _about_checks(run: Run) -> list[str]:
@@ -165,10 +192,13 @@ def _about_checks(run: Run) -> list[str]:
             "rows; p-values do not allow for that choice."
         )
     if inference:
-        statistic = "t" if inference.degrees_of_freedom else "Wald"
+        is_t = inference.degrees_of_freedom or inference.freedoms is not None
+        statistic = "t" if is_t else "Wald"
         sentences.append(f"Coefficient intervals and p-values are from {statistic} statistics.")
     if inference and (cluster := cluster_of(run)):
-        sentences.append(f"Standard errors are cluster-robust by {cluster}.")
+        how = " (jackknife, with Bell and McCaffrey's degrees of freedom)"
+        how = "" if inference.freedoms is None else how
+        sentences.append(f"Standard errors are cluster-robust by {cluster}{how}.")
     if settings.positive is not None:
         chosen = (
             ", chosen by Youden's index without the test rows" if settings.tune_threshold else ""

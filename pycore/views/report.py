@@ -9,6 +9,7 @@ from pycore.evaluation.importance import IMPORTANCE_ROWS, partial_dependence
 from pycore.model.coefficients import coefficients, is_linear
 from pycore.plain import Json
 from pycore.recipe.features import CategoryFeature
+from pycore.recipe.gaps import count_incomplete
 from pycore.table.columns import Table
 from pycore.table.disclosure import LEAST_ROWS
 from pycore.views import blocks, diagnostics, equation, methods, results, sources
@@ -29,10 +30,10 @@ def _flow(evaluation: Evaluation, table: Table) -> Json:
     if evaluation.shared_rows:
         steps.append(("Left out: shared with the model's table", evaluation.shared_rows))
     if evaluation.run.settings.impute == "drop":
-        kept = len(evaluation.rows)
+        gappy = evaluation.table.rows - len(evaluation.rows)
         if evaluation.selection:
-            kept = sum(evaluation.run.judged.rows.values())
-        steps.append(("Dropped: a gap in a feature", evaluation.table.rows - kept))
+            gappy = count_incomplete(evaluation.table, evaluation.model.recipe.names)
+        steps.append(("Dropped: a gap in a feature", gappy))
     if evaluation.selection:
         names = {"train": "Training", "validation": "Validation", "test": "Test"}
         steps += [
