@@ -85,9 +85,12 @@ class Masks:
     def masked(self) -> Evaluation:
         true = self.evaluation
         run, table = self._run(true.run), self._table(true.table)
-        selection = true.selection and replace(
-            true.selection, source=table, table=table, settings=run.judged.settings
-        )
+        selection = true.selection
+        if selection:
+            # These are cached, and could not be worked out again without the dates and names.
+            known = {"split": selection.split, "groups": selection.groups}
+            selection = replace(selection, source=table, table=table, settings=run.judged.settings)
+            vars(selection).update(known)
         return replace(
             true,
             run=run,

@@ -63,6 +63,14 @@ def test_no_canary_reaches_a_report(target, seed):
         assert "Characteristics by outcome" in page
 
 
+def test_a_report_on_a_split_in_time_shows_no_day():
+    days = pd.date_range("2020-01-03", periods=120).strftime("%Y-%m-%d")
+    frame = planted(0).assign(day=days)
+    page = report(fit(frame, "cost", features=("age", "site"), time_split="day"), frame)
+    assert not re.search(r"Canary|2020-\d\d-\d\d", page)
+    assert "age" in table_in(page, "Coefficients").index
+
+
 def test_a_refit_hides_what_either_of_its_models_would():
     frame = planted(0)
     model = pycore.train(frame, "ill", features=["site", "age"], backend="numpy").refit(frame)
