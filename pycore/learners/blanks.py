@@ -11,7 +11,7 @@ from pycore.backends.numpy.product import multiply
 from pycore.errors import Choice
 from pycore.learners.exact import solve
 from pycore.learners.learner import Examples
-from pycore.notices import Notice
+from pycore.notices import Notice, warning
 from pycore.plain import Array
 from pycore.recipe.features import CategoryFeature, Feature
 from pycore.recipe.steps import Term
@@ -89,7 +89,7 @@ def _is_telling(gradients: Array, rows: Array) -> bool:
 
 def _question(feature: Feature) -> Notice:
     name, answer = feature.name, "none" if isinstance(feature, CategoryFeature) else "0"
-    return Notice(
+    return warning(
         "telling-blanks",
         f"Rows where '{name}' is blank differ in their outcome. The blanks were imputed as unknown "
         f"values. If a blank means {answer}, say so: the coefficients depend on it.",

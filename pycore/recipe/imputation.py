@@ -182,7 +182,7 @@ class _Chain:
         if isinstance(feature, CategoryFeature):
             values = np.flatnonzero(np.bincount(known))
         elif isinstance(feature, NumberFeature) and feature.most_power == 1:  # it has two values
-            values = np.array([feature.low, feature.high])
+            values = np.unique(known)
         most = min(most, len(known) // 2 - self._first)
         if values is not None:
             most = min(most, max(2, _MOST_LEVEL_COEFFICIENTS // (len(values) - 1) - self._first))

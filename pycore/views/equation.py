@@ -7,11 +7,11 @@ from typing import Any
 
 from pycore.charts import quality
 from pycore.charts.figure import axis, log_axis
-from pycore.model.coefficients import coefficients, inference_of
+from pycore.model.coefficients import coefficients, estimates, inference_of, predicts_apart
 from pycore.model.run import Run
 from pycore.numerals import number, p_value
 from pycore.plain import Json
-from pycore.recipe.features import MISSING, CategoryFeature, NumberFeature
+from pycore.recipe.features import CategoryFeature, NumberFeature
 from pycore.views import blocks
 
 MOST_TERMS_WRITTEN = 40
@@ -27,17 +27,6 @@ def _no_inference(run: Run) -> str:
     elif run.settings.class_weights != "none":
         reason = "is weighted"
     return f"There are no standard errors or p-values, because this fit {reason}."
-
-
-def _without_errors(run: Run, rows: Sequence[Json]) -> list[str]:
-    lacking = {row["term"] for row in rows if "se" not in row and "redundant" not in row}
-    blanks = {term for term in lacking if run.training.imputations and term.endswith(MISSING)}
-    reasons = []
-    if blanks:
-        reasons.append(f"A {MISSING} term is no effect: it adjusts the predictions for a blank.")
-    if lacking - blanks:
-        reasons.append("A term whose effect rests on one group alone has no standard error.")
-    return reasons
 
 
 def _references(run: Run, rows: Sequence[Json]) -> str:
@@ -63,8 +52,10 @@ def _references(run: Run, rows: Sequence[Json]) -> str:
         parts.append(f"Standard errors allow for related rows within each {run.settings.group}.")
     if run.training.imputations:
         parts.append(f"They are pooled over {run.training.imputations} imputations of the gaps.")
-    if inference_of(run.model):
-        parts += _without_errors(run, rows)
+    if predicts_apart(run.model):
+        parts.append("Some blanks say much about the outcome, so the equation was fitted apart.")
+    if inference_of(run.model) and any(not {"se", "redundant"} & row.keys() for row in rows):
+        parts.append("A term whose effect rests on one group alone has no standard error.")
     return " ".join(parts)
 
 
@@ -89,7 +80,7 @@ def _absent(row: Json) -> str:
 
 def coefficient_table(run: Run, rows: Sequence[Json]) -> Json:
     outcome, has_errors = run.outcome, inference_of(run.model) is not None
-    ratio = outcome.ratio or ""
+    ratio, rows = outcome.ratio or "", [row for row in rows if "imputed" not in row]
     columns: dict[str, tuple[str, Callable[[Any], str], bool]] = {
         "Class": ("class", str, outcome.equations > 1),
         "Term": ("term", str, True),
@@ -114,20 +105,17 @@ def coefficient_table(run: Run, rows: Sequence[Json]) -> Json:
     )
 
 
-def equations(run: Run, rows: Sequence[Json]) -> str:
-    outcome, size = run.outcome, len(run.model.recipe.terms) + 1
-    written = []
-    for left, start in zip(outcome.equation_names, range(0, len(rows), size), strict=True):
-        intercept, *terms = rows[start : start + size]
-        digits = 6 if (run.settings.degree or 1) < 4 else 15
-        lines = [f"{left} = {intercept['estimate']:.{digits}g}"]
-        for row, term in zip(terms[:MOST_TERMS_WRITTEN], run.model.recipe.terms, strict=False):
+def equations(run: Run) -> str:
+    """What it predicts with."""
+    written, digits = [], 6 if (run.settings.degree or 1) < 4 else 15
+    for left, weights in zip(run.outcome.equation_names, estimates(run.model).T, strict=True):
+        intercept, *slopes = weights.tolist()
+        lines = [f"{left} = {intercept:.{digits}g}"]
+        for slope, term in zip(slopes[:MOST_TERMS_WRITTEN], run.model.recipe.terms, strict=False):
             name = term.name if term.powers else f"[{term.name}]"
-            lines.append(
-                f"{'−' if row['estimate'] < 0 else '+'} {abs(row['estimate']):.{digits}g} × {name}"
-            )
-        if len(terms) > MOST_TERMS_WRITTEN:
-            lines.append(f"+ {len(terms) - MOST_TERMS_WRITTEN:,} more terms")
+            lines.append(f"{'−' if slope < 0 else '+'} {abs(slope):.{digits}g} × {name}")
+        if len(slopes) > MOST_TERMS_WRITTEN:
+            lines.append(f"+ {len(slopes) - MOST_TERMS_WRITTEN:,} more terms")
         written.append("\n    ".join(lines))
     return "\n".join(written)
 
@@ -136,7 +124,7 @@ def _per_step(run: Run, rows: Sequence[Json]) -> Iterator[tuple[str, float, list
     """Each term's estimate and interval for a usual change, so that their sizes can be compared."""
     recipe = run.model.recipe
     for row, term in zip(rows, cycle([None, *recipe.terms])):
-        if term is None or "redundant" in row:
+        if term is None or "redundant" in row or "imputed" in row:
             continue
         feature, name, step = recipe.features[term.features[0]], term.name, 1.0
         if isinstance(feature, NumberFeature):
@@ -145,8 +133,6 @@ def _per_step(run: Run, rows: Sequence[Json]) -> Iterator[tuple[str, float, list
             # An axis cuts a long label short, and must not cut off the step.
             room = max(LONGEST_LABEL - len(per), 10)
             name = (name if len(name) <= room else name[: room - 1] + "…") + per
-        elif run.training.imputations and name.endswith(MISSING) and "se" not in row:
-            continue
         if run.outcome.equations > 1:
             name += f" ({row['class']})"
         ends = [step * end for end in row["ci"]] if "ci" in row else None
@@ -194,5 +180,5 @@ def coefficient_view(run: Run) -> list[Json]:
     return [
         coefficient_table(run, rows),
         *forest_plots(run, rows),
-        blocks.code(equations(run, rows), "Equation"),
+        blocks.code(equations(run), "Equation"),
     ]
