@@ -38,7 +38,7 @@ def find_subjects(
     suspects: Sequence[Column], others: Sequence[Column], outcome: Column
 ) -> Subjects | None:
     """The likeliest of `suspects`, or the coarsest subjects that hold those whole."""
-    candidates = [_Candidate(column, others, outcome) for column in suspects if _may_name(column)]
+    candidates = [_Candidate(column, others, outcome) for column in _likeliest_places(suspects)]
     worth_a_look = sorted(filter(_Candidate.is_worth_a_look, candidates), key=_Candidate.promise)
     found = [candidate for candidate in worth_a_look[-MOST_COLUMNS:] if candidate.evidence]
     if not found:
@@ -62,6 +62,13 @@ def find_subjects(
     if above is None:
         return subjects
     return above._replace(within=(*above.within, subjects.name, *finer))
+
+
+def _likeliest_places(suspects: Sequence[Column]) -> list[Column]:
+    """Among a thousand counts, a subject's number stands near one end."""
+    columns = list(filter(_may_name, suspects))
+    middle = set(columns[MOST_COLUMNS:-MOST_COLUMNS])
+    return [column for column in columns if column.kind != "number" or column not in middle]
 
 
 def _may_name(column: Column) -> bool:

@@ -4,7 +4,7 @@ import re
 import warnings
 from collections.abc import Iterator, Sequence
 from datetime import date
-from functools import lru_cache
+from functools import cache, lru_cache, partial
 
 import numpy as np
 
@@ -22,7 +22,7 @@ _MONTH = re.compile("|".join(f"({start})" for start in _MONTHS))
 _WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? ")
 _PART = re.compile(r"[0-9]+(?:st|nd|rd|th)?|[a-zä]+")
 _TIME = re.compile(
-    r"(?:^|[ t:,]+)(\d\d?):(\d\d)(?::(\d\d(?:[.,]\d+)?))?\s?([ap]m)?\s?"
+    r"(\d\d?):(\d\d)(?::(\d\d(?:[.,]\d+)?))?\s?([ap]m)?\s?"
     r"(?:z|utc|gmt|([-+])(\d\d):?(\d\d))?$"
 )
 _TWO_SMALL_NUMBERS = re.compile(
@@ -35,12 +35,31 @@ def days_of(column: Column, order: str | None) -> Array:
     """NaN where there is no date. `order` serves where the column does not prove its own."""
     if column.levels is None:
         return _days_of_numbers(column.values)
-    days = _days_of_iso(column.levels)
-    if days is None:
-        day_first = (_proven_order(column) or order or MONTH_FIRST) == DAY_FIRST
-        days = np.array([_moment(level.lower(), day_first=day_first) for level in column.levels])
-    of_row: Array = np.append(days, np.nan)[column.values]
+    of_row: Array = _days_of_levels(_Levels(column.levels), order)[column.values]
     return of_row
+
+
+class _Levels:
+    """Known by identity, since a million labels are slow to hash. Any rows share them."""
+
+    def __init__(self, texts: Sequence[str]) -> None:
+        self.texts = texts
+
+    def __hash__(self) -> int:
+        return id(self.texts)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Levels) and other.texts is self.texts
+
+
+@lru_cache(maxsize=4)
+def _days_of_levels(levels: _Levels, order: str | None) -> Array:
+    """With NaN last, for a gap."""
+    days = _days_of_iso(levels.texts)
+    if days is None:
+        order = _order_of(_small_numbers(levels.texts)) or order
+        days = np.array(list(_moments(levels.texts, day_first=order == DAY_FIRST)))
+    return np.append(days, np.nan)
 
 
 def month_text(day: float) -> str:
@@ -69,22 +88,32 @@ def _days_of_iso(levels: Sequence[str]) -> Array | None:
     return days
 
 
-def _moment(text: str, *, day_first: bool) -> float:
-    time = _TIME.search(text) if ":" in text else None
+def _moments(texts: Sequence[str], *, day_first: bool) -> Iterator[float]:
+    """Days and times of day each repeat, so each is read once."""
+    day_of, seconds_of = cache(partial(_day_of_text, day_first=day_first)), cache(_seconds_of_text)
+    for text in texts:
+        colon = text.find(":")
+        if colon < 0:
+            yield day_of(text)
+        else:
+            hour = max(colon - 2, 0)
+            yield (day_of(text[:hour]) * 86_400 + seconds_of(text[hour:])) / 86_400
+
+
+def _seconds_of_text(text: str) -> float:
+    time = _TIME.search(text.lower())
     if time is None:
-        return _day_of_text(text, day_first=day_first)
+        return np.nan
     hour, minute, second, half, sign, off_hours, off_minutes = time.groups()
     hours = int(hour) % 12 + 12 * (half == "pm") if half else int(hour)
     minutes = 60 * hours + int(minute)
     if sign:
         minutes -= int(sign + "1") * (60 * int(off_hours) + int(off_minutes))
-    seconds = 60 * minutes + int(float((second or "0").replace(",", ".")))
-    return (_day_of_text(text[: time.start()], day_first=day_first) * 86_400 + seconds) / 86_400
+    return 60 * minutes + int(float((second or "0").replace(",", ".")))
 
 
-@lru_cache(maxsize=50_000)
 def _day_of_text(text: str, *, day_first: bool) -> float:
-    parts = _PART.findall(_WEEKDAY.sub("", text))
+    parts = _PART.findall(_WEEKDAY.sub("", text.lower()).removesuffix("t"))
     digits = [part.rstrip("stndrh") for part in parts if part[0].isdigit()]
     words = [part for part in parts if not part[0].isdigit()]
     if words:
@@ -120,18 +149,12 @@ def _day(year: int, month: int, day: int) -> float:
         return np.nan
 
 
-def _small_numbers(column: Column) -> set[tuple[str, str, str]]:
+def _small_numbers(texts: Sequence[str]) -> set[tuple[str, str, str]]:
     """The first two numbers of each date that ends in its year, and the mark between them."""
-    levels = column.levels or ()
-    if column.kind != "date" or not any(
-        map(_TWO_SMALL_NUMBERS.match, levels[:: 1 + len(levels) // 50])
-    ):
+    if not any(map(_TWO_SMALL_NUMBERS.match, texts[:: 1 + len(texts) // 50])):
         return set()
-    return set(_TWO_SMALL_NUMBERS.findall("\n".join(levels)))
-
-
-def _proven_order(column: Column) -> str | None:
-    return _order_of(_small_numbers(column))
+    days = {text.partition(":")[0] for text in texts}
+    return set(_TWO_SMALL_NUMBERS.findall("\n".join(days)))
 
 
 def _order_of(numbers: set[tuple[str, str, str]]) -> str | None:
@@ -145,7 +168,7 @@ def _order_of(numbers: set[tuple[str, str, str]]) -> str | None:
 
 def settle_order(columns: Sequence[Column], asked: str | None) -> tuple[str | None, list[Finding]]:
     """The order for the dates that do not prove their own, and a question if nothing settles it."""
-    found = {column: numbers for column in columns if (numbers := _small_numbers(column))}
+    found = {c: _small_numbers(c.levels) for c in columns if c.kind == "date" and c.levels}
     proven = set(map(_order_of, found.values())) - {None}
     doubtful = [
         column
