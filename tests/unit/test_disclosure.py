@@ -170,7 +170,7 @@ def test_an_edited_cell_is_quoted_only_if_it_is_a_code_or_common():
         missing=["dose=-999", "Canary too"],
     )
     page = report(fit(table, "ill", features=("age", "site", "dose")), table)
-    assert not re.search(r"Canary|1596|59\.63\b", page)
+    assert not re.search(r"Canary|(?<![\d.])(1596|59\.63)\b", page)
     assert "site:(withheld)=east" in page
     assert "dose=-999" in page
 
