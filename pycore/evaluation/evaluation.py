@@ -181,8 +181,14 @@ def _without_shared_rows(
     run: Run, own: Table, known: Table
 ) -> Work[tuple[Table, str, list[Notice]]]:
     found, name = (yield from find_overlap(run, own, known)), run.origin.name
+    can_be_scored = np.ones(known.rows, bool)
+    if run.settings.impute == "drop":
+        can_be_scored = np.isin(np.arange(known.rows), _complete_rows(run.model, known))
+        found = replace(
+            found, same_group=found.same_group & can_be_scored, tested=found.tested & can_be_scored
+        )
     learned, related, tested = (int(rows.sum()) for rows in found.masks)
-    new = known.rows - learned - related - tested
+    new = int(can_be_scored.sum()) - learned - related - tested
     parts = []
     if learned:
         parts.append(f"{counted(learned, 'row')} that the model learned from in {name}")

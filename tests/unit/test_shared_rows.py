@@ -163,3 +163,11 @@ def test_its_own_table_at_hand_leaves_the_shared_rows_out(tmp_path):
         assert pycore.load(path).evaluate(LESS_ONE, trained_on=NOISE).value["auc"] == honest
     model.report(LESS_ONE, tmp_path / "report.html")
     assert "table</td><td>95</td>" in (tmp_path / "report.html").read_text()
+
+
+def test_rows_dropped_for_a_gap_are_not_counted_as_test_rows():
+    own = clinic(300)[[*FEATURES, "cost"]]
+    run = fit(own, "cost", impute="drop")
+    found, tested = scored(run, own[::-1], own), run.rows["test"]
+    assert (found.known_as, len(found.rows)) == (TESTED, tested)
+    assert any(f"{tested} of the {tested} rows" in notice.text for notice in found.notices)
