@@ -103,7 +103,7 @@ def _remarks(
         yield from _unseen(feature, column.as_category())
         remedy = "treated as its own level" if feature.has_missing else "used the average level"
         if place in from_others:
-            remedy += ", with the chance of each level from the other features"
+            remedy = "filled from the other features"
         for row in np.flatnonzero(column.gaps).tolist():
             cell = cells[row] if cells and column.levels is None else ""
             yield row, f"{feature.name} {_why_missing(cell)}, {remedy}"

@@ -122,12 +122,13 @@ class LevelDraws:
         """Newton's method. A gain is the step's squared length in standard errors."""
         loss, gradient = yield from self._measure(self._weights, design, done)
         root, last_gain = self._root, 16.0 * len(gradient)
+        near = 1 + len(gradient) / 20  # then one more step leaves far less than the draw adds
         for _ in range(30):
-            if root is None or np.sum((gradient @ root) ** 2) > max(last_gain / 4, 1):
+            if root is None or np.sum((gradient @ root) ** 2) > max(last_gain / 2, near):
                 root = self._root = yield from self._curvature_root(design, done)
             last_gain = float(np.sum((gradient @ root) ** 2))
             step = (root @ (gradient @ root)).reshape(self._weights.shape)
-            if last_gain < 1:
+            if last_gain < near:
                 self._weights = self._weights - step
                 break
             for halvings in range(20):

@@ -27,7 +27,7 @@ from pycore.work import Progress, Work, row_spans
 
 FEWEST_PREDICTORS, MOST_PREDICTORS = 25, 200  # in terms; the wider and gappier a table, the fewer
 MOST_LEVELS_FILLED = 20  # in new cases. With more, the weight of (missing) stands for them all
-_MOST_LEVEL_COEFFICIENTS = 400
+_MOST_LEVEL_COEFFICIENTS = 200
 
 
 class Plan(NamedTuple):
@@ -36,11 +36,12 @@ class Plan(NamedTuple):
     apart: int  # sweeps between those that are kept
 
 
-def plan_for(rows: int, terms: int, *, wants_errors: bool) -> Plan:
+def plan_for(work: float, *, wants_errors: bool) -> Plan:
     """Fewer imputations cost power, but not validity: the degrees of freedom allow for them."""
-    work = rows * (terms + 10) ** 2
-    if work > 1e8 or not wants_errors:
-        return Plan(5, 4, 2 if wants_errors else 1)
+    if not wants_errors:
+        return Plan(3, 2, 1)
+    if work > 1e8:
+        return Plan(5, 4, 2)
     return Plan(10, 6, 2) if work > 2e7 else Plan(20, 10, 2)
 
 
@@ -77,7 +78,8 @@ def impute(
         groups = np.unique(selection.groups[rows], return_inverse=True)[1]
     chain = _Chain(recipe, sources, _evidence(outcome, selection, rows))
     yield from chain.start(gaps, groups, Random(selection.settings.seed, "imputation"))
-    plan = plan_for(len(rows), len(recipe.terms), wants_errors=wants_errors)
+    work = len(rows) * ((len(recipe.terms) + 10) ** 2 + chain.level_work)
+    plan = plan_for(work, wants_errors=wants_errors)
     if len(gaps) == 1:  # its equation depends on no earlier draw
         plan = Plan(plan.imputations, 1, 1)
     sweeps = plan.warm_up + plan.imputations * plan.apart
@@ -185,7 +187,7 @@ class _Chain:
             values = np.unique(known)
         most = min(most, len(known) // 2 - self._first)
         if values is not None:
-            most = min(most, max(2, _MOST_LEVEL_COEFFICIENTS // (len(values) - 1) - self._first))
+            most = min(most, max(4, _MOST_LEVEL_COEFFICIENTS // (len(values) - 1) - self._first))
         predictors = self._likest(place, likeness[self._own[place]].sum(axis=0), most)
         columns = np.concatenate([np.arange(self._first), *(self._own[p] for p in predictors)])
         draws: NumberDraws | LevelDraws = NumberDraws(related, random)
@@ -203,6 +205,14 @@ class _Chain:
                 chosen.append(other)
                 most -= len(self._own[other])
         return sorted(chosen)
+
+    @property
+    def level_work(self) -> float:
+        """What the categories' equations cost for each row, beside a fit's terms squared."""
+        sizes = (
+            len(e.columns) * (len(e.values) - 1) for e in self._equations if e.values is not None
+        )
+        return sum(size**2 for size in sizes) / 4
 
     def sweep(self, done: float) -> Work[dict[int, Array]]:
         drawn = {}

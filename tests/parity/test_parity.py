@@ -124,10 +124,23 @@ def test_the_pages_gradient_is_tensorflows(page, model):
 @pytest.mark.parametrize("model", ["logistic", "softmax", "linear", "polynomial"])
 def test_the_pages_exact_fit_is_tensorflows_optimum(page, model):
     target, shape = MODELS[model]
-    ours = train_in_page(page, target, shape)
+    ours = train_in_page(page, target, shape | {"impute": "median"})
     assert ours.training.ending == "exact"
     gradient = _tensorflows_gradient(page, ours, ours.model.predictor.parameters)
     assert np.abs(gradient).max() < TOLERANCE
+
+
+@pytest.mark.parametrize("model", ["logistic", "polynomial"])
+def test_the_page_draws_the_same_imputations(page, model):
+    target, shape = MODELS[model]
+    ours = train_in_page(page, target, shape)
+    theirs = fit(page.table, target, features=FEATURES, **shape)
+    assert ours.settings == theirs.settings
+    assert ours.training.imputations == 20
+    found, expected = (pycore.Model(run).coefficients for run in (ours, theirs))
+    pd.testing.assert_frame_equal(found, expected, rtol=TOLERANCE)
+    expected = pycore.Model(theirs).predict(page.table).select_dtypes("number")
+    np.testing.assert_allclose(predict_in_page(page), expected, rtol=0, atol=TOLERANCE)
 
 
 def test_the_check_can_fail(page, monkeypatch):
