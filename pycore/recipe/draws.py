@@ -91,6 +91,43 @@ class NumberDraws:
         return drawn
 
 
+class SkewedDraws:
+    """For a skewed number, which no straight line fits in all rows at once.
+
+    Each row that has a value counts by its odds of having had a gap, so the line is the one that
+    suits the gaps. That gets means and covariances right, which is all that least squares needs,
+    but does a logistic fit no good. The coefficients vary as in a wild bootstrap.
+    """
+
+    def __init__(self, is_gap: Array, size: int, related: Related | None, random: Random) -> None:
+        self._related, self._random = related, random
+        self._gaps = LevelDraws(np.sort(is_gap).astype(np.intp), size, None, random)
+        self._variance = 1.0
+
+    def draw(self, known: Array, wanted: Array, done: float) -> Work[Array]:
+        """`known` is the design and then the number, in the rows that have one."""
+        random, design, (rows, size) = self._random, known[:, :-1], known[:, :-1].shape
+        logits = yield from self._gaps.logits(np.vstack([design, wanted]), done)
+        odds = np.exp(logits[0, :rows] - logits[0, :rows].max())
+        odds = np.minimum(odds / odds.mean(), rows**0.5)  # so that no row decides alone
+        odds /= odds.mean()
+        gram = multiply(known.T * odds, known)
+        root = _root(gram[:-1, :-1] + ridge(size, rows, self._variance))
+        fitted = root @ (gram[-1, :-1] @ root)
+        errors = known[:, -1] - design @ fitted
+        freedom = max(round(rows / float((odds**2).mean())) - size, 3)
+        widening = 1 + size / freedom  # residuals are smaller than errors
+        self._variance = max(float((odds * errors**2).mean()) * widening, 1e-12)
+        pull, noise = (odds * errors * random.normal(rows)) @ design, random.normal(len(wanted))
+        if self._related:
+            pull += self._related.gradient_noise(design, (odds * errors)[None], random)[0]
+            of_groups = random.normal(len(self._related))
+            noise = self._related.sharing(noise, of_groups, errors[None], random)
+        deviation = (self._variance * freedom / _chi_squared(freedom, random)) ** 0.5
+        drawn: Array = wanted @ (fitted + widening * root @ (pull @ root)) + deviation * noise
+        return drawn
+
+
 class LevelDraws:
     """Multinomial logistic regression, with the normal approximation to its posterior. Each fit
     starts from the last, and keeps its curvature for as long as that serves."""
@@ -117,6 +154,11 @@ class LevelDraws:
         chances = _chances(self._weights + (root @ shift).reshape(self._weights.shape), wanted)
         levels: Array = (places > np.cumsum(chances[:-1], axis=0)).sum(axis=0)
         return levels
+
+    def logits(self, design: Array, done: float) -> Work[Array]:
+        """Of each later level against the first, as fitted to the rows that have one."""
+        yield from self._fit(design, done)
+        return multiply(self._weights, design.T)
 
     def _fit(self, design: Array, done: float) -> Work[Array]:
         """Newton's method. A gain is the step's squared length in standard errors."""

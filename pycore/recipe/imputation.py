@@ -7,17 +7,18 @@ feature's source, so that the recipe's steps follow from it.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from pycore import limits
+from pycore.backends.interface import SQUARED_ERROR
 from pycore.backends.numpy.product import multiply
 from pycore.distributions import center_and_scale
 from pycore.outcomes import Outcome
 from pycore.plain import Array
 from pycore.randomness import Random
-from pycore.recipe.draws import STAGE, LevelDraws, NumberDraws, Related, ridge
+from pycore.recipe.draws import STAGE, LevelDraws, NumberDraws, Related, SkewedDraws, ridge
 from pycore.recipe.features import CategoryFeature, Feature, NumberFeature
 from pycore.recipe.fills import Fill
 from pycore.recipe.recipe import Recipe
@@ -28,6 +29,9 @@ from pycore.work import Progress, Work, row_spans
 FEWEST_PREDICTORS, MOST_PREDICTORS = 25, 200  # in terms; the wider and gappier a table, the fewer
 MOST_LEVELS_FILLED = 20  # in new cases. With more, the weight of (missing) stands for them all
 _MOST_LEVEL_COEFFICIENTS = 200
+_ROWS_TO_WEIGH = 200
+
+Draws: TypeAlias = NumberDraws | SkewedDraws | LevelDraws
 
 
 class Plan(NamedTuple):
@@ -76,7 +80,7 @@ def impute(
     groups = None
     if selection.groups is not None:
         groups = np.unique(selection.groups[rows], return_inverse=True)[1]
-    chain = _Chain(recipe, sources, _evidence(outcome, selection, rows))
+    chain = _Chain(recipe, sources, _evidence(outcome, selection, rows), outcome.loss)
     yield from chain.start(gaps, groups, Random(selection.settings.seed, "imputation"))
     work = len(rows) * ((len(recipe.terms) + 10) ** 2 + chain.level_work)
     plan = plan_for(work, wants_errors=wants_errors)
@@ -111,6 +115,11 @@ def _evidence(outcome: Outcome, selection: Selection, rows: Array) -> Array:
     return np.array([_standardised(row) for row in gradient[-outcome.equations :]])
 
 
+def _is_skewed(values: Array) -> bool:
+    """Clearly, and in rows enough to spare some precision for it."""
+    return len(values) >= _ROWS_TO_WEIGH and abs(float((_standardised(values) ** 3).mean())) > 0.5
+
+
 def _standardised(values: Array) -> Array:
     center, scale = center_and_scale(values)
     return (values - center) / scale
@@ -125,7 +134,7 @@ class _Equation:
     known: Array
     predictors: list[int]
     columns: Array
-    draws: NumberDraws | LevelDraws
+    draws: Draws
     values: Array | None
 
 
@@ -133,7 +142,10 @@ class _Chain:
     """`design` has a row for each case: a one, the outcome, then every feature's own terms as last
     drawn. Its Gram matrix is kept up to date, so a number's draw costs only its gaps."""
 
-    def __init__(self, recipe: Recipe, sources: Sequence[Array], evidence: Array) -> None:
+    def __init__(
+        self, recipe: Recipe, sources: Sequence[Array], evidence: Array, loss: str
+    ) -> None:
+        self._is_least_squares = loss == SQUARED_ERROR
         self._recipe, self._sources, self._first = recipe, sources, 1 + len(evidence)
         width = self._first + recipe.spans[-1].stop
         limits.IMPUTED_TERMS.check(recipe.spans[-1].stop, "Multiple imputation would have")
@@ -190,9 +202,11 @@ class _Chain:
             most = min(most, max(4, _MOST_LEVEL_COEFFICIENTS // (len(values) - 1) - self._first))
         predictors = self._likest(place, likeness[self._own[place]].sum(axis=0), most)
         columns = np.concatenate([np.arange(self._first), *(self._own[p] for p in predictors)])
-        draws: NumberDraws | LevelDraws = NumberDraws(related, random)
+        draws: Draws = NumberDraws(related, random)
         if values is not None:
             draws = LevelDraws(np.searchsorted(values, known), len(columns), related, random)
+        elif self._is_least_squares and _is_skewed(known):
+            draws = SkewedDraws(is_gap, len(columns), related, random)
         gaps, others = np.flatnonzero(is_gap), np.flatnonzero(~is_gap)
         return _Equation(place, gaps, others, predictors, columns, draws, values)
 
@@ -234,6 +248,10 @@ class _Chain:
         assert isinstance(feature, NumberFeature)
         columns = np.append(columns, self._own[equation.place])
         rows = rows[:, columns]
+        if isinstance(equation.draws, SkewedDraws):
+            known = yield from self._known(equation, columns, done)
+            values = yield from equation.draws.draw(known, rows[:, :-1], done)
+            return feature.center + feature.scale * values
         gram = self.gram[np.ix_(columns, columns)] - multiply(rows.T, rows)
         others = (yield from self._known(equation, columns, done)) if self._is_grouped else None
         return feature.center + feature.scale * equation.draws.draw(gram, rows[:, :-1], others)

@@ -300,7 +300,7 @@ for target in ("ill", "stage", "cost"):
     for kind in ("html", "onnx", "python"):
         loaded.export(f"export.{kind}", to=kind)
 # For a number, one Newton step is the whole least-squares fit.
-exact = pycore.train(frame, "cost", features=model.features)
+exact = pycore.train(frame, "cost", features=model.features, impute="median")
 numpy.testing.assert_allclose(loaded.predict(frame).prediction, exact.predict(frame).prediction)
 line = "-m pycore train clinic.csv --target cost --model toy --stride 0.5 --out half.json"
 subprocess.run([sys.executable, *line.split()], check=True)

@@ -45,11 +45,20 @@ def confounded(random, rows, *, levels, classes, groups=0):
 @pytest.mark.parametrize("levels", [False, True])
 def test_a_gappy_confounder_makes_no_false_effect(levels, classes):
     random = np.random.default_rng(1)
-    tables = [confounded(random, 300, levels=levels, classes=classes) for _ in range(60)]
+    tables = [confounded(random, 300, levels=levels, classes=classes) for _ in range(150)]
     found = pd.DataFrame(terms(table, seed=n)["treated"] for n, table in enumerate(tables))
     assert np.mean(found.p < 0.05) < 0.07
     assert abs(found.estimate.mean()) < 0.4 * found.se.mean()
     assert 0.8 < found.estimate.std() / found.se.mean() < 1.2
+
+
+def test_a_skewed_confounder_makes_no_false_effect_in_a_long_table():
+    random = np.random.default_rng(5)
+    income = random.lognormal(0, 0.7, 40_000)
+    treated = (1.5 * income + random.normal(0, 1.7, 40_000) > 2).astype(float)
+    y = 2 * income + random.normal(size=40_000)
+    income[random.random(40_000) < 0.15 + 0.4 * treated] = np.nan
+    assert terms({"treated": treated, "income": income, "y": y})["treated"]["p"] > 0.05
 
 
 def test_a_whole_groups_gap_counts_as_one():

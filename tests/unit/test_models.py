@@ -99,7 +99,7 @@ def test_other_files_are_refused(text, cause):
         storage.from_text(text)
 
 
-@pytest.mark.parametrize("name", ["momentum", "activation", "impute", "confidence", "repeats"])
+@pytest.mark.parametrize("name", ["momentum", "activation", "scale", "confidence", "repeats"])
 def test_a_setting_that_a_file_lacks_takes_its_default(name):
     text = storage.to_text(RUN)
     document = json.loads(text)

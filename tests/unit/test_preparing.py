@@ -5,6 +5,7 @@ from sklearn.preprocessing import PolynomialFeatures
 
 import pycore
 from pycore.learners import AllSettings
+from pycore.model import serial
 from pycore.model.coefficients import coefficients
 from pycore.randomness import Random
 from pycore.recipe.selection import select
@@ -53,10 +54,8 @@ def test_test_rows_steer_nothing(settings):
     changed.loc[test, "site"] = "elsewhere"
     ours, theirs = (fit(f, "ill", features=FEATURES, **settings) for f in (frame, changed))
     assert list(ours.model.predictor.parameters) == list(theirs.model.predictor.parameters)
-    assert (ours.model.recipe, ours.suggested_threshold) == (
-        theirs.model.recipe,
-        theirs.suggested_threshold,
-    )
+    assert serial.dumps(ours.model.recipe) == serial.dumps(theirs.model.recipe)
+    assert ours.suggested_threshold == theirs.suggested_threshold
     assert [name for name in ours.scores if ours.scores[name] != theirs.scores[name]] == ["test"]
 
 

@@ -34,9 +34,9 @@ def _units(frame):
 
 def test_cross_validation_is_that_of_a_scikit_learn_pipeline():
     frame = clinic()
-    found = fit(frame, "ill", features=NUMBERS, folds=4, repeats=2, **ALL_ROWS).scores[
-        "cross_validation"
-    ]
+    found = fit(
+        frame, "ill", features=NUMBERS, impute="median", folds=4, repeats=2, **ALL_ROWS
+    ).scores["cross_validation"]
     splits = [
         s
         for r in range(2)
@@ -51,7 +51,7 @@ def test_cross_validation_is_that_of_a_scikit_learn_pipeline():
 
 def test_optimism_correction_is_harrells():
     frame = clinic(120)
-    found = fit(frame, "ill", features=NUMBERS, bootstrap=15, **ALL_ROWS).scores[
+    found = fit(frame, "ill", features=NUMBERS, impute="median", bootstrap=15, **ALL_ROWS).scores[
         "optimism_corrected"
     ]
 
@@ -213,7 +213,7 @@ def test_a_frozen_model_on_a_second_survey():
     for frame in (first, second):
         frame["FamilyHistory"] = frame.FamilyHistory.map({"no": 0, "yes": 1})
     names = list(first.columns.drop("Outcome"))
-    model = pycore.train(first, "Outcome", folds=10, **ALL_ROWS)
+    model = pycore.train(first, "Outcome", impute="median", folds=10, **ALL_ROWS)
     assert model.scores.auc["cross_validation"] == pytest.approx(0.928, abs=0.005)
     chances = _pipeline().fit(first[names], first.Outcome).predict_proba(second[names])[:, 1]
     with pytest.warns(UserWarning, match="had a gap|apart from"):
