@@ -24,10 +24,9 @@ from tests.simulations import fitted, terms
 FRAME = clinic()
 
 
-def confounded(random, rows, *, levels, classes, groups=0):
+def confounded(random, rows, *, levels, classes):
     """`treated` has no effect. About 35% of `severity` is missing, more with a high outcome."""
-    of_row = np.arange(rows) % (groups or rows)
-    severity, luck, chance = random.normal(size=(3, groups or rows))[:, of_row]
+    severity, luck, _ = random.normal(size=(3, rows))
     level = np.digitize(severity, (-0.5, 0.5))
     severity = 1.2 * (level - 1) if levels else severity
     treated = (1.5 * severity + 1.7 * luck > 0).astype(float)
@@ -35,10 +34,8 @@ def confounded(random, rows, *, levels, classes, groups=0):
     if classes:
         y = (1.4 * severity + random.logistic(size=rows) > 0).astype(int)
     is_gap = random.random(rows) < special.expit(stats.zscore(y) + 0.6 * treated - 1.1)
-    if groups:
-        is_gap = chance > 0.4
     seen = np.where(is_gap, -1, level) if levels else np.where(is_gap, np.nan, severity)
-    return {"treated": treated, "severity": seen, "y": y} | ({"group": of_row} if groups else {})
+    return {"treated": treated, "severity": seen, "y": y}
 
 
 @pytest.mark.parametrize("classes", [False, True])
@@ -61,11 +58,16 @@ def test_a_skewed_confounder_makes_no_false_effect_in_a_long_table():
     assert terms({"treated": treated, "income": income, "y": y})["treated"]["p"] > 0.05
 
 
-def test_a_whole_groups_gap_counts_as_one():
-    random = np.random.default_rng(2)
-    tables = [confounded(random, 450, levels=False, classes=False, groups=30) for _ in range(25)]
-    found = pd.DataFrame(terms(table, seed=n)["treated"] for n, table in enumerate(tables))
-    assert np.mean(found.p < 0.05) < 0.07
+@pytest.mark.parametrize("levels", [False, True])
+def test_copying_each_row_within_its_group_adds_no_certainty(levels):
+    once = confounded(np.random.default_rng(2), 300, levels=levels, classes=False)
+    copied = {name: np.repeat(values, 10) for name, values in once.items()}
+    copied["group"] = np.repeat(np.arange(300), 10)
+    alone, grouped = (
+        np.mean([terms(table, seed=n)["treated"]["se"] for n in range(2)])
+        for table in (once, copied)
+    )
+    assert 0.92 < grouped / alone < 1.25
 
 
 def test_the_default_finds_no_effect_where_the_median_does():
