@@ -16,7 +16,7 @@ def test_two_clicks_to_a_model_and_on_to_a_prediction(lab, tmp_path):
     lab.button(re.compile("^Diabetes")).click()
     lab.train()
     assert (lab.state, lab.rows) == ("done", "4788")
-    assert "Always answering 'No' is right 83.2%" in lab.text
+    assert "Always answering 'No' is right 83.3%" in lab.text
     assert [trace["name"] for trace in lab.chart("Loss")][:3] == [
         "Training",
         "Validation",
@@ -24,6 +24,8 @@ def test_two_clicks_to_a_model_and_on_to_a_prediction(lab, tmp_path):
     ]
     model = pycore.load(lab.download("Download model", tmp_path))
     assert model.settings["backend"] == ("tensorflow" if "token" in lab.url else "numpy")
+    assert f"{model.scores.auc['validation']:.3f}" in lab.text
+    lab.go("Evaluate")
     assert f"{model.evaluate().value['auc']:.3f}" in lab.text
     lab.go("Predict")
     case = {"HbA1c": 7.5, "Sex": "Male"} | dict.fromkeys(

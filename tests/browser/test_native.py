@@ -68,7 +68,7 @@ def test_two_tabs_are_kept_apart(new_lab, native):
     second.train()
     first.go("Evaluate")
     assert "On 20 test rows" in first.text
-    assert "On 69 test rows" in second.text
+    assert "On 51 validation rows" in second.text
 
 
 def test_switching_engines_and_checking_against_tensorflow(new_lab, native):
