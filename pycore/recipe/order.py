@@ -19,7 +19,9 @@ FEWEST_ROWS, FEWEST_DATES = 30, 8
 STRETCHES, STRETCH_ROWS, MOST_COLUMNS = 40, 100, 40
 PERIODS = 8
 BEYOND_CHANCE = 3.5  # standard errors, for each of several looks
-GENERATION = 20 * 365
+YEAR = 365.25
+GENERATION = 20 * YEAR
+EARLIEST_YEAR, LATEST_YEAR = 1500, 2100
 
 
 class Order(NamedTuple):
@@ -37,9 +39,14 @@ def find_order(
     numbers = [column for column in columns if column.kind == "number"][:MOST_COLUMNS]
     found = []
     for column in columns:
-        if column.kind != "date" or is_named_birth(column.name):
+        if is_named_birth(column.name):
             continue
-        days = days_of(column, date_order)
+        if column.kind == "date":
+            days = days_of(column, date_order)
+        elif subjects is None and is_run_of_years(column):
+            days = (column.values - 1970) * YEAR
+        else:
+            continue
         rows = np.flatnonzero(~np.isnan(days))
         if len(rows) < max(FEWEST_ROWS, 0.9 * len(days)):
             continue
@@ -55,6 +62,26 @@ def find_order(
     return min(found)[-1] if found else None
 
 
+def is_run_of_years(column: Column) -> bool:
+    """Evenly spaced, with as many rows for each but the first and last, as only a series has.
+
+    The years in which some houses were built are not so.
+    """
+    values = column.values
+    if column.kind != "number" or not EARLIEST_YEAR <= values[0] <= LATEST_YEAR:
+        return False
+    years, counts = np.unique(values, return_counts=True)
+    if len(years) < FEWEST_DATES or not EARLIEST_YEAR <= years[0] < years[-1] <= LATEST_YEAR:
+        return False
+    steps = np.diff(years)
+    return bool(steps.max() < 1.2 * steps.min() and _are_level(counts))
+
+
+def _are_level(counts: Array) -> bool:
+    """A series may start and end part of the way through a period."""
+    return bool(np.all(counts[1:-1] == counts.max()))
+
+
 def _run_side_by_side(days: Array, subjects: Array) -> bool:
     """Whether a subject's rows usually span much of the time that the table does."""
     subject = np.unique(subjects, return_inverse=True)[1]
@@ -66,10 +93,11 @@ def _order_by(
     name: str, days: Array, rows: Array, numbers: Sequence[Column], outcome: Column
 ) -> Order | None:
     """`rows` are in order of time."""
-    steps = np.diff(np.unique(days[rows]))
+    moments, counts = np.unique(days[rows], return_counts=True)
+    steps = np.diff(moments)
     if len(rows) < FEWEST_ROWS or len(steps) < FEWEST_DATES - 1:
         return None
-    is_series = len(steps) == len(rows) - 1 and np.quantile(steps, 0.9) < 1.2 * steps.min()
+    is_series = _are_level(counts) and np.quantile(steps, 0.9) < 1.2 * steps.min()
     if len(rows) > STRETCHES * STRETCH_ROWS:
         starts = np.linspace(0, len(rows) - STRETCH_ROWS, STRETCHES).astype(np.intp)
         rows = rows[(starts[:, None] + np.arange(STRETCH_ROWS)).ravel()]

@@ -9,7 +9,7 @@ import numpy as np
 
 from pycore.errors import SettingsError, TableError
 from pycore.plain import Array
-from pycore.recipe.order import Order, find_order
+from pycore.recipe.order import Order, find_order, is_run_of_years
 from pycore.recipe.subjects import Subjects, find_subjects, holds_whole
 from pycore.settings import Settings
 from pycore.table.columns import Column, Table
@@ -67,11 +67,13 @@ def relate(
         personal, settings = subjects.within, replace(settings, group=subjects.name)
 
     def order_in_time() -> Order | None:
+        if not any(column.kind == "date" or is_run_of_years(column) for column in table.columns):
+            return None
         groups = group_numbers(table[settings.group].take(rows)) if settings.group else None
         return find_order(columns(), outcome, groups, table.decided.dates)
 
     order = None
-    if settings.time_split is None and any(column.kind == "date" for column in table.columns):
+    if settings.time_split is None:
         order = _once(table, (outcome.name, settings.task, settings.group), order_in_time)
         if order and not order.doubt:
             settings = replace(settings, time_split=order.name)
