@@ -13,12 +13,14 @@ from pycore.plain import Array, Json
 USEFUL_GAIN, USEFUL_AUC = 0.1, 0.7
 # Fewer independent rows than this cannot show their own spread.
 _FEWEST_TO_RULE_OUT = 20
+FEW_GROUPS = 5
 
 
 class Standing(Enum):
     BETTER = auto()
     UNCLEAR = auto()
     NO_BETTER = auto()
+    WORSE = auto()
 
 
 class Gain(NamedTuple):
@@ -65,9 +67,14 @@ def standing(scored: Scored, metrics: Json) -> Standing:
     # A rare class can be ranked well while the losses hardly move.
     may_rank = bool(scored.outcome.classes) and ranks[1] >= USEFUL_AUC
     may_gain = any(each.high >= USEFUL_GAIN for each in gains)
-    if may_rank or may_gain or independent_rows(scored) < _FEWEST_TO_RULE_OUT:
-        return Standing.UNCLEAR
-    return Standing.NO_BETTER
+    independent = independent_rows(scored)
+    if not (may_rank or may_gain) and independent >= _FEWEST_TO_RULE_OUT:
+        return Standing.NO_BETTER
+    # A plain loss takes fewer groups to show than a small gain takes to rule out.
+    are_enough = len(scored) >= _FEWEST_TO_RULE_OUT and independent >= FEW_GROUPS
+    if are_enough and all(each.high < 0 for each in gains):
+        return Standing.WORSE
+    return Standing.UNCLEAR
 
 
 def independent_rows(scored: Scored) -> int:

@@ -15,9 +15,12 @@ from pycore.model.predict import predict_table
 from pycore.model.run import Run
 from pycore.notices import Notice, warning
 from pycore.plain import Array, Json
+from pycore.recipe.copies import find_copies
 from pycore.recipe.features import NumberFeature
 from pycore.recipe.gaps import about_dropped, blank_is_gap, is_complete
+from pycore.recipe.relations import group_numbers, times_of
 from pycore.recipe.selection import Selection
+from pycore.recipe.split import stretches_of
 from pycore.table.columns import NO_LEVEL, Column, Table
 from pycore.work import Work
 
@@ -88,10 +91,7 @@ class Evaluation:
             known, known_as, shared = yield from _without_shared_rows(run, own, known)
         else:
             known_as, shared = yield from _about_shared_rows(run, table, known)
-        rows, group = np.arange(known.rows), model.settings.group
-        groups = known[group].as_category().values if group and group in known else None
-        if groups is not None:
-            groups = np.where(groups == NO_LEVEL, -1 - rows, groups)
+        rows, groups = np.arange(known.rows), _related_rows(run, known)
         notices = [*given.open_notices(model.origin.kinds), *shared]
         if model.settings.impute == "drop":
             rows = _complete_rows(model, known)
@@ -154,6 +154,24 @@ class Evaluation:
             "baseline": self.scored.baseline().metrics(),
             "warnings": [notice.text for notice in self.notices],
         }
+
+
+def _related_rows(run: Run, table: Table) -> Array | None:
+    """Another table's rows are taken to be related as those of the model's own were."""
+    group, time = run.settings.group, run.settings.time_column
+    if group:
+        return group_numbers(table[group]) if group in table else None
+    if time and time in table:
+        try:
+            times = times_of(table[time], table.decided.dates)
+        except (SettingsError, TableError):
+            return None  # a column that is no feature need not be readable
+        stretches = stretches_of(np.where(np.isnan(times), np.nanmin(times), times))
+        return stretches if np.ptp(stretches) else None  # the cases of one day have no order
+    if any(notice.code == "many-duplicates" for notice in run.notices):
+        features = [table[name] for name in run.model.recipe.names]
+        return find_copies(features, table[run.outcome.name])
+    return None
 
 
 def _about_shared_rows(run: Run, table: Table, known: Table) -> Work[tuple[str, list[Notice]]]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from pycore.errors import Choice, counted, listed
+from pycore.evaluation.baseline import FEW_GROUPS
 from pycore.evaluation.leaks import joint_leak, lone_leaks
 from pycore.notices import Notice, warning
 from pycore.recipe.gaps import about_dropped
@@ -13,7 +14,6 @@ from pycore.settings import NO_COLUMN, Settings
 from pycore.table.dates import month_text
 from pycore.work import Work
 
-FEW_GROUPS = 5
 _AT_RANDOM = Choice("Split at random", "time_split", (NO_COLUMN,))
 
 

@@ -22,7 +22,7 @@ ABOUT_THE_FIT = frozenset(
     {"separation", "not-converged", "collinearity", "too-few", "telling-blanks"}
 )
 ABOUT_THE_SCORES = frozenset(
-    {"no-held-out-rows", "overfitting", "rows-differ", "no-better", "too-few-to-tell"}
+    {"no-held-out-rows", "overfitting", "rows-differ", "no-better", "worse", "too-few-to-tell"}
     | {"one-row", "overconfident", "few-held-out", "rarely-predicts", "class-weights"}
 )
 # Each of these already names why the scores are poor, and what to do.
@@ -68,7 +68,7 @@ def _about_held_out(
     if worst is not None:
         yield _about_one_row(scored, worst, part, _row_name(selection, part, worst))
     elif found is Standing.BETTER:
-        if "overfitting" not in causes:
+        if not explained:
             yield from _about_overconfidence(run, scored, part)
     elif (wild := dominating_row(parts["train"])) is not None:
         yield warning(
@@ -81,7 +81,7 @@ def _about_held_out(
         yield _too_few_to_tell(run, scored, part)
         return
     else:
-        yield _no_better(run, scored, part, causes)
+        yield _no_better(run, scored, part, causes, found)
     if run.outcome.classes:
         yield from _about_rare_class(run, metrics, part, ranks_well=found is Standing.BETTER)
 
@@ -134,11 +134,16 @@ def _resampling_advice(run: Run) -> str:
 
 def _too_few_to_tell(run: Run, scored: Scored, part: str) -> Notice:
     have = counted(len(scored), f"{part} row")
-    if run.settings.group and (groups := independent_rows(scored)) < len(scored):
-        have += f" from {counted(groups, 'group')}"
+    if (groups := independent_rows(scored)) < len(scored):
+        if run.settings.group:
+            have += f" from {counted(groups, 'group')}"
+        elif run.settings.time_column:
+            have += f" from {counted(groups, 'period')}"
+        else:
+            have += f" from {counted(groups, 'distinct case')}"
     if classes := run.outcome.classes:
-        rare = int(np.argmin(run.outcome.baseline))
-        have += f", with {np.count_nonzero(scored.truth == rare):,} of '{classes[rare]}',"
+        counts = np.bincount(scored.truth, minlength=len(classes))
+        have += f", with {counts.min():,} of '{classes[int(counts.argmin())]}',"
     return warning(
         "too-few-to-tell",
         f"Too few rows to tell: {have} cannot show whether the model beats the baseline. "
@@ -146,8 +151,8 @@ def _too_few_to_tell(run: Run, scored: Scored, part: str) -> Notice:
     )
 
 
-def _no_better(run: Run, scored: Scored, part: str, causes: set[str]) -> Notice:
-    if "overfitting" in causes:
+def _no_better(run: Run, scored: Scored, part: str, causes: set[str], found: Standing) -> Notice:
+    if causes & {"overfitting", "rows-differ"}:
         advice = "What it learned does not carry over to other rows."
     elif run.settings.l2 >= _HEAVY_PENALTY:
         advice = f"An L2 penalty of {run.settings.l2:g} lets it learn little. Try a smaller one."
@@ -158,6 +163,8 @@ def _no_better(run: Run, scored: Scored, part: str, causes: set[str]) -> Notice:
     else:
         advice = "Other features may help, or another kind of model (--search tries several)."
     rows = counted(len(scored), f"{part} row")
+    if found is Standing.WORSE:
+        return warning("worse", f"Worse than the baseline on the {rows}. {advice}")
     return warning("no-better", f"No better than the baseline on the {rows}. {advice}")
 
 
@@ -174,7 +181,21 @@ def _about_overfitting(run: Run) -> Iterator[Notice]:
     if not (is_apart or turned_up) or held - trained <= least_gap:
         return
     fitted = run.rows["train"] * (min(outcome.baseline) if outcome.classes else 1)
-    if fitted < _AMPLE_ROWS * len(run.model.predictor.parameters) / max(1, outcome.outputs):
+    is_ample = fitted >= _AMPLE_ROWS * len(run.model.predictor.parameters) / max(1, outcome.outputs)
+    if run.settings.time_column and is_apart:
+        cause = (
+            "The model is too small to have learned them by heart, so the outcome has changed in "
+            "a way that its features do not follow."
+            if is_ample
+            else "Either the outcome has changed in a way that its features do not follow, or the "
+            "model overfits, and then a simpler one would do better."
+        )
+        yield warning(
+            "rows-differ",
+            "It does much better on the rows that it learned from than on the later validation "
+            f"rows. {cause}",
+        )
+    elif not is_ample:
         yield warning(
             "overfitting",
             "Overfitting: it does much better on the rows that it learned from than on the "

@@ -13,6 +13,7 @@ from pycore.numerals import number, p_value
 from pycore.plain import Json
 from pycore.recipe.features import CategoryFeature, NumberFeature
 from pycore.views import blocks
+from pycore.views.methods import cluster_of
 
 MOST_TERMS_WRITTEN = 40
 LONGEST_LABEL = 28
@@ -48,8 +49,8 @@ def _references(run: Run, rows: Sequence[Json]) -> str:
     parts.append("They are in the table's own units.")
     if inference_of(run.model) is None:
         parts.append(_no_inference(run))
-    elif run.settings.group:
-        parts.append(f"Standard errors allow for related rows within each {run.settings.group}.")
+    elif cluster := cluster_of(run):
+        parts.append(f"Standard errors allow for related rows within each {cluster}.")
     if run.training.imputations:
         parts.append(f"They are pooled over {run.training.imputations} imputations of the gaps.")
     if predicts_apart(run.model):
@@ -108,14 +109,21 @@ def coefficient_table(run: Run, rows: Sequence[Json]) -> Json:
 def equations(run: Run) -> str:
     """What it predicts with."""
     written, digits = [], 6 if (run.settings.degree or 1) < 4 else 15
+    # Imputation leaves a category's (missing) with no effect of its own.
+    imputed = {row["term"] for row in coefficients(run.model) if "imputed" in row}
     for left, weights in zip(run.outcome.equation_names, estimates(run.model).T, strict=True):
         intercept, *slopes = weights.tolist()
         lines = [f"{left} = {intercept:.{digits}g}"]
-        for slope, term in zip(slopes[:MOST_TERMS_WRITTEN], run.model.recipe.terms, strict=False):
+        terms = [
+            (slope, term)
+            for slope, term in zip(slopes, run.model.recipe.terms, strict=True)
+            if slope or term.name not in imputed
+        ]
+        for slope, term in terms[:MOST_TERMS_WRITTEN]:
             name = term.name if term.powers else f"[{term.name}]"
             lines.append(f"{'−' if slope < 0 else '+'} {abs(slope):.{digits}g} × {name}")
-        if len(slopes) > MOST_TERMS_WRITTEN:
-            lines.append(f"+ {len(slopes) - MOST_TERMS_WRITTEN:,} more terms")
+        if len(terms) > MOST_TERMS_WRITTEN:
+            lines.append(f"+ {len(terms) - MOST_TERMS_WRITTEN:,} more terms")
         written.append("\n    ".join(lines))
     return "\n".join(written)
 

@@ -143,7 +143,7 @@ def _about_preparation(run: Run) -> list[str]:
     categories = [feature for feature in features if isinstance(feature, CategoryFeature)]
     if len(categories) < len(features):
         if settings.impute in _FILLS:
-            steps.append(f"missing numbers were replaced by {_FILLS[settings.impute]}")
+            steps.append(f"any missing numbers were replaced by {_FILLS[settings.impute]}")
         if settings.scale == "standard":
             steps.append("numbers were standardised")
     if categories:
@@ -221,8 +221,9 @@ def _about_checks(run: Run) -> list[str]:
             "Bengio's corrected intervals."
         )
     if "optimism_corrected" in run.scores:
+        drawn = f", drawn by {cluster}" if (cluster := cluster_of(run)) else ""
         sentences.append(
-            f"Optimism was estimated from {settings.bootstrap:,} bootstrap samples, with the "
-            "preparation refitted in each."
+            f"Optimism was estimated from {settings.bootstrap:,} bootstrap samples{drawn}, with "
+            "the preparation refitted in each."
         )
     return sentences

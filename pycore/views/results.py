@@ -51,7 +51,7 @@ def _about_reuse(run: Run) -> str:
         return ""
     return (
         f" It is one of {run.runs_tested:,} runs scored on this table's test rows; if it was "
-        "picked for that score, expect a little less on new rows."
+        "picked for that score, expect it to do a little worse on new rows."
     )
 
 
@@ -158,6 +158,8 @@ def scores_table(run: Run, *, resampled_only: bool = False) -> list[Json]:
         caption += (
             " Resampling leaves the test rows out, and fits the preparation afresh each time."
         )
+    if "optimism_corrected" in judged.scores and judged.settings.time_column:
+        caption += " The bootstrap mixes the periods, so its scores are not those of a forecast."
     return [
         metrics_table(
             "All scores" if not resampled_only else "Resampled scores",

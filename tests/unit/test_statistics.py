@@ -76,11 +76,11 @@ def test_a_refit_warns_only_of_what_is_still_true():
     frame.loc[test[0], "x"] = frame.x[train].max()
     table = pycore.read_table(frame)
     run = fit(table, "y")
-    assert {"separation", "too-few", "few-held-out"} <= set(codes(run))
+    assert {"separation", "too-few", "too-few-to-tell"} <= set(codes(run))
     whole = finish(refit(run, table))
     for each in (whole, finish(with_decision(whole, table, 0.4, None, Pool()))):
         assert not {"separation", "too-few"} & set(codes(each))
-        assert codes(each).count("few-held-out") == 1
+        assert codes(each).count("too-few-to-tell") == 1
 
 
 def test_a_refit_restates_a_warning_with_its_own_numbers():
