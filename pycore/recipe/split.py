@@ -77,6 +77,11 @@ class Splitter:
         part[line[:test_end]], part[line[test_end:validation_end]] = 2, 1
         split = Split(*(np.flatnonzero(part[self.of_row] == code) for code in range(3)))
         if not _is_enough(split, test_size, validation_size):
+            if self.noun == "group" and len(strata) > 3 and len(line) < 2:
+                raise TableError(
+                    "Nearly every group has a class of its own, which could not be learned if that "
+                    "group were held out. Choose another outcome."
+                )
             raise TableError(
                 f"{counted(len(self), self.noun)} with an outcome: too few to split for training, "
                 f"validation and testing. Add {self.noun}s, or fit them all with a test share and "

@@ -174,3 +174,12 @@ def test_a_saved_model_keeps_its_split():
     model = pycore.train(frame, "y")
     pd.testing.assert_frame_equal(model.evaluate(frame), model.evaluate())
     assert model.verify(frame, "numpy")["agrees"]
+
+
+def test_an_outcome_that_names_the_group_is_not_blamed_on_few_groups():
+    site = np.arange(40).repeat(10)
+    frame = pd.DataFrame(
+        {"site": site, "x": np.sin(np.arange(400)), "town": [f"t{n}" for n in site]}
+    )
+    with pytest.raises(pycore.PycoreError, match="a class of its own"):
+        pycore.train(frame, "town", group="site", task="classes")
