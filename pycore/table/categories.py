@@ -13,6 +13,7 @@ from pycore.errors import Choice, counted, listed
 from pycore.plain import Array
 from pycore.table.cells import BLANK_MARKS, FULL_WIDTH, is_date, read_number
 from pycore.table.columns import NO_LEVEL, Column, number_text
+from pycore.table.dates import is_period
 from pycore.table.findings import Finding, question
 
 _CODE = re.compile("[A-Z]{2,4}")
@@ -219,4 +220,5 @@ def _usual_spellings(labels: Sequence[str], counts: Array) -> dict[str, str]:
 
 def are_dates(levels: Sequence[str]) -> bool:
     sample = levels[:: max(1, len(levels) // 200)]
-    return bool(sample) and sum(map(is_date, sample)) >= 0.7 * len(sample)
+    dated = sum(is_date(level) or is_period(level) for level in sample)
+    return bool(sample) and dated >= 0.7 * len(sample)

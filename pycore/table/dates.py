@@ -28,6 +28,13 @@ _TIME = re.compile(
 _TWO_SMALL_NUMBERS = re.compile(
     r"^(?:[a-z]+,? )?(\d\d?)([-/.])(\d\d?)\2\d\d", re.IGNORECASE | re.MULTILINE
 )
+# As statistical offices write them: 2024Q1, Q1 2024, 2024M03 and 2024 Mar.
+_PERIOD = re.compile(
+    r"(?P<year>(?:19|20)\d\d)[- /]?(?:q(?P<quarter>[1-4])|m(?P<month>0[1-9]|1[0-2])"
+    r"|(?P<name>jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec))"
+    r"|q(?P<early_quarter>[1-4])[- /](?P<late_year>(?:19|20)\d\d)",
+    re.IGNORECASE,
+)
 _ISO = re.compile(r"\d{4}-\d\d-\d\d")
 
 
@@ -112,7 +119,15 @@ def _seconds_of_text(text: str) -> float:
     return 60 * minutes + int(float((second or "0").replace(",", ".")))
 
 
+def is_period(text: str) -> bool:
+    return bool(_PERIOD.fullmatch(text))
+
+
 def _day_of_text(text: str, *, day_first: bool) -> float:
+    if (period := _PERIOD.fullmatch(text)) and not period["name"]:
+        quarter = period["quarter"] or period["early_quarter"]
+        first_month = 3 * int(quarter) - 2 if quarter else int(period["month"])
+        return _day(int(period["year"] or period["late_year"]), first_month, 1)
     parts = _PART.findall(_WEEKDAY.sub("", text.lower()).removesuffix("t"))
     digits = [part.rstrip("stndrh") for part in parts if part[0].isdigit()]
     words = [part for part in parts if not part[0].isdigit()]

@@ -7,6 +7,7 @@ import pytest
 import pycore
 from pycore.evaluation.evaluation import Evaluation
 from pycore.model.coefficients import coefficients
+from pycore.table.dates import days_of
 from pycore.views import equation, methods, results
 from pycore.work import finish
 from tests.helpers import fit
@@ -73,6 +74,19 @@ def test_a_trend_over_decades_of_months_is_no_date_of_birth():
     frame = walks(np.arange(1980, 2020).repeat(12)[5:], 0)
     frame["y"] = frame.anno / 10 + np.random.default_rng(0).normal(size=len(frame))
     assert "time-split" in said(fit(frame, "y"))
+
+
+@pytest.mark.parametrize(
+    ("step", "style"),
+    [("Q", "%YQ%q"), ("Q", "%Y Q%q"), ("Q", "Q%q %Y"), ("M", "%YM%m"), ("M", "%Y %b")],
+)
+def test_quarters_and_months_are_dates(step, style):
+    periods = pd.period_range("1980-01", periods=150, freq=step)
+    frame = walks(periods.strftime(style), 0)
+    table = pycore.read_table(frame.to_csv(index=False).encode())
+    days = periods.start_time.to_numpy("datetime64[D]").astype(int)
+    assert days_of(table["anno"], None).tolist() == days.tolist()
+    assert fit(frame, "y").settings.time_column == "anno"
 
 
 def test_the_years_of_some_houses_are_no_series():
