@@ -1,8 +1,11 @@
 """A run's questions about subjects, time and leaks are answered with one press."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
+from playwright.sync_api import expect
 
 import pycore
 from tests.helpers import FAULTS
@@ -20,21 +23,29 @@ def rentals(path):
     return path
 
 
+def answer(lab, label):
+    """The last run is still shown, and done, until the engine has taken the answer."""
+    heading = lab.page.get_by_role("heading", name=re.compile(r"^Run \d+:"))
+    shown = heading.inner_text()
+    lab.press(label)
+    expect(heading).not_to_have_text(shown)
+    lab.wait("done")
+    lab.settle()
+
+
 def test_a_leak_is_left_out_and_the_split_by_time_is_the_same_natively(lab, tmp_path):
     path = rentals(tmp_path / "bikes.csv")
     lab.visit().open(path)
     lab.train()
     assert "'casual', 'registered' together give the outcome away" in lab.text
     assert "tested on the latest rows, from April 2023 on" in lab.text
-    lab.press("Leave them out")
-    lab.wait("done")
+    answer(lab, "Leave them out")
     assert "give the outcome away" not in lab.text
     saved = pycore.load(lab.download("Download model", tmp_path))
     native = pycore.train(path, "cnt", leave_out=["casual", "registered"])
     assert (saved.features, saved.settings["time_split"]) == (["warmth"], "day")
     assert saved.scores.mae["test"] == pytest.approx(native.scores.mae["test"], rel=1e-9)
-    lab.press("Split at random")
-    lab.wait("done")
+    answer(lab, "Split at random")
     saved = pycore.load(lab.download("Download model", tmp_path))
     assert (saved.features, saved.settings["time_split"]) == (["warmth"], "none")
 
