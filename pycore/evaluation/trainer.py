@@ -88,7 +88,8 @@ class Trainer:
         run = _advised(replace(run, notices=notices), parts, selection)
         settings = replace(self._settings, threshold=model.settings.threshold)
         run = yield from _resampled(run, selection, settings, self.pool)
-        sketch = yield from Sketch.of(model_columns(model, selection.table))
+        columns = model_columns(model, selection.table)
+        sketch = yield from Sketch.of(columns, has_copies=selection.copies is not None)
         return replace(run, model=(yield from _with_hashes(model, selection)), sketch=sketch)
 
     def _ignored(self) -> Iterator[Notice]:

@@ -17,7 +17,13 @@ from pycore.parts import require
 from pycore.plain import Array
 from pycore.randomness import Random
 from pycore.table.columns import Column
-from pycore.table.row_keys import counts_of, portable_keys, share_with_a_twin, tells_rows_apart
+from pycore.table.row_keys import (
+    chance_of_agreeing,
+    counts_of,
+    portable_keys,
+    share_with_a_twin,
+    tells_rows_apart,
+)
 from pycore.work import Work
 
 # With more, a table of a hundred rows would go unrecognised.
@@ -35,7 +41,7 @@ class Sketch:
     chance: float
 
     @classmethod
-    def of(cls, columns: Sequence[Column]) -> Work[Self]:
+    def of(cls, columns: Sequence[Column], *, has_copies: bool = False) -> Work[Self]:
         keys, counts = counts_of((yield from portable_keys(columns)))
         places, signs = _places_and_signs(keys, _SUMS)
         # Seeded by the rows, which the file lacks, so the noise cannot be taken off again. Nor can
@@ -44,7 +50,10 @@ class Sketch:
         sums = np.bincount(places, signs, _SUMS) + NOISE * Random(secret, "sketch").normal(_SUMS)
         chance = 0.0
         if not tells_rows_apart(columns, counts):
-            chance = min(1.0, math.ceil(20 * (share_with_a_twin(counts) + 2 / counts.sum())) / 20)
+            twins = share_with_a_twin(counts)
+            if has_copies:  # which say nothing of chance, so allow generously for related columns
+                twins = min(twins, 10 * len(counts) * chance_of_agreeing(columns))
+            chance = min(1.0, math.ceil(20 * (twins + 2 / counts.sum())) / 20)
         return cls(tuple(np.rint(sums).astype(int).tolist()), chance)
 
     def check(self) -> None:

@@ -171,3 +171,15 @@ def test_rows_dropped_for_a_gap_are_not_counted_as_test_rows():
     found, tested = scored(run, own[::-1], own), run.rows["test"]
     assert (found.known_as, len(found.rows)) == (TESTED, tested)
     assert any(f"{tested} of the {tested} rows" in notice.text for notice in found.notices)
+
+
+def test_a_lone_model_knows_a_table_that_is_mostly_copies():
+    def made(seed):
+        random = np.random.default_rng(seed)
+        frame = pd.DataFrame(random.normal(size=(200, 2)).round(2), columns=["a", "b"])
+        frame["y"] = random.choice(["p", "q", "r"], 200)
+        return pd.concat([frame, frame, frame[:50]])
+
+    run = fit(made(0), "y")
+    codes = [{n.code for n in scored(run, rows).notices} for rows in (made(0)[1:], made(1))]
+    assert ["shared-rows" in found for found in codes] == [True, False]
