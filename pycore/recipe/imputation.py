@@ -2,25 +2,36 @@
 
 Each gappy feature is drawn in turn from the other features and the outcome. Leaving the outcome out
 would weaken a confounder, and hand its effect to whatever goes with it. What is drawn is the
-feature's source, so that the recipe's steps follow from it.
+feature's source, so that the recipe's steps follow from it. Where they make curves or interactions
+of it, the model's own likelihood weighs the draws, or they would flatten those.
 """
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
 from pycore import limits
-from pycore.backends.interface import SQUARED_ERROR
 from pycore.backends.numpy.product import multiply
 from pycore.distributions import center_and_scale
 from pycore.outcomes import Outcome
 from pycore.plain import Array
 from pycore.randomness import Random
-from pycore.recipe.draws import STAGE, LevelDraws, NumberDraws, Related, SkewedDraws, ridge
+from pycore.recipe.draws import (
+    STAGE,
+    LevelDraws,
+    NumberDraws,
+    Related,
+    Rows,
+    beyond_range,
+    levels_of_category,
+    levels_of_number,
+    ridge,
+)
 from pycore.recipe.features import CategoryFeature, Feature, NumberFeature
 from pycore.recipe.fills import Fill
+from pycore.recipe.likelihood import Likelihood
 from pycore.recipe.recipe import Recipe
 from pycore.recipe.selection import Selection
 from pycore.table.columns import NO_LEVEL
@@ -29,24 +40,25 @@ from pycore.work import Progress, Work, row_spans
 FEWEST_PREDICTORS, MOST_PREDICTORS = 25, 200  # in terms; the wider and gappier a table, the fewer
 MOST_LEVELS_FILLED = 20  # in new cases. With more, the weight of (missing) stands for them all
 _MOST_LEVEL_COEFFICIENTS = 200
-_ROWS_TO_WEIGH = 200
-
-Draws: TypeAlias = NumberDraws | SkewedDraws | LevelDraws
+_ROWS_FOR_EACH_PREDICTOR = 10  # to learn a number's distribution as well as its line
+_ROWS_TO_LEARN_FROM = 30_000  # or as many as there are gaps
+_NEARLY_EXACT = 0.01  # of a number's variance: bands would be coarser than its line's error
 
 
 class Plan(NamedTuple):
     imputations: int
-    warm_up: int  # sweeps over the features before the first is kept
+    rough: int  # sweeps over the features in which numbers are drawn about a line
+    warm_up: int  # sweeps after those, before the first is kept
     apart: int  # sweeps between those that are kept
 
 
 def plan_for(work: float, *, wants_errors: bool) -> Plan:
     """Fewer imputations cost power, but not validity: the degrees of freedom allow for them."""
     if not wants_errors:
-        return Plan(3, 2, 1)
+        return Plan(3, 2, 0, 1)
     if work > 1e8:
-        return Plan(5, 4, 2)
-    return Plan(10, 6, 2) if work > 2e7 else Plan(20, 10, 2)
+        return Plan(5, 3, 1, 1)
+    return Plan(10, 4, 2, 1) if work > 2e7 else Plan(20, 6, 4, 2)
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,17 +92,24 @@ def impute(
     groups = None
     if selection.groups is not None:
         groups = np.unique(selection.groups[rows], return_inverse=True)[1]
-    chain = _Chain(recipe, sources, _evidence(outcome, selection, rows), outcome.loss)
-    yield from chain.start(gaps, groups, Random(selection.settings.seed, "imputation"))
+    random = Random(selection.settings.seed, "imputation")
+    targets = outcome.targets(selection.target.values[rows])
+    chain = _Chain(recipe, sources, outcome, targets, groups, random)
+    yield from chain.start(gaps)
     work = len(rows) * ((len(recipe.terms) + 10) ** 2 + chain.level_work)
     plan = plan_for(work, wants_errors=wants_errors)
-    if len(gaps) == 1:  # its equation depends on no earlier draw
-        plan = Plan(plan.imputations, 1, 1)
-    sweeps = plan.warm_up + plan.imputations * plan.apart
+    if recipe.steps:  # the model and the draws take some sweeps to agree
+        plan = plan._replace(warm_up=plan.warm_up + 2)
+    elif len(gaps) == 1:  # its equation depends on no earlier draw
+        plan = Plan(plan.imputations, 1, min(plan.warm_up, 2), 1)
+    first = plan.rough + plan.warm_up
+    sweeps = first + plan.imputations * plan.apart
     draws, gram = [], np.zeros(chain.gram.shape)
     for sweep in range(1, sweeps + 1):
         drawn = yield from chain.sweep(sweep / sweeps)
-        if sweep > plan.warm_up and (sweep - plan.warm_up) % plan.apart == 0:
+        if sweep == plan.rough:
+            yield from chain.refine(sweep / sweeps)
+        if sweep > first and (sweep - first) % plan.apart == 0:
             draws.append(drawn)
             gram += chain.gram / plan.imputations
     gappy = np.flatnonzero(np.any(list(gaps.values()), axis=0))
@@ -108,16 +127,10 @@ def _gaps(feature: Feature, source: Array) -> Array:
     return is_gap if np.any(known != known[:1]) else np.zeros(len(source), bool)
 
 
-def _evidence(outcome: Outcome, selection: Selection, rows: Array) -> Array:
+def _evidence(outcome: Outcome, targets: Array) -> Array:
     """What each row's outcome says, of any kind: the gradient of its loss, knowing no feature."""
-    targets = outcome.targets(selection.target.values[rows])
-    gradient = outcome.gradient(np.zeros((outcome.outputs, len(rows))), targets)
+    gradient = outcome.gradient(np.zeros((outcome.outputs, len(targets))), targets)
     return np.array([_standardised(row) for row in gradient[-outcome.equations :]])
-
-
-def _is_skewed(values: Array) -> bool:
-    """Clearly, and in rows enough to spare some precision for it."""
-    return len(values) >= _ROWS_TO_WEIGH and abs(float((_standardised(values) ** 3).mean())) > 0.5
 
 
 def _standardised(values: Array) -> Array:
@@ -127,15 +140,15 @@ def _standardised(values: Array) -> Array:
 
 @dataclass(frozen=True, eq=False)
 class _Equation:
-    """`columns` are its predictors' places in the design, and `values` those of its levels."""
+    """`known` are the rows that it learns from, and `columns` its predictors in the design."""
 
     place: int
     gaps: Array
     known: Array
     predictors: list[int]
     columns: Array
-    draws: Draws
-    values: Array | None
+    related: Related | None
+    draws: NumberDraws | LevelDraws
 
 
 class _Chain:
@@ -143,9 +156,18 @@ class _Chain:
     drawn. Its Gram matrix is kept up to date, so a number's draw costs only its gaps."""
 
     def __init__(
-        self, recipe: Recipe, sources: Sequence[Array], evidence: Array, loss: str
+        self,
+        recipe: Recipe,
+        sources: Sequence[Array],
+        outcome: Outcome,
+        targets: Array,
+        groups: Array | None,
+        random: Random,
     ) -> None:
-        self._is_least_squares = loss == SQUARED_ERROR
+        evidence, self._groups, self._random = _evidence(outcome, targets), groups, random
+        self._likelihood = Likelihood(recipe, outcome, targets, random)
+        self._weighed: set[int] = set()
+        self._is_trusted = np.ones(len(targets), bool)  # to fit the model to
         self._recipe, self._sources, self._first = recipe, sources, 1 + len(evidence)
         width = self._first + recipe.spans[-1].stop
         limits.IMPUTED_TERMS.check(recipe.spans[-1].stop, "Multiple imputation would have")
@@ -155,12 +177,11 @@ class _Chain:
         self._design[:, 1 : self._first] = evidence.T
         self.gram = np.zeros((width, width))
         self._equations: list[_Equation] = []
-        self._is_grouped = False
         self._own = [np.arange(span.start, span.stop) + self._first for span in recipe.spans]
 
-    def start(self, gaps: dict[int, Array], groups: Array | None, random: Random) -> Work[None]:
+    def start(self, gaps: dict[int, Array]) -> Work[None]:
         """From typical values, which also show what predicts each feature."""
-        sources, self._is_grouped = list(self._sources), groups is not None
+        sources = list(self._sources)
         for place, is_gap in gaps.items():
             feature = self._features[place]
             if isinstance(feature, CategoryFeature):
@@ -178,37 +199,68 @@ class _Chain:
         most = int(np.clip(affordable, FEWEST_PREDICTORS, MOST_PREDICTORS))
         likeness = _squared_correlations(self.gram)
         for place, is_gap in gaps.items():
-            related = None if groups is None else Related(groups, is_gap)
-            self._equations.append(self._equation(place, is_gap, most, likeness, related, random))
+            self._equations.append(self._equation(place, is_gap, most, likeness))
             yield Progress(STAGE, 0.0)
 
-    def _equation(
-        self,
-        place: int,
-        is_gap: Array,
-        most: int,
-        likeness: Array,
-        related: Related | None,
-        random: Random,
-    ) -> _Equation:
-        feature, known = self._features[place], self._sources[place][~is_gap]
-        values = None
-        if isinstance(feature, CategoryFeature):
-            values = np.flatnonzero(np.bincount(known))
-        elif isinstance(feature, NumberFeature) and feature.most_power == 1:  # it has two values
-            values = np.unique(known)
+    def _equation(self, place: int, is_gap: Array, most: int, likeness: Array) -> _Equation:
+        feature, gaps = self._features[place], np.flatnonzero(is_gap)
+        known, levels = np.flatnonzero(~is_gap), None
         most = min(most, len(known) // 2 - self._first)
-        if values is not None:
-            most = min(most, max(4, _MOST_LEVEL_COEFFICIENTS // (len(values) - 1) - self._first))
+        if not isinstance(feature, NumberFeature) or feature.most_power == 1:  # it has two values
+            levels = levels_of_category(self._sources[place][known])
+            most = min(most, max(4, _MOST_LEVEL_COEFFICIENTS // len(levels.scores) - self._first))
         predictors = self._likest(place, likeness[self._own[place]].sum(axis=0), most)
         columns = np.concatenate([np.arange(self._first), *(self._own[p] for p in predictors)])
-        draws: Draws = NumberDraws(related, random)
-        if values is not None:
-            draws = LevelDraws(np.searchsorted(values, known), len(columns), related, random)
-        elif self._is_least_squares and _is_skewed(known):
-            draws = SkewedDraws(is_gap, len(columns), related, random)
-        gaps, others = np.flatnonzero(is_gap), np.flatnonzero(~is_gap)
-        return _Equation(place, gaps, others, predictors, columns, draws, values)
+        related = self._related(known, gaps)
+        draws: NumberDraws | LevelDraws = NumberDraws(related, self._random)
+        if levels:
+            draws = LevelDraws(levels, len(columns), related, self._random)
+        return _Equation(place, gaps, known, predictors, columns, related, draws)
+
+    def _related(self, known: Array, gaps: Array) -> Related | None:
+        return None if self._groups is None else Related(self._groups, known, gaps)
+
+    def _some(self, rows: Array, most: int) -> Array:
+        """A posterior from fewer rows is wider, so the errors allow for those left out."""
+        if len(rows) <= most:
+            return rows
+        chosen: Array = rows[np.sort(self._random.permutation(len(rows))[:most])]
+        return chosen
+
+    def refine(self, done: float) -> Work[None]:
+        """From here on, numbers keep their own distributions, and the model weighs the draws of
+        curved features and of unseen values. For the rest, the outcome as a predictor says as much.
+        """
+        likelihood = self._likelihood
+        for number, rough in enumerate(self._equations):
+            equation, has_unseen = self._in_bands(rough)
+            self._equations[number] = equation
+            is_wanted = has_unseen or equation.place in likelihood.curved
+            if is_wanted and likelihood.can_be_learned and isinstance(equation.draws, LevelDraws):
+                self._weighed.add(equation.place)
+                # Draws about a line may have bent the model past recovery, so it starts without.
+                if np.delete(self._is_trusted, equation.gaps).sum() >= likelihood.fewest_rows:
+                    self._is_trusted[equation.gaps] = False
+            yield Progress(STAGE, done)
+
+    def _in_bands(self, equation: _Equation) -> tuple[_Equation, bool]:
+        """A number's equation where bands suit it, and whether some lie beyond its known values."""
+        line, size, gaps = equation.draws, len(equation.columns), equation.gaps
+        feature = self._features[equation.place]
+        if not isinstance(line, NumberDraws) or not isinstance(feature, NumberFeature):
+            return equation, False
+        if len(equation.known) < _ROWS_FOR_EACH_PREDICTOR * size or line.variance < _NEARLY_EXACT:
+            return equation, False
+        known = self._some(equation.known, max(_ROWS_TO_LEARN_FROM, len(gaps)))
+        values, related = (
+            self._design[known, self._own[equation.place][0]],
+            self._related(known, gaps),
+        )
+        beyond = beyond_range(values, line) if self._likelihood.can_be_learned else np.zeros(0)
+        levels = levels_of_number(values, beyond, line.variance)
+        levels = levels._replace(values=feature.center + feature.scale * levels.values)
+        draws = LevelDraws(levels, size, related, self._random)
+        return replace(equation, known=known, related=related, draws=draws), len(beyond) > 0
 
     def _likest(self, place: int, likeness: Array, most: int) -> list[int]:
         """The other features, or as many of those that go with it most as fit in `most` terms."""
@@ -224,11 +276,17 @@ class _Chain:
     def level_work(self) -> float:
         """What the categories' equations cost for each row, beside a fit's terms squared."""
         sizes = (
-            len(e.columns) * (len(e.values) - 1) for e in self._equations if e.values is not None
+            len(e.columns) * len(e.draws.levels.scores)
+            for e in self._equations
+            if isinstance(e.draws, LevelDraws)
         )
         return sum(size**2 for size in sizes) / 4
 
     def sweep(self, done: float) -> Work[dict[int, Array]]:
+        if self._weighed:
+            cases = self._some(np.flatnonzero(self._is_trusted), 3 * _ROWS_TO_LEARN_FROM)
+            self._is_trusted[:] = True
+            yield from self._likelihood.draw(self._own_terms(cases), cases, done)
         drawn = {}
         for equation in self._equations:
             rows = self._design.take(equation.gaps, axis=0)
@@ -238,23 +296,29 @@ class _Chain:
         return drawn
 
     def _draw(self, equation: _Equation, rows: Array, done: float) -> Work[Array]:
-        feature, columns = self._features[equation.place], equation.columns
-        if isinstance(equation.draws, LevelDraws):
-            assert equation.values is not None
-            known = yield from self._known(equation, columns, done)
-            levels = yield from equation.draws.draw(known, rows[:, columns], done)
-            values: Array = equation.values[levels]
-            return values
+        feature, columns, draws = self._features[equation.place], equation.columns, equation.draws
+        if isinstance(draws, LevelDraws):
+            design = yield from self._known(equation, columns, done)
+            known = Rows(design, (yield from self._offsets(equation, equation.known, done)))
+            weights, places = yield from draws.posterior(known, len(rows), done)
+            pieces = []
+            for span in row_spans(len(rows), len(draws.levels.values) + len(columns)):
+                offsets = yield from self._offsets(equation, equation.gaps[span], done)
+                pieces.append(draws.draw(weights, Rows(rows[span, columns], offsets), places[span]))
+                yield Progress(STAGE, done)
+            drawn = np.concatenate(pieces)
+            if equation.place in self._weighed:
+                draws.count(drawn)
+                # An unseen value follows from the model, and would only hold it where it is.
+                seen = draws.levels.values[draws.levels.codes]
+                self._is_trusted[equation.gaps[(drawn < seen.min()) | (drawn > seen.max())]] = False
+            return drawn
         assert isinstance(feature, NumberFeature)
         columns = np.append(columns, self._own[equation.place])
         rows = rows[:, columns]
-        if isinstance(equation.draws, SkewedDraws):
-            known = yield from self._known(equation, columns, done)
-            values = yield from equation.draws.draw(known, rows[:, :-1], done)
-            return feature.center + feature.scale * values
         gram = self.gram[np.ix_(columns, columns)] - multiply(rows.T, rows)
-        others = (yield from self._known(equation, columns, done)) if self._is_grouped else None
-        return feature.center + feature.scale * equation.draws.draw(gram, rows[:, :-1], others)
+        others = (yield from self._known(equation, columns, done)) if equation.related else None
+        return feature.center + feature.scale * draws.draw(gram, rows[:, :-1], others)
 
     def _known(self, equation: _Equation, columns: Array, done: float) -> Work[Array]:
         known = np.empty((len(equation.known), len(columns)))
@@ -262,6 +326,21 @@ class _Chain:
             known[span] = self._design.take(equation.known[span], axis=0)[:, columns]
             yield Progress(STAGE, done)
         return known
+
+    def _offsets(self, equation: _Equation, cases: Array, done: float) -> Work[Array | None]:
+        if equation.place not in self._weighed:
+            return None
+        assert isinstance(equation.draws, LevelDraws)
+        terms, values = self._own_terms(cases), equation.draws.levels.values
+        return (yield from self._likelihood.logs(terms, cases, equation.place, values, done))
+
+    def _own_terms(self, cases: Array) -> Array:
+        """As the recipe's steps take them."""
+        terms: Array = self._design[cases, self._first :].T.copy()
+        for place, span in enumerate(self._recipe.spans):
+            shift, stretch = self._rescaling(place)
+            terms[span] = shift + stretch * terms[span]
+        return terms
 
     def _store(self, equation: _Equation, rows: Array, source: Array) -> None:
         feature, own = self._features[equation.place], self._own[equation.place]
