@@ -12,6 +12,7 @@ from pycore.model.coefficients import estimates, is_linear
 from pycore.model.fit import Fit
 from pycore.plain import Array
 from pycore.recipe.selection import Selection, check_model_suits
+from pycore.recipe.shaping import Shaped
 from pycore.settings import Settings
 from pycore.table.columns import Column, Table
 from pycore.work import finish
@@ -89,7 +90,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         settings = replace(
             settings, target="y", features=tuple(table.names[:-1]), task=task, test_size=0
         )
-        selection = Selection(table, table, settings, {})
+        selection = Selection(Shaped(table), table, settings, {})
         self.model_ = finish(Fit(selection, resolve(selection), selection.split).run())[0]
         if is_linear(self.model_) and not self.model_.recipe.steps:
             self._set_coefficients(estimates(self.model_))

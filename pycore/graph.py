@@ -17,7 +17,26 @@ class Spellings(NamedTuple):
     otherwise: float
 
 
-class Operations(ABC):
+class Arithmetic(ABC):
+    """What formulas are worked out with, on one number for each case. NumPy offers it too."""
+
+    knows_every_label = False  # an export takes all that the model does not name for one
+
+    @abstractmethod
+    def number(self, value: float) -> Any: ...
+
+    @abstractmethod
+    def apply(self, operation: str, *operands: Any) -> Any:
+        """add, subtract, multiply, divide, power, log, exp, sqrt, abs, floor, or round with halves
+        to even, all as IEEE 754 has them. less, equal and is_gap give 1 or 0. where gives its
+        second operand where its first is 1, and else its third."""
+
+    @abstractmethod
+    def pick(self, places: Any, values: Sequence[float]) -> Any:
+        """The value at each place, and NaN for NaN."""
+
+
+class Operations(Arithmetic):
     """ONNX, Keras and the calculator each offer them. Every tensor has one row for each case."""
 
     @abstractmethod
@@ -41,6 +60,11 @@ class Operations(ABC):
 
     @abstractmethod
     def look_up(self, places: Any, rows: Array) -> Any: ...
+
+    def pick(self, places: Any, values: Sequence[float]) -> Any:
+        rows = np.append(values, 0.0)[:, None]
+        found = self.look_up(self.replace(places, places, None, len(values)), rows)
+        return self.replace(found, places, None, np.nan)
 
     def one_hot(self, places: Any, shares: Sequence[float]) -> Any:
         """Without the first level. The place after the last stands for the average level."""

@@ -13,10 +13,12 @@ from pycore.plain import Json
 from pycore.work import T
 
 # On the command line, names and values are lists with commas, and entries take a flag each.
+# So do formulas, which hold commas, and so take a line each in a link.
 ValueKind = Literal[
-    "name", "names", "values", "entries", "choice", "whole", "wholes", "number", "flag"
+    "name", "names", "values", "entries", "formulas", "choice", "whole", "wholes", "number", "flag"
 ]
-TEXT_LISTS = ("names", "values", "entries")
+REPEATED = ("entries", "formulas")
+TEXT_LISTS = ("names", "values", *REPEATED)
 AUTO = "auto"
 # -99,9 is two values or one, which only the file can tell. Until then it is ("-99", ",9").
 _BARE_COMMA = re.compile(r'"[^"]*"|(?<![^,= ])(-?[0-9]+),([0-9]+)(?=,[^0-9]|$)')
@@ -40,6 +42,8 @@ class Option:
             if isinstance(value, str):
                 value = _BARE_COMMA.sub(_keep_comma, value)
             return tuple(str(item).strip() for item in _items(value) if item != "")
+        if self.kind == "formulas":
+            return tuple(dict.fromkeys(filter(None, map(str.strip, _formulas(value)))))
         if self.kind in TEXT_LISTS:
             return tuple(dict.fromkeys(str(item).strip() for item in _items(value) if item != ""))
         if self.kind == "wholes":
@@ -55,6 +59,9 @@ class Option:
         if self.kind == "name":
             return str(value)
         return int(self._number(value)) if self.kind == "whole" else self._number(value)
+
+    def text(self, value: Any) -> str:
+        return "\n".join(value) if self.kind == "formulas" else as_text(value)
 
     def _number(self, value: object) -> float:
         try:
@@ -72,6 +79,14 @@ def _items(value: object) -> list[object]:
     if isinstance(value, str):
         return list(next(csv.reader([value.replace("\n", " ")], skipinitialspace=True), []))
     return list(value) if hasattr(value, "__iter__") else [value]
+
+
+def _formulas(value: object) -> list[str]:
+    if isinstance(value, str):
+        return value.split("\n")
+    if isinstance(value, Mapping):
+        return [f"`{name}` = {formula}" for name, formula in value.items()]
+    return [str(item).replace("\n", " ") for item in _items(value)]
 
 
 def _keep_comma(found: re.Match[str]) -> str:
@@ -176,11 +191,12 @@ class Options:
             if value is True:
                 words.append(flag)
                 continue
-            is_repeated = self.specs()[name].kind == "entries"
+            is_repeated = self.specs()[name].kind in REPEATED
             for text in value if is_repeated else [as_text(value)]:
                 words += [f"{flag}={text}"] if text.startswith("-") else [flag, text]
         return words
 
     def to_flags(self) -> dict[str, str]:
         """All that was set: while a choice is left open, what has an effect is not yet known."""
-        return {flag_name(name): as_text(value) for name, value in self._not_default().items()}
+        specs = self.specs()
+        return {flag_name(n): specs[n].text(value) for n, value in self._not_default().items()}

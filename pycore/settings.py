@@ -17,7 +17,7 @@ SEPARATORS = {
     "aligned": "Two or more spaces",
     "none": "None (one column)",
 }
-NO_COLUMN = "none"
+NO_COLUMN, ALL_COLUMNS = "none", "all"
 OPTIMIZERS = {"exact": "Exact fit", "adam": "Adam", "sgd": "SGD"}
 
 
@@ -112,6 +112,18 @@ class Settings(Options):
         (), "names", "Left out", "Columns that are not to be among the default features.")
     categorical: tuple[str, ...] = option(
         (), "names", "Categorical", "Columns whose numbers are codes for categories.")
+    derive: tuple[str, ...] = option(
+        (), "formulas", "Derived columns",
+        'A new column, as in "BMI = Weight / (Height / 100) ** 2". Repeatable.')
+    date_parts: tuple[str, ...] = option(
+        (), "names", "Dates as features",
+        "Dates whose trend, month, weekday and hour become features, where they vary.")
+    filter: tuple[str, ...] = option(
+        (), "formulas", "Filter",
+        "The rows to keep, as in \"Age >= 40 and Sex == 'F'\". Repeatable.")
+    drop_duplicates: tuple[str, ...] = option(
+        (), "names", "Duplicates dropped",
+        "Keep only the first of the rows that agree in these columns, or in all.")
     task: str | None = option(None, "name", "Task", "")
     positive: str | None = option(
         None, "name", "Positive class", "Of two classes, the one that counts as the event.",

@@ -6,6 +6,7 @@ from pycore.learners import AllSettings, resolve
 from pycore.model.coefficients import coefficients
 from pycore.model.fit import Fit
 from pycore.recipe.selection import Selection
+from pycore.recipe.shaping import Shaped
 from pycore.table.columns import Column, Table
 from pycore.work import finish
 
@@ -29,7 +30,7 @@ def fitted(columns, **settings):
         validation_size=0,
         **settings,
     )
-    selection = Selection(table, table, asked, {})
+    selection = Selection(Shaped(table), table, asked, {})
     return finish(Fit(selection, resolve(selection), selection.split).run())[0]
 
 

@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 import click
 
-from pycore.options import TEXT_LISTS, Options, as_text, flag_name
+from pycore.options import REPEATED, TEXT_LISTS, Options, as_text, flag_name
 from pycore.plain import Json
 
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -14,6 +14,7 @@ _PLACEHOLDERS = {
     "names": "A,B,...",
     "values": "A,B,...",
     "entries": "COLUMN:FROM=TO",
+    "formulas": "FORMULA",
     "whole": "N",
     "wholes": "N,N,...",
     "number": "X",
@@ -46,7 +47,7 @@ def given(kind: type[Options], flags: Json) -> Json:
     typed = {}
     for name, spec in kind.specs().items():
         value = flags.get(name)
-        if isinstance(value, tuple) and spec.kind != "entries":
+        if isinstance(value, tuple) and spec.kind not in REPEATED:
             value = ", ".join(value) or None
         if value not in (None, ()):
             typed[name] = value

@@ -9,6 +9,7 @@ import numpy as np
 from pycore.errors import SettingsError, TableError, counted, listed
 from pycore.evaluation.overlap import find_overlap
 from pycore.evaluation.scores import Scored
+from pycore.evaluation.table_checks import about_shape
 from pycore.evaluation.trainer import model_columns, selection_of
 from pycore.model.model import Model
 from pycore.model.predict import predict_table
@@ -20,6 +21,7 @@ from pycore.recipe.features import NumberFeature
 from pycore.recipe.gaps import about_dropped, blank_is_gap, is_complete
 from pycore.recipe.relations import group_numbers, times_of
 from pycore.recipe.selection import Selection
+from pycore.recipe.shaping import Shaped
 from pycore.recipe.split import stretches_of
 from pycore.table.columns import NO_LEVEL, Column, Table
 from pycore.work import Work
@@ -46,6 +48,7 @@ class Evaluation:
     about_table: tuple[Notice, ...] = ()
     known_as: str = NEW
     shared_rows: int = 0  # that were left out, since its own table has them too
+    shaped: Shaped | None = None  # the table before the filters
 
     @classmethod
     def of(cls, run: Run, table: Table, own: Table | None = None) -> Work[Self]:
@@ -66,17 +69,21 @@ class Evaluation:
             getattr(selection.split, part),
         )
         scored = yield from Scored.of(run.judged.model, table, rows, selection.groups)
-        return cls(run, table, rows, scored, part, selection)
+        return cls(run, table, rows, scored, part, selection, shaped=selection.shaped)
 
     @classmethod
     def of_all_rows(cls, run: Run, table: Table, own: Table | None = None) -> Work[Self]:
         model = run.model
         added, name = model.rows_added_to(table), model.outcome.name
-        given = model.conform(table.take(added) if added else table)
+        shaped = model.shaped(model.conform(table.take(added) if added else table))
+        given = shaped.table
         if name not in given:
+            where = f"in a column '{name}'"
+            if name in model.steps.derived:
+                where = f"'{name}', or {listed(model.steps.raw_behind([name]))} to derive it from"
             raise TableError(
-                f"To score the model, the table needs the true outcome in a column '{name}'. "
-                "Without it, you can predict."
+                f"To score the model, the table needs the true outcome {where}. Without it, you "
+                "can predict."
             )
         given.require_settled(model.origin.kinds)
         if given[name].missing == given.rows:
@@ -92,12 +99,16 @@ class Evaluation:
         else:
             known_as, shared = yield from _about_shared_rows(run, table, known)
         rows, groups = np.arange(known.rows), _related_rows(run, known)
-        notices = [*given.open_notices(model.origin.kinds), *shared]
+        notices = [
+            *given.open_notices(model.origin.kinds),
+            *about_shape(shaped, is_new=True),
+            *shared,
+        ]
         if model.settings.impute == "drop":
             rows = _complete_rows(model, known)
             notices += about_dropped(known.rows - len(rows))
         scored = yield from Scored.of(model, known, rows, groups)
-        left_out = table.rows - dropped - known.rows
+        left_out = table.rows - shaped.whole.rows + given.rows - dropped - known.rows
         if added:
             text = (
                 f"This table holds the {model.origin.rows:,} rows that the model was made from, so "
@@ -115,7 +126,9 @@ class Evaluation:
                 "value. Predicting the table lists each one."
             )
             notices.append(warning("assumed-values", text))
-        return cls(run, known, rows, scored, "all", None, tuple(notices), known_as, left_out)
+        return cls(
+            run, known, rows, scored, "all", None, tuple(notices), known_as, left_out, shaped
+        )
 
     @property
     def is_learned_from(self) -> bool:
@@ -249,7 +262,7 @@ def _in_other_units(model: Model, table: Table) -> list[str]:
     return [
         f"Most values of '{feature.name}' are far outside its training range ({feature.low:g} to "
         f"{feature.high:g}). Check that its unit is the same."
-        for feature in model.recipe.features
+        for feature in model.fields
         if isinstance(feature, NumberFeature)
         and 2 * feature.far_outside(values := table[feature.name].present).sum() > len(values)
     ]

@@ -46,7 +46,7 @@ def search(table: Table, settings: Settings, pool: Pool) -> Work[list[Entry]]:
     """The leaderboard, best first. If stopped, it holds the candidates that were finished."""
     task = select(table, settings).settings.task
     selection = select(table, replace(settings, task=task, model=None))
-    table.require_settled(selection.table)
+    table.require_settled(selection.raw)
     choices = candidates(selection)
     tasks = [task for choice in choices for task in fold_tasks(selection, choice)]
     results = yield from pool.run(selection, tasks, "Comparing models")

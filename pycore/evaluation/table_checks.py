@@ -10,6 +10,7 @@ from pycore.evaluation.leaks import joint_leak, lone_leaks
 from pycore.notices import Notice, warning
 from pycore.recipe.gaps import about_dropped
 from pycore.recipe.selection import Selection
+from pycore.recipe.shaping import Shaped
 from pycore.settings import NO_COLUMN, Settings
 from pycore.table.dates import month_text
 from pycore.work import Work
@@ -18,7 +19,7 @@ _AT_RANDOM = Choice("Split at random", "time_split", (NO_COLUMN,))
 
 
 def about_table(selection: Selection, asked: Settings) -> Work[list[Notice]]:
-    found = []
+    found = list(about_shape(selection.shaped))
     if selection.dropped_rows:
         text = f"Dropped {counted(selection.dropped_rows, 'row')} without an outcome."
         found.append(warning("no-outcome", text))
@@ -43,6 +44,29 @@ def about_table(selection: Selection, asked: Settings) -> Work[list[Notice]]:
         *_about_order(selection),
         *_about_time_split(selection),
     ]
+
+
+def about_shape(shaped: Shaped, *, is_new: bool = False) -> Iterator[Notice]:
+    """Of the table that it was written for, a filter's count is no news. These quote no formula,
+    since that may quote a cell."""
+    if is_new and shaped.rows < shaped.whole.rows:
+        text = (
+            f"Scored only the {shaped.rows:,} of {counted(shaped.whole.rows, 'row')} that the "
+            "model's filter keeps."
+        )
+        yield warning("filtered", text)
+    if unknown := sum(exclusion.unknown for exclusion in shaped.exclusions):
+        text = (
+            f"The filter left out {counted(unknown, 'row')} for a gap in what it asks about. To "
+            "keep such rows, add: or is_missing(COLUMN)."
+        )
+        yield warning("filter-gaps", text)
+    for name, count in shaped.undefined.items():
+        text = (
+            f"The formula for '{name}' is undefined in {counted(count, 'row')}, as log(0) or a "
+            "division by 0 is. Those are gaps."
+        )
+        yield warning("undefined", text, [name])
 
 
 def _leaving_out(names: Sequence[str], selection: Selection, asked: Settings) -> list[Choice]:
@@ -104,6 +128,9 @@ def _about_copies(selection: Selection) -> Iterator[Notice]:
         "feature, which is more than chance would give. Copies stay on one side of every split"
     )
     choices = [Choice("They are separate cases", "repeated_ids", ("ignore",))]
+    if not selection.settings.drop_duplicates:
+        in_use = (*selection.settings.features, selection.target.name)
+        choices.append(Choice("Drop the exact copies", "drop_duplicates", in_use))
     if selection.groups is selection.copies:
         text += ", and count as one in intervals and p-values."
         yield warning("many-duplicates", text, choices=choices)
@@ -145,11 +172,7 @@ def _about_time_split(selection: Selection) -> Iterator[Notice]:
             "the earliest, and so are never tested on."
         )
         yield warning("no-time", text, [name])
-    if (
-        unused := selection.table.rows
-        - selection.incomplete_rows
-        - sum(selection.split.counts().values())
-    ):
+    if unused := selection.rows_between_periods:
         group = selection.settings.group
         related = f"rows of their '{group}'" if group else "copies"
         text = (

@@ -14,6 +14,7 @@ from pycore.evaluation.scores import Scored
 from pycore.evaluation.table_checks import about_table
 from pycore.learners import AllSettings, learner_of, resolve
 from pycore.model.fit import Fit
+from pycore.model.inputs import DateInput, fit_inputs
 from pycore.model.model import Model
 from pycore.model.run import Extras, FailedRun, Run
 from pycore.model.sketch import Sketch
@@ -35,7 +36,7 @@ class Trainer:
     ) -> None:
         self._chosen_from = chosen_from
         self.selection = select(table, settings)
-        table.require_settled(self.selection.table)
+        table.require_settled(self.selection.raw)
         self._asked, self._settings = settings, resolve(self.selection)
         self.fit = Fit(self.selection, self._settings, self.selection.split)
         self.pool = pool or Pool()
@@ -61,6 +62,7 @@ class Trainer:
         selection = self.selection
         model, fitted = yield from self.fit.run()
         self._is_fitted = True
+        model = replace(model, inputs=fit_inputs(selection, model.recipe))
         parts = yield from _predictions(model, selection)
         suggested = _suggest_threshold(parts["train"], parts.get("validation"))
         if suggested is not None and model.settings.tune_threshold:
@@ -79,7 +81,7 @@ class Trainer:
             extras=Extras(trail, self.fit.fitting.optimum),
         )
         notices = (
-            *selection.source.open_notices(selection.table),
+            *selection.source.open_notices(selection.raw),
             *(yield from about_table(selection, self._asked)),
             *self._ignored(),
             *fitted.notices,
@@ -156,7 +158,7 @@ def model_columns(model: Model, table: Table) -> list[Column]:
 
 
 def _with_hashes(model: Model, selection: Selection) -> Work[Model]:
-    source, names = selection.source, selection.table.names
+    source, names = selection.shaped.whole, selection.raw
     for name in names:
         source[name].digest  # noqa: B018 - hashed a column at a time, to pause between
         yield Progress("Finishing", 1.0)
@@ -188,9 +190,10 @@ def selection_of(model: Model, table: Table) -> Selection:
     numbers = [
         replace(table[n], kind="number") for n in model.origin.kinds if table[n].levels is None
     ]
+    dates = [replace(table[f.name], kind="date") for f in model.inputs if isinstance(f, DateInput)]
     # The split must be the recorded one, even if this copy of the table has gained an ID column.
     settings = replace(model.settings, categorical=tuple(categories))
-    return select(table.with_columns(numbers), settings, as_recorded=True)
+    return select(table.with_columns([*numbers, *dates]), settings, as_recorded=True)
 
 
 def with_decision(
@@ -235,7 +238,7 @@ def refit(run: Run, table: Table) -> Work[Run]:
     model, fitted = yield from fit.run()
     own = [notice for notice in fitted.notices if notice.code in warnings.ABOUT_THE_FIT]
     whole = Run(
-        replace(model, origin=run.origin),
+        replace(model, origin=run.origin, inputs=fit_inputs(selection, model.recipe)),
         run.asked,
         selection.split.counts(),
         fitted.training,

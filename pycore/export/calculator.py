@@ -7,8 +7,16 @@ from typing import Any
 
 from pycore.export.pages import fill, script_json
 from pycore.graph import Operations, Spellings
+from pycore.model.inputs import DateInput
 from pycore.model.model import Model
-from pycore.model.raw_cells import GAP_WORDS, cells_for_levels, named_cells, takes_words
+from pycore.model.raw_cells import (
+    GAP_WORDS,
+    cells_for_levels,
+    export_source,
+    export_sources,
+    named_cells,
+    takes_words,
+)
 from pycore.model.run import Run
 from pycore.outcomes.unsure import cut_points, rule_words
 from pycore.plain import Array, Json
@@ -36,7 +44,13 @@ class _Program(Operations):
         return self._step("replace", [values, test], equal_to, None if math.isnan(by) else by)
 
     def constant(self, like: Any, value: float) -> Any:
-        return self._step("constant", [], value)
+        return self.number(value)
+
+    def number(self, value: float) -> Any:
+        return self._step("constant", [], None if math.isnan(value) else value)
+
+    def apply(self, operation: str, *operands: Any) -> Any:
+        return self._step("apply", list(operands), operation)
 
     def match_words(self, words: Any, spellings: Spellings) -> Any:
         as_typed, any_case = list(spellings.as_typed.items()), list(spellings.any_case.items())
@@ -69,6 +83,8 @@ class _Program(Operations):
 
 def _field(feature: Feature, expected: Expected, source: int) -> Json:
     field: Json = {"name": feature.name, "source": source, "takes_words": takes_words(expected)}
+    if isinstance(feature, DateInput):
+        return field | {"is_date": True, "takes_words": False}
     if expected.levels is None:
         words = [*GAP_WORDS, "missing", "none", "-", *named_cells(feature, expected)]
         field["words"] = [word for word in words if not plain_number(word)]
@@ -108,23 +124,32 @@ def _rule(model: Model) -> str:
 
 def calculator_html(run: Run) -> str:
     model, program = run.model, _Program()
-    features, expected = model.recipe.features, model.expected(with_outcome=False)
-    sources = model.export_sources(program, range(len(features)))
-    model.export(program, sources)
+    expected = model.expected(with_outcome=False)
+    raws = {field.name: program.column(place) for place, field in enumerate(model.fields)}
     fields = [
-        _field(feature, expected[feature.name], source)
-        for feature, source in zip(features, sources, strict=True)
+        _field(f, expected[f.name], export_source(program, raws[f.name], f, expected[f.name]))
+        for f in model.fields
     ]
+    sources, workings = export_sources(program, model, raws)
+    derived = [
+        {"name": f.name, "source": source, "usual": getattr(f, "usual_range", None)}
+        for f, source in zip(model.recipe.features, sources, strict=True)
+        if f.name in model.steps.derived
+    ]
+    # A filter on a column that the form does not ask for is only stated.
+    can_check = set(model.steps.raw_behind(model.steps.filtered_by)) <= raws.keys()
+    conditions = list(workings.conditions()) if can_check else []
+    model.export(program, sources)
     about = [
         f"{model.title}, made with Pycore Lab.",
+        *(f"It is meant for cases where {formula.text}." for formula in model.steps.filters),
         stored_summary(run)[0]["text"],
         sample_source(run),
     ]
+    form = {"rule": _rule(model), "features": fields, "derived": derived, "conditions": conditions}
     return fill(
         "calculator.html",
         f"Predict {model.outcome.name}",
         about=escape(" ".join(about)),
-        model=script_json(
-            decision_of(model) | {"rule": _rule(model), "features": fields, "steps": program.steps}
-        ),
+        model=script_json(decision_of(model) | form | {"steps": program.steps}),
     )

@@ -1,6 +1,7 @@
 """A model in Keras' own layers that takes the raw columns. docs/exports.md describes its inputs."""
 
 import warnings
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ from pycore.backends.tensorflow_import import float64_keras, import_tensorflow
 from pycore.export import keras_text
 from pycore.graph import Operations, Spellings
 from pycore.model.model import Model
-from pycore.model.raw_cells import takes_words
+from pycore.model.raw_cells import export_sources, refuse_dates, takes_words
 from pycore.plain import Array
 
 _, keras = import_tensorflow()
@@ -27,11 +28,27 @@ def _with_weights(layer: Any, inputs: Any, *weights: Array) -> Any:
 class _Layers(Operations):
     """Numbers live in layers' weights: Keras would round a constant to float32 as it loads."""
 
-    def __init__(self) -> None:
+    def __init__(self, raw: Any) -> None:
+        self._raw = raw
         self.unreadable: list[Any] = []  # each says which cases get no prediction
+
+    @cached_property
+    def _zeros(self) -> Any:
+        if self._raw.dtype == "string":
+            return self.match_words(self._raw, Spellings({}, {"": 0.0}, 0.0))
+        return self._raw
 
     def column(self, raw: Any) -> Any:
         return raw
+
+    def number(self, value: float) -> Any:
+        return self.constant(self._zeros, value)
+
+    def apply(self, operation: str, *operands: Any) -> Any:
+        if operation == "where":
+            return ops.where(ops.greater(operands[0], 0), *operands[1:])
+        found = getattr(ops, "isnan" if operation == "is_gap" else operation)(*operands)
+        return ops.cast(found, "float64") if found.dtype == "bool" else found
 
     def constant(self, like: Any, value: float) -> Any:
         zeros = ops.zeros_like(like, dtype="float64")
@@ -107,16 +124,16 @@ def _name_inputs(made: Any, inputs: dict[str, Any]) -> None:
 
 
 def save_keras(model: Model, path: Path) -> None:
+    refuse_dates(model, "Keras")
     with float64_keras(), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "When providing `inputs` as a dict")
-        inputs = {
-            name: keras.Input(
-                (1,), dtype="string" if takes_words(expected) else "float64", name=f"raw_{place}"
-            )
-            for place, (name, expected) in enumerate(model.expected(with_outcome=False).items())
-        }
-        do, raws = _Layers(), list(inputs.values())
-        outputs = model.export(do, model.export_sources(do, raws))
+        expected = model.expected(with_outcome=False)
+        inputs = {}
+        for place, field in enumerate(model.fields):
+            kind = "string" if takes_words(expected[field.name]) else "float64"
+            inputs[field.name] = keras.Input((1,), dtype=kind, name=f"raw_{place}")
+        do = _Layers(min(inputs.values(), key=lambda raw: raw.dtype == "string"))
+        outputs = model.export(do, export_sources(do, model, inputs)[0])
         for cases in do.unreadable:
             outputs = ops.where(cases, do.constant(cases, np.nan), outputs)
         made = keras.Model(inputs, outputs)

@@ -10,12 +10,17 @@ from pycore.export.calculator import decision_of
 from pycore.export.letters import MOST_DIGITS, WIDE_DIGITS, pattern_of
 from pycore.graph import Operations, Spellings
 from pycore.model.model import Model
-from pycore.model.raw_cells import takes_words
+from pycore.model.raw_cells import export_sources, refuse_dates, takes_words
 from pycore.plain import to_json
 from pycore.release import VERSION
 
 onnx = import_extra("onnx", "onnx")
 OPSET, TEXT_OPSET, IR_VERSION = 18, 20, 9  # regular expressions came with opset 20
+_OPERATORS = {
+    "add": "Add", "subtract": "Sub", "multiply": "Mul", "divide": "Div", "power": "Pow",
+    "log": "Log", "exp": "Exp", "sqrt": "Sqrt", "abs": "Abs", "floor": "Floor", "round": "Round",
+    "less": "Less", "equal": "Equal", "is_gap": "IsNaN",
+}  # fmt: skip
 
 
 class _Graph(Operations):
@@ -41,7 +46,8 @@ class _Graph(Operations):
         return str(self.constants[-1].name)
 
     def column(self, raw: Any) -> Any:
-        return self.node("Reshape", raw, np.array([-1, 1], dtype=np.int64))
+        self.any_column = self.node("Reshape", raw, np.array([-1, 1], dtype=np.int64))
+        return self.any_column
 
     def replace(self, values: Any, test: Any, equal_to: float | None, by: float) -> Any:
         matches = (
@@ -51,6 +57,17 @@ class _Graph(Operations):
 
     def constant(self, like: Any, value: float) -> Any:
         return self.node("Expand", value, self.node("Shape", like))
+
+    def number(self, value: float) -> Any:
+        return self.constant(self.any_column, value)
+
+    def apply(self, operation: str, *operands: Any) -> Any:
+        if operation == "where":
+            return self.node("Where", self.node("Equal", operands[0], 1.0), *operands[1:])
+        found = self.node(_OPERATORS[operation], *operands)
+        if operation in ("less", "equal", "is_gap"):
+            return self.node("Cast", found, to=onnx.TensorProto.DOUBLE)
+        return found
 
     def _matches(self, words: Any, pattern: str) -> Any:
         return self.node("RegexFullMatch", words, pattern=pattern)
@@ -105,12 +122,14 @@ class _Graph(Operations):
 
 def onnx_bytes(model: Model) -> bytes:
     helper, types = onnx.helper, onnx.TensorProto
-    names = model.recipe.names
+    refuse_dates(model, "ONNX")
+    names, expected = [field.name for field in model.fields], model.expected(with_outcome=False)
     graph = _Graph(names)
-    outputs = model.export(graph, model.export_sources(graph, names))
+    sources, _ = export_sources(graph, model, {name: graph.column(name) for name in names})
+    outputs = model.export(graph, sources)
     for cases in graph.unreadable:
         outputs = graph.node("Where", cases, np.nan, outputs)
-    is_text = {name: takes_words(e) for name, e in model.expected(with_outcome=False).items()}
+    is_text = {name: takes_words(expected[name]) for name in names}
     result = "probabilities" if model.outcome.classes else "prediction"
     while result in names:
         result += "_"

@@ -126,7 +126,7 @@ def contributions_of_likeliest(model: Model, case: Table) -> tuple[str, float, d
     """What is being explained, its value for a typical case, and how far each feature moves this
     case from that. For classes it is the log odds of the likeliest against the reference."""
     recipe, outcome, contrasts = model.recipe, model.outcome, _contrasts(model)
-    inputs = recipe.encode(recipe.sources(case))[:, 0]
+    inputs = recipe.encode(recipe.sources(model.with_features(case)))[:, 0]
     equation = int(np.argmax(inputs @ contrasts[:-1] + contrasts[-1]))
     weights, unit = contrasts[:, equation], outcome.name
     if outcome.classes:

@@ -59,7 +59,7 @@ class Fit:
 
     def _model(self, examples: Examples, predictor: Predictor) -> Model:
         """Its origin has no hashes yet: most fits are resamples, which need none."""
-        source, names = self.selection.source, self.selection.table.names
+        source, names = self.selection.shaped.whole, self.selection.raw
         kinds = {name: "number" if source[name].levels is None else "text" for name in names}
         reading = for_columns(source.reading, names)
         origin = Origin(source.name, "", "", source.rows, source.is_sample, kinds, reading)

@@ -7,6 +7,7 @@ from typing import Self
 from pycore.errors import listed
 from pycore.model.run import Run
 from pycore.recipe.features import CategoryFeature, NumberFeature
+from pycore.recipe.shaping import steps_in
 from pycore.table.disclosure import LEAST_ROWS
 from pycore.table.edits import edits_of
 
@@ -55,7 +56,8 @@ class Holdings:
         names = {run.outcome.name: list(run.outcome.classes)}
         rare = {run.outcome.name: rare_classes(run)} | rare_levels(run)
         # A refit's file holds the earlier model too.
-        for feature in (*_categories(run), *_categories(run.judged)):
+        inputs = (feature for feature in run.model.inputs if isinstance(feature, CategoryFeature))
+        for feature in (*_categories(run), *_categories(run.judged), *inputs):
             names[feature.name] = list(
                 dict.fromkeys((*names.get(feature.name, ()), *feature.levels))
             )
@@ -64,6 +66,8 @@ class Holdings:
             found = edits_of(run.origin.reading, name)
             values = (*found.missing, *found.recodes, *found.recodes.values())
             edits[name] = list(dict.fromkeys(filter(None, values)))
+        steps = steps_in(run.asked)
+        edits[""] = [text for f in (*steps.derived.values(), *steps.filters) for text in f.texts]
         names, rare, edits = (
             {column: each for column, each in kind.items() if each} for kind in (names, rare, edits)
         )
@@ -78,7 +82,11 @@ class Holdings:
     @property
     def _quoted(self) -> str:
         values = dict.fromkeys(value for each in self.edits.values() for value in each)
-        return f"It quotes what was recoded or called missing: {listed(values)}." if values else ""
+        return (
+            f"It quotes what was recoded, called missing or put in a formula: {listed(values)}."
+            if values
+            else ""
+        )
 
     def __str__(self) -> str:
         sentences = ["It holds no rows and no level names."]

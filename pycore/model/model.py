@@ -7,18 +7,21 @@ from typing import Any
 import numpy as np
 
 from pycore.errors import TableError, listed
+from pycore.formulas.steps import Steps, Workings
+from pycore.formulas.values import NumpyArithmetic
 from pycore.graph import Operations
 from pycore.learners import learner_of
 from pycore.learners.learner import Predictor
-from pycore.model.raw_cells import export_source
+from pycore.model.inputs import values_in
 from pycore.outcomes import Outcome
 from pycore.parts import Part, require
 from pycore.plain import Array
-from pycore.recipe.features import Feature
+from pycore.recipe.features import CategoryFeature, Feature
 from pycore.recipe.recipe import Recipe
-from pycore.settings import Reading, Settings
+from pycore.recipe.shaping import Shaped, shaped_by, steps_in, with_derived
+from pycore.settings import ALL_COLUMNS, Reading, Settings
 from pycore.table.column_reader import Expected
-from pycore.table.columns import Table
+from pycore.table.columns import Column, Table
 from pycore.table.conform import conformed
 from pycore.table.edits import edits_of
 from pycore.work import Progress, Work
@@ -46,6 +49,7 @@ class Model:
     predictor: Predictor
     settings: Settings
     origin: Origin
+    inputs: tuple[Feature, ...] = ()  # the raw columns that its formulas read
 
     @property
     def title(self) -> str:
@@ -57,7 +61,14 @@ class Model:
         self.recipe.check()
         self.outcome.check()
         self.predictor.check(len(self.recipe.terms), self.outcome)
-        require(self.origin.kinds.keys() >= set(names), "kinds")
+        require(self.origin.kinds.keys() >= set(self.steps.raw_behind(names)), "kinds")
+        for feature in self.inputs:
+            feature.check()
+            require(feature.name in self.origin.kinds, "kinds")
+        workings = self.workings(Table("", [Column("", "number", np.zeros(1))]))
+        list(workings.conditions())
+        for name in self.steps.derived:
+            workings.value(name)
         require(settings.model and settings.task == self.outcome.tag, "settings")
         require([*settings.features, settings.target] == names, "settings")
         learner_of(settings).check(settings)
@@ -74,13 +85,41 @@ class Model:
             yield Progress("Predicting", span.stop / outputs.shape[1])
         return outputs
 
-    def export_sources(self, do: Operations, raws: Sequence[Any]) -> list[Any]:
-        """From a raw column for each feature to what `recipe.sources` gives."""
-        expected = self.expected(with_outcome=False)
-        return [
-            export_source(do, do.column(raw), feature, expected[feature.name])
-            for feature, raw in zip(self.recipe.features, raws, strict=True)
-        ]
+    @property
+    def steps(self) -> Steps:
+        return steps_in(self.settings)
+
+    @property
+    def fields(self) -> list[Feature]:
+        """What a case must give: the raw columns behind the features."""
+        own = {feature.name: feature for feature in self.recipe.features}
+        # Where a formula reads words, it may tell more of them apart than their own feature does.
+        words = {f.name: f for f in self.inputs if isinstance(f, CategoryFeature)}
+        described = {f.name: f for f in self.inputs} | own | words
+        return [described[name] for name in self.steps.raw_behind(self.recipe.names)]
+
+    def workings(self, table: Table) -> Workings:
+        """Its formulas on a table that is conformed to it."""
+        return Workings(self.steps, values_in(table, self.inputs), NumpyArithmetic())
+
+    def with_features(self, table: Table, workings: Workings | None = None) -> Table:
+        """A conformed table, with the features that are derived from its columns."""
+        derived = [name for name in self.recipe.names if name in self.steps.derived]
+        return with_derived(workings or self.workings(table), table, derived)
+
+    def shaped(self, table: Table) -> Shaped:
+        """Another table that is conformed to it, shaped for scoring as its own was."""
+        steps = self.steps
+        if absent := [name for name in steps.raw_behind(steps.filtered_by) if name not in table]:
+            raise TableError(
+                f"The model's filter needs {listed(absent)}, to score only the rows that it is "
+                "meant for. Add or rename that column. Without it, you can predict."
+            )
+        names = [n for n in steps.derived if all(map(table.__contains__, steps.raw_behind([n])))]
+        duplicates = self.settings.drop_duplicates
+        if not all(name in table or name in names for name in duplicates):
+            duplicates = (ALL_COLUMNS,)
+        return shaped_by(self.workings(table), steps, table, names, duplicates)
 
     def export(self, do: Operations, sources: Sequence[Any]) -> Any:
         """From each feature's source to probabilities, or numbers."""
@@ -91,19 +130,21 @@ class Model:
 
     def expected(self, *, with_outcome: bool) -> dict[str, Expected]:
         """How to read another file's columns so that they mean what they meant in training."""
-        parts: list[Feature | Outcome] = list(self.recipe.features)
+        names = self.steps.raw_behind([*self.recipe.names, *self.steps.filtered_by])
         if with_outcome:
-            parts.append(self.outcome)
+            names = [*names, *self.steps.raw_behind([self.outcome.name])]
+        described: list[Feature | Outcome] = [*self.inputs, *self.fields, self.outcome]
         return {
             part.name: replace(
                 part.expected(is_text=self.is_text(part.name)),
                 edits=edits_of(self.origin.reading, part.name),
             )
-            for part in parts
+            for part in described
+            if part.name in names
         }
 
     def require_features(self, names: list[str]) -> None:
-        if absent := [name for name in self.recipe.names if name not in names]:
+        if absent := [field.name for field in self.fields if field.name not in names]:
             columns, them = ("columns", "them") if len(absent) > 1 else ("column", "it")
             raise TableError(
                 f"The model needs the {columns} {listed(absent)}, and the table has "

@@ -4,18 +4,23 @@ An export cannot run the reader, so the reader is asked what it makes of each sp
 The spellings come from the model alone, and so hold no name that the model does not.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
+from pycore.errors import SettingsError, listed
+from pycore.formulas.steps import Workings
+from pycore.formulas.values import LABEL, Value
 from pycore.graph import Operations, Spellings
+from pycore.model.inputs import DateInput, exported_values
+from pycore.model.model import Model
 from pycore.recipe.features import OTHER, CategoryFeature, Feature
 from pycore.table.amounts import UnitHints
 from pycore.table.categories import MOST_LEVELS_TIDIED, YES_OR_NO, tidy
 from pycore.table.cells import BLANK_MARKS, exact_text, plain_number
 from pycore.table.column_reader import ColumnReader, Expected, Given
-from pycore.table.columns import NO_LEVEL, number_text
+from pycore.table.columns import NO_LEVEL, Column, number_text
 from pycore.table.numbers import Hints
 
 GAP_WORDS = (*sorted(BLANK_MARKS), "na")
@@ -65,8 +70,55 @@ def cells_for_levels(feature: CategoryFeature, expected: Expected) -> dict[str, 
     return chosen
 
 
+def export_sources(
+    do: Operations, model: Model, raws: Mapping[str, Any]
+) -> tuple[list[Any], Workings]:
+    """From a tensor for each of the model's fields, to what `recipe.sources` gives."""
+    expected, steps = model.expected(with_outcome=False), model.steps
+    read = {
+        feature: export_source(do, raws[feature.name], feature, expected[feature.name])
+        for feature in model.inputs
+        if feature.name in raws
+    }
+    workings, sources = Workings(steps, exported_values(do, read), do), []
+    for feature in model.recipe.features:
+        if feature.name in steps.derived:
+            sources.append(_derived_source(do, workings.value(feature.name), feature))
+        else:
+            sources.append(export_source(do, raws[feature.name], feature, expected[feature.name]))
+    return sources, workings
+
+
+def refuse_dates(model: Model, export: str) -> None:
+    for field in model.fields:
+        if isinstance(field, DateInput):
+            steps = model.steps
+            users = [n for n in model.recipe.names if field.name in steps.behind([n])]
+            raise SettingsError(
+                f"{export} cannot read the dates in '{field.name}', which the steps that derive "
+                f"{listed(users)} need. The calculator can (--to html), and so can pycore predict."
+            )
+
+
+def _derived_source(do: Operations, value: Value, feature: Feature) -> Any:
+    if not isinstance(feature, CategoryFeature):
+        return value.data
+    labels = value.labels if value.kind == LABEL else (*feature.levels, OTHER)
+    codes = np.arange(NO_LEVEL, len(labels))
+    gap, *places = feature.source(Column(feature.name, "category", codes, labels)).tolist()
+    if value.kind == LABEL:
+        source = do.pick(value.data, places)
+    else:
+        source = do.constant(value.data, places[-1])
+        for level, place in zip(feature.levels, places, strict=False):
+            source = do.replace(source, value.data, float(level), place)
+    return do.replace(source, value.data, None, gap)
+
+
 def export_source(do: Operations, raw: Any, feature: Feature, expected: Expected) -> Any:
-    """A tensor that holds what `feature.source` would."""
+    """A tensor that holds what `feature.source` would. A date must already be its days."""
+    if isinstance(feature, DateInput):
+        return raw
     cells = named_cells(feature, expected)
     unseen = None
     if isinstance(feature, CategoryFeature):

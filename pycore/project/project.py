@@ -125,7 +125,8 @@ class Project:
         return kept
 
     def _score_if_it_serves(self, number: int, kept: KeptTable) -> Work[None]:
-        if self.run(number).outcome.name in self.table:
+        run = self.run(number)
+        if all(name in self.table for name in run.model.steps.raw_behind([run.outcome.name])):
             try:
                 yield from self.score_on(number, kept)
             except PycoreError:
@@ -155,7 +156,7 @@ class Project:
     def add_model(self, run: Run) -> Work[int]:
         """A saved model. The open table may be its own, or one to score it on."""
         number = self.add(KeptRun(run, None))
-        if self.open and set(run.model.recipe.names) <= set(self.table.names):
+        if self.open and all(field.name in self.table for field in run.model.fields):
             kept = self.open
             if not run.model.came_from(self.table):
                 kept = yield from self._as_read_for(run, kept)

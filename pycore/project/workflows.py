@@ -45,7 +45,7 @@ class Job:
         self.wants_optimum = False
         if searches:
             self.selection = select(table, settings)
-            table.require_settled(self.selection.table)
+            table.require_settled(self.selection.raw)
         else:
             self.trainer = Trainer(table, settings, pool, chosen_from=chosen_from)
             self.selection = self.trainer.selection
@@ -53,7 +53,7 @@ class Job:
     @property
     def notices(self) -> list[Notice]:
         """What the reader said that bears on this job. These may quote cells."""
-        names = set(self.selection.table.names)
+        names = set(self.selection.raw)
         if not self._settings.features:
             # A column that was left out on a doubt bears on it as much as one that is in.
             names |= {

@@ -10,6 +10,7 @@ import numpy as np
 from pycore.errors import SettingsError, TableError
 from pycore.plain import Array
 from pycore.recipe.order import Order, find_order, is_run_of_years
+from pycore.recipe.shaping import steps_in
 from pycore.recipe.subjects import Subjects, find_subjects, holds_whole
 from pycore.settings import Settings
 from pycore.table.columns import Column, Table
@@ -42,9 +43,12 @@ def relate(
 ) -> tuple[Relations, Settings]:
     """`rows` are those with an outcome. Every column is evidence, whichever are features, so that
     runs with other features keep the same split."""
+    steps = steps_in(settings)
 
     def columns() -> list[Column]:
-        others = [column for column in table.columns if column.name != outcome.name]
+        # Derived columns only repeat the evidence.
+        aside = {*steps.derived, *steps.behind([outcome.name])}
+        others = [column for column in table.columns if column.name not in aside]
         return others if isinstance(rows, slice) else [column.take(rows) for column in others]
 
     def subjects_besides(features: Collection[str]) -> Subjects | None:

@@ -1,5 +1,6 @@
 """Choose the task, the rows and the features that a table offers."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -9,8 +10,10 @@ from pycore.errors import Choice, SettingsError, TableError, listed
 from pycore.outcomes import OUTCOMES, Outcome
 from pycore.plain import Array, Json
 from pycore.recipe.copies import find_copies
+from pycore.recipe.date_parts import with_date_parts
 from pycore.recipe.gaps import complete_cases, count_incomplete
 from pycore.recipe.relations import Relations, group_numbers, relate, times_of
+from pycore.recipe.shaping import Shaped, are_all, shape, steps_in, tied_to
 from pycore.recipe.split import Split, Splitter, TimeSplitter, stretches_of
 from pycore.settings import Settings
 from pycore.table.columns import Column, Table
@@ -42,13 +45,27 @@ def reason_to_leave_out(column: Column) -> str | None:
 
 @dataclass(frozen=True, eq=False)
 class Selection:
-    """The rows that have an outcome and the columns in use, with `settings` saying which."""
+    """The rows that have an outcome and the columns in use, with `settings` saying which.
 
-    source: Table
+    `shaped` is the table as the person shaped it.
+    """
+
+    shaped: Shaped
     table: Table
     settings: Settings
     left_out: dict[str, str]
     relations: Relations = field(default_factory=Relations)
+    behind: tuple[str, ...] = ()
+
+    @property
+    def raw(self) -> Sequence[str]:
+        """The file's own columns that all this rests on."""
+        return self.behind or self.table.names
+
+    @property
+    def source(self) -> Table:
+        """Every column, in the rows that the filters keep."""
+        return self.shaped.table
 
     @property
     def target(self) -> Column:
@@ -79,6 +96,13 @@ class Selection:
         if self.settings.impute != "drop":
             return 0
         return count_incomplete(self.table, self.settings.features)
+
+    @property
+    def rows_between_periods(self) -> int:
+        """How many a split by time leaves out, to keep related rows on one side of it."""
+        if self.times is None:
+            return 0
+        return self.table.rows - self.incomplete_rows - sum(self.split.counts().values())
 
     @cached_property
     def copies(self) -> Array | None:
@@ -161,13 +185,21 @@ class Selection:
     def without_unused_columns(self) -> "Selection":
         """All that a worker elsewhere needs, and nothing of the person's other columns."""
         table = replace(self.table, findings=())
-        return Selection(table, table, self.settings, {})
+        return Selection(Shaped(table), table, self.settings, {})
 
 
 def select(table: Table, settings: Settings, *, as_recorded: bool = False) -> Selection:
     """A model's settings are taken `as_recorded`: no subjects or order are looked for again."""
     if settings.target is None:
         raise SettingsError(f"Name the outcome (--target). Choose from {listed(table.names, 20)}.")
+    settings, all_columns = with_date_parts(table, settings), table.names
+    shaped, steps = shape(table, settings), steps_in(settings)
+    assert settings.target
+    if are_all(settings.drop_duplicates, table):
+        judged = all_columns
+    else:
+        judged = list(settings.drop_duplicates)
+    table = shaped.table
     for name in (*settings.categorical, *settings.leave_out):
         table[name]
     target = table[settings.target]
@@ -183,9 +215,17 @@ def select(table: Table, settings: Settings, *, as_recorded: bool = False) -> Se
         relations, settings = relate(table, rows, target, settings)
     _check_roles(settings)
     aside = {target.name, settings.group}
-    left_out = {}
+    left_out = (
+        tied_to(target.name, steps, settings.features or table.names) if steps.derived else {}
+    )
+    if settings.features and left_out:
+        name, reason = next(iter(left_out.items()))
+        raise SettingsError(
+            f"'{name}' is {reason}, so it would give the outcome away. Take it out of the "
+            "features (--features)."
+        )
     if not settings.features:
-        left_out = dict.fromkeys(set(relations.personal) - aside, "a name for each subject")
+        left_out |= dict.fromkeys(set(relations.personal) - aside, "a name for each subject")
         aside |= {*left_out, *settings.leave_out}
     candidates = []
     for name in settings.features or [name for name in table.names if name not in aside]:
@@ -200,7 +240,9 @@ def select(table: Table, settings: Settings, *, as_recorded: bool = False) -> Se
     used = replace(table, columns=[*features, target, *others])
     left_out |= unusable
     left_out = {name: left_out[name] for name in table.names if name in left_out}
-    return Selection(table, used, settings, left_out, relations)
+    settings = replace(settings, derive=steps.entries_for([*used.names, *judged]))
+    raw = steps.raw_behind([*used.names, *steps.filtered_by, *judged])
+    return Selection(shaped, used, settings, left_out, relations, tuple(raw))
 
 
 def _check_roles(settings: Settings) -> None:
@@ -222,8 +264,8 @@ def _usable(columns: list[Column], *, asked: bool) -> tuple[list[Column], dict[s
     for column in columns:
         if asked and column.kind == "date":
             raise SettingsError(
-                f"'{column.name}' holds dates, which a model cannot use as they are. Add a column "
-                "of numbers made from them, such as age in years."
+                f"'{column.name}' is a derived date. Derive a number from it, such as "
+                f"trend({column.name}), or the days since another date."
             )
         # Beside no other feature, 1, 2, 3... is the x of a curve, not a row number.
         is_only_x = all(reasons.values()) and column.levels is None and len(columns) == 1
@@ -231,10 +273,12 @@ def _usable(columns: list[Column], *, asked: bool) -> tuple[list[Column], dict[s
             reasons[column.name] = None
     left_out = {name: reason for name, reason in reasons.items() if reason}
     if len(left_out) == len(columns):
+        dates = tuple(column.name for column in columns if left_out[column.name] == "a date")
         why = "; ".join(f"'{name}' is {reason}" for name, reason in list(left_out.items())[:8])
         raise TableError(
             f"There is no column to predict from{': ' + why if why else ''}. Add a column of "
-            "numbers or categories, or check the separator."
+            "numbers or categories, or check the separator.",
+            [Choice("Use the parts of the date", "date_parts", dates)] if dates else [],
         )
     return [column for column in columns if column.name not in left_out], left_out
 

@@ -5,6 +5,7 @@ import importlib
 from collections.abc import Collection, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -86,8 +87,9 @@ class Column:
     def without_unused_levels(self) -> "Column":
         if self.levels is None:
             return self
-        used, codes = self._renumbered()
-        return replace(self, values=codes, levels=tuple(self.levels[code] for code in used))
+        is_used = np.bincount(self.values + 1, minlength=len(self.levels) + 1)[1:] > 0
+        codes = np.append(np.cumsum(is_used) - 1, NO_LEVEL).astype(np.int32)[self.values]
+        return replace(self, values=codes, levels=tuple(compress(self.levels, is_used)))
 
     def as_category(self) -> "Column":
         if self.levels is not None:

@@ -39,7 +39,8 @@ _ISO = re.compile(r"\d{4}-\d\d-\d\d")
 
 
 def days_of(column: Column, order: str | None) -> Array:
-    """NaN where there is no date. `order` serves where the column does not prove its own."""
+    """NaN where there is no date. `order` serves where the column does not prove its own, and
+    with neither, a date that could be read both ways is none."""
     if column.levels is None:
         return _days_of_numbers(column.values)
     of_row: Array = _days_of_levels(_Levels(column.levels), order)[column.values]
@@ -66,7 +67,30 @@ def _days_of_levels(levels: _Levels, order: str | None) -> Array:
     if days is None:
         order = _order_of(_small_numbers(levels.texts)) or order
         days = np.array(list(_moments(levels.texts, day_first=order == DAY_FIRST)))
+        if order is None and _small_numbers(levels.texts):
+            other_way = np.array(list(_moments(levels.texts, day_first=True)))
+            days = np.where(days == other_way, days, np.nan)
     return np.append(days, np.nan)
+
+
+def order_of(column: Column) -> str | None:
+    """Which of day and month comes first, if the column shows it."""
+    return _order_of(_small_numbers(column.levels or ()))
+
+
+def day_of_iso(text: str) -> float:
+    days = _days_of_iso([text])
+    return np.nan if days is None else float(days[0])
+
+
+def iso_texts(days: Array) -> list[str]:
+    """Empty for a gap, or for a day beyond the calendar."""
+    seconds = np.rint(np.where(np.abs(days) < 700_000, days, np.nan) * 86_400)
+    whole = np.nan_to_num(seconds).astype(np.int64)
+    texts = np.datetime_as_string(
+        whole.astype("datetime64[s]"), "s" if np.any(whole % 86_400) else "D"
+    )
+    return list(np.where(np.isnan(seconds), "", texts).tolist())
 
 
 def month_text(day: float) -> str:

@@ -65,6 +65,9 @@ class Disclosure:
         self._masks = Masks(true, self.crowd)
         self.evaluation = self._masks.masked()
 
+    def formula(self, text: str) -> str:
+        return self._masks.formula(text)
+
     def is_masked(self, column: str, level: str) -> bool:
         return level in self._masks.aliases.get(column, {}).values()
 

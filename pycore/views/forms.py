@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from itertools import islice
 
 from pycore.charts import quality
@@ -11,6 +12,7 @@ from pycore.charts.figure import class_colour
 from pycore.errors import PycoreError, listed
 from pycore.learners import AllSettings, resolve
 from pycore.model.coefficients import contributions_of_likeliest, is_linear
+from pycore.model.inputs import DateInput
 from pycore.model.model import Model
 from pycore.model.predict import has_intervals, predict_blocks
 from pycore.model.raw_cells import cells_for_levels
@@ -19,14 +21,17 @@ from pycore.options import Options, as_text, flag_name
 from pycore.outcomes import OUTCOMES
 from pycore.outcomes.unsure import rule_words
 from pycore.plain import Json
-from pycore.recipe.features import CategoryFeature, NumberFeature
+from pycore.recipe.date_parts import with_date_parts
+from pycore.recipe.features import OTHER, CategoryFeature, NumberFeature
 from pycore.recipe.selection import Selection, likely_target, reason_to_leave_out, select
+from pycore.recipe.shaping import shape
 from pycore.settings import NO_COLUMN, Reading, Settings
 from pycore.table.columns import Table, number_text
 from pycore.views import blocks
 
 _SECTIONS = ("Model", "Learning", "Preparation", "Checks")
 _YES_OR_NO = [("false", "No"), ("true", "Yes")]
+SHAPING = ("derive", "date-parts", "filter", "drop-duplicates")
 NAMING_COLUMNS = ("target", "features", "leave-out", "categorical", "group", "time-split")
 
 
@@ -47,7 +52,8 @@ def fields(kind: type[Options], used: Options | None = None) -> dict[str, Json]:
 
 def suited_to(table: Table, flags: Mapping[str, str]) -> tuple[dict[str, str], str]:
     """Settings from a link, without those that name columns which this table lacks."""
-    kept, absent = dict(flags), []
+    kept, absent, own_columns = dict(flags), [], len(table.columns)
+    table, about_steps = _with_steps(table, kept)
     for name in NAMING_COLUMNS:
         value = getattr(AllSettings.parse({name: flags.get(name)}), name.replace("-", "_"))
         if name == "time-split" and value == NO_COLUMN:
@@ -60,12 +66,26 @@ def suited_to(table: Table, flags: Mapping[str, str]) -> tuple[dict[str, str], s
     notice = ""
     if absent:
         notice = f"This table has no column {listed(absent)}, so that part of the link was ignored."
-    return {"target": likely_target(table)} | kept, notice
+    target = likely_target(replace(table, columns=table.columns[:own_columns]))
+    return {"target": target} | kept, f"{about_steps} {notice}".strip()
+
+
+def _with_steps(table: Table, flags: dict[str, str]) -> tuple[Table, str]:
+    """With the derived columns. Steps that do not suit the table are taken out of `flags`."""
+    try:
+        steps = AllSettings.parse({name: flags.get(name) for name in SHAPING})
+        return shape(table, with_date_parts(table, steps)).whole, ""
+    except PycoreError as error:
+        for name in SHAPING:
+            flags.pop(name, None)
+        problem = str(error).partition("\n")[0]
+        return table, f"The filters and derived columns were left out. {problem}"
 
 
 def settings_form(table: Table, flags: Mapping[str, str], *, backends: bool) -> Json:
     selection, used, error = _as_far_as_valid(table, flags)
     described = fields(AllSettings, used)
+    table = selection.source if selection else table
     classes = selection.target.levels if selection else None
     described["positive"]["choices"] = [(name, name) for name in classes or ()]
     described["group"] |= {
@@ -125,8 +145,8 @@ def _as_far_as_valid(
     table: Table, flags: Mapping[str, str]
 ) -> tuple[Selection | None, Settings, str]:
     """The form stays whole while one value is wrong, by leaving out ever more of the settings."""
-    error = ""
-    for kept in (flags, ("target", "features", "model", "optimizer"), ("target",)):
+    error, least = "", ("target", *SHAPING)
+    for kept in (flags, (*least, "features", "model", "optimizer"), least, ("target",)):
         try:
             selection = select(table, AllSettings.parse({name: flags.get(name) for name in kept}))
             return selection, resolve(selection), error
@@ -137,12 +157,15 @@ def _as_far_as_valid(
 
 def case_form(model: Model) -> list[Json]:
     found: list[Json] = []
-    for feature in model.recipe.features:
-        if isinstance(feature, CategoryFeature):
+    for feature in model.fields:
+        if isinstance(feature, DateInput):
+            found.append({"name": feature.name, "levels": None, "value": "", "hint": "YYYY-MM-DD"})
+        elif isinstance(feature, CategoryFeature):
             commonest = max(zip(feature.shares, feature.levels, strict=False), default=(0, ""))[1]
-            found.append(
-                {"name": feature.name, "levels": feature.levels, "value": commonest, "hint": ""}
-            )
+            # A formula may only ask whether it is one word, and then another must be on offer.
+            has_other = feature in model.inputs and feature.shares[-1] > 1e-9
+            levels = (*feature.levels, OTHER) if has_other else feature.levels
+            found.append({"name": feature.name, "levels": levels, "value": commonest, "hint": ""})
         elif isinstance(feature, NumberFeature):
             value = number_text(float(f"{min(max(feature.fill, feature.low), feature.high):.6g}"))
             found.append(
@@ -159,7 +182,7 @@ def case_form(model: Model) -> list[Json]:
 def _as_cells(model: Model, case: Mapping[str, str]) -> dict[str, str]:
     """A level that was picked from a list must not be recoded a second time."""
     cells, expected = dict(case), model.expected(with_outcome=False)
-    for feature in model.recipe.features:
+    for feature in model.fields:
         name = feature.name
         if isinstance(feature, CategoryFeature) and name in case and expected[name].edits.recodes:
             cells[name] = cells_for_levels(feature, expected[name]).get(case[name], case[name])

@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from pycore.evaluation.evaluation import Evaluation
+from pycore.formulas.syntax import parse, quoted_name, quoted_text
 from pycore.model.holdings import rare_classes, rare_levels
 from pycore.model.run import Run
 from pycore.notices import WARNING, Notice
@@ -15,10 +16,12 @@ from pycore.outcomes import Outcome
 from pycore.outcomes.classes import Classes
 from pycore.plain import Json
 from pycore.recipe.features import CategoryFeature, Feature, NumberFeature
+from pycore.recipe.shaping import Shaped, steps_in
 from pycore.settings import Reading, Settings
 from pycore.table.categories import match_levels
 from pycore.table.cells import is_nil, is_number_gap, plain_number
 from pycore.table.columns import NO_LEVEL, Column, Table
+from pycore.table.dates import day_of_iso
 from pycore.table.disclosure import LEAST_ROWS, Crowd, inner_range, is_few
 from pycore.table.edits import edits_of
 
@@ -89,7 +92,8 @@ class Masks:
         if selection:
             # These are cached, and could not be worked out again without the dates and names.
             known = {"split": selection.split, "groups": selection.groups}
-            selection = replace(selection, source=table, table=table, settings=run.judged.settings)
+            settings = run.judged.settings
+            selection = replace(selection, shaped=Shaped(table), table=table, settings=settings)
             vars(selection).update(known)
         return replace(
             true,
@@ -97,11 +101,14 @@ class Masks:
             table=table,
             scored=replace(true.scored, outcome=self._outcome(true.scored.outcome)),
             selection=selection,
+            shaped=None,
             about_table=tuple(self._notices(true.about_table)),
         )
 
     def _table(self, table: Table) -> Table:
-        names = [name for name in self.evaluation.run.origin.kinds if name in table]
+        run = self.evaluation.run
+        read = dict.fromkeys((*run.origin.kinds, *run.model.steps.derived))
+        names = [name for name in read if name in table]
         return Table(table.name, [self._column(table[name]) for name in names])
 
     def _column(self, column: Column) -> Column:
@@ -126,6 +133,7 @@ class Masks:
             outcome=self._outcome(model.outcome),
             settings=self._settings(model.settings),
             origin=replace(model.origin, reading=self._reading(model.origin.reading)),
+            inputs=(),
         )
         return replace(
             run,
@@ -154,7 +162,40 @@ class Masks:
 
     def _settings(self, settings: Settings) -> Settings:
         aliases = self.aliases.get(self.evaluation.run.outcome.name, {})
-        return replace(settings, positive=aliases.get(settings.positive or "", settings.positive))
+        derived = steps_in(settings).derived.items()
+        return replace(
+            settings,
+            positive=aliases.get(settings.positive or "", settings.positive),
+            derive=tuple(f"{quoted_name(n)} = {self.formula(f.text)}" for n, f in derived),
+            filter=tuple(map(self.formula, settings.filter)),
+        )
+
+    def formula(self, text: str) -> str:
+        """Without any word, or ID, that few rows of its columns have: it may single someone out."""
+        formula, shaped = parse(text), self.evaluation.shaped
+        table = shaped.whole if shaped else self.evaluation.table
+        columns = [table[name] for name in formula.columns if name in table]
+        common = {
+            level for name, known in self._known.items() for level in self._named(name, known)
+        }
+        for column in (column for column in columns if column.kind == "category"):
+            if column.name != self.evaluation.run.settings.group:
+                sizes = level_sizes(column, Crowd.of(None))
+                common.update(level for level, size in sizes.items() if size >= LEAST_ROWS)
+        group = self.evaluation.run.settings.group
+        names_people = any(column.kind == "id" or column.name == group for column in columns)
+
+        def written(value: str | float) -> str | None:
+            if isinstance(value, str):
+                is_common = match_levels([value], list(common))[0] != NO_LEVEL
+                may_show = is_common or not np.isnan(day_of_iso(value))
+            else:
+                counts = (np.count_nonzero(c.values == value) for c in columns if c.levels is None)
+                is_rare = formula.has_equality and any(map(is_few, counts))
+                may_show = not (names_people or is_rare)
+            return None if may_show else quoted_text(WITHHELD)
+
+        return formula.with_constants(written)
 
     def _reading(self, reading: Reading) -> Reading:
         missing = []

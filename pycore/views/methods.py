@@ -8,7 +8,7 @@ from pycore.learners import learner_of
 from pycore.model.coefficients import inference_of
 from pycore.model.run import FailedRun, Run
 from pycore.recipe.features import CategoryFeature
-from pycore.settings import Settings
+from pycore.settings import ALL_COLUMNS, Settings
 
 _FILLS = {"median": "the median", "mean": "the mean", "zero": "zero"}
 
@@ -18,6 +18,8 @@ def brief(run: Run | FailedRun) -> str:
     parts = [counted(len(settings.features), "feature")]
     parts += learner_of(settings).details(settings, run.history)
     unusual = {
+        "filtered": bool(settings.filter),
+        "duplicates dropped": bool(settings.drop_duplicates),
         "unscaled": settings.scale == "none",
         f"gaps as {settings.impute}": settings.impute in ("mean", "zero"),
         "multiple imputation": settings.impute == "multiple",
@@ -89,6 +91,7 @@ def script(run: Run) -> str:
 def paragraph(run: Run) -> str:
     judged = run.judged
     sentences = [
+        *_about_shape(judged),
         _about_split(judged),
         *_about_preparation(judged),
         learner_of(judged.settings).describe(judged.settings, judged.outcome, judged.training),
@@ -101,6 +104,20 @@ def paragraph(run: Run) -> str:
         )
     versions = ", ".join(f"{name} {version}" for name, version in run.versions.items())
     return " ".join([*sentences, f"Software: Pycore Lab ({versions})."])
+
+
+def _about_shape(run: Run) -> list[str]:
+    steps, duplicates, sentences = run.model.steps, run.settings.drop_duplicates, []
+    if duplicates:
+        columns = "every column" if duplicates == (ALL_COLUMNS,) else ", ".join(duplicates)
+        sentences.append(f"Of rows that agreed in {columns}, only the first was kept.")
+    if steps.derived:
+        made = "; ".join(f"{name} = {formula.text}" for name, formula in steps.derived.items())
+        sentences.append(f"These columns were derived, with undefined results as gaps: {made}.")
+    if steps.filters:
+        conditions = "; and ".join(formula.text for formula in steps.filters)
+        sentences.append(f"Rows were kept where {conditions}.")
+    return sentences
 
 
 def cluster_of(run: Run) -> str | None:

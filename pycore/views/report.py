@@ -1,6 +1,6 @@
 """What goes into a report. All of it is drawn from a `Disclosure`, and released by it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from pycore.charts import learning, quality
 from pycore.errors import counted
@@ -19,14 +19,22 @@ from pycore.views.masking import WITHHELD
 from pycore.work import Work
 
 
-def _flow(evaluation: Evaluation, table: Table) -> Json:
+def _flow(evaluation: Evaluation, table: Table, written: Callable[[str], str]) -> Json:
+    """`written` gives a formula as the report may show it."""
     steps = [(f"Skipped: {reason}s", count) for reason, count in table.skipped.items()]
     if steps:
         steps.insert(0, ("Below the file's header", table.rows + sum(table.skipped.values())))
-    steps += [
-        ("In the table", table.rows),
-        ("Dropped: no outcome", table.rows - evaluation.shared_rows - evaluation.table.rows),
-    ]
+    steps.append(("In the table", table.rows))
+    left = table.rows
+    for condition, rows, unknown in evaluation.shaped.exclusions if evaluation.shaped else ():
+        left -= rows
+        if condition is None:
+            steps.append(("Dropped: duplicates", rows))
+            continue
+        steps.append((f"Excluded: does not meet {written(condition)}", rows - unknown))
+        if unknown:
+            steps.append((f"Excluded: unknown whether {written(condition)}", unknown))
+    steps.append(("Dropped: no outcome", left - evaluation.shared_rows - evaluation.table.rows))
     if evaluation.shared_rows:
         steps.append(("Left out: shared with the model's table", evaluation.shared_rows))
     if evaluation.run.settings.impute == "drop":
@@ -36,6 +44,8 @@ def _flow(evaluation: Evaluation, table: Table) -> Json:
         steps.append(("Dropped: a gap in a feature", gappy))
     if evaluation.selection:
         names = {"train": "Training", "validation": "Validation", "test": "Test"}
+        if between := evaluation.selection.rows_between_periods:
+            steps.append(("Left out: in another period than related rows", between))
         steps += [
             (names[part], count) for part, count in evaluation.run.judged.rows.items() if count
         ]
@@ -53,7 +63,8 @@ def _record(evaluation: Evaluation, table: Table) -> Json:
         ["Its SHA-256 hash (columns used)", run.origin.hash],
     ]
     if not evaluation.selection:
-        rows.append([f"Hash of {table.name}", table.hash(run.model.expected(with_outcome=True))])
+        read = [name for name in run.model.expected(with_outcome=True) if name in table]
+        rows.append([f"Hash of {table.name}", table.hash(read)])
     rows += [["Seed", str(run.settings.seed)], ["Backend", str(run.settings.backend)]]
     return blocks.table("Record", ["Item", "Value"], [*rows, *map(list, run.versions.items())])
 
@@ -214,7 +225,10 @@ def report_blocks(true: Evaluation, table: Table, *, with_rows: bool) -> Work[Re
     sections = [
         *_summary(disclosure),
         _heading("Data"),
-        Section(About.NOBODY, blocks.sourced([_flow(true, table)], f"From {table.name}.")),
+        Section(
+            About.NOBODY,
+            blocks.sourced([_flow(true, table, disclosure.formula)], f"From {table.name}."),
+        ),
         _data(disclosure),
         _heading("Methods"),
         _methods(disclosure.evaluation),

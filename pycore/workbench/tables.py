@@ -34,6 +34,7 @@ _EXPLORED = (
     "group",
     "repeated-ids",
     "time-split",
+    *forms.SHAPING,
 )
 
 
