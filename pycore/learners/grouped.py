@@ -56,10 +56,12 @@ class _Rows:
         if not self._problem.classifies:
             design /= self._deviation
             return design[:, 0] * (outputs - targets[:, None]) / self._deviation, design
-        chances, identity = softmax(outputs.T)[1:].T, np.eye(self._equations)
+        every = softmax(outputs.T).T
+        chances, roots = every[:, 1:], np.sqrt(every)
         errors = chances - (targets[:, None] == np.arange(1, self._equations + 1))
-        curvature = chances[:, :, None] * (identity - chances[:, None, :]) + 1e-14 * identity
-        factors = np.linalg.cholesky(curvature) if self._equations > 1 else np.sqrt(curvature)
+        # A square root of diag(p) - ppᵀ in closed form, which Cholesky fails on for a sure row.
+        shrunk = chances[:, :, None] * roots[:, None, 1:] / (1 + roots[:, :1, None])
+        factors = roots[:, 1:, None] * np.eye(self._equations) - shrunk
         return np.einsum("ra,rap->rp", errors, design), np.einsum("rab,rap->rbp", factors, design)
 
 

@@ -194,7 +194,8 @@ def _about_gaps(run: Run) -> list[str]:
         "Gaps in the training rows were taken as missing at random, and "
         f"{run.training.imputations} imputations were drawn by chained equations from the other "
         "features and the outcome "
-        "(Bayesian linear regression for numbers, and logistic for categories). The fits were "
+        "(a semiparametric odds ratio model for numbers and logistic regression for categories, "
+        "made compatible with any curves and interactions). The fits were "
         "pooled by Rubin's rules, with Barnard and Rubin's degrees of freedom.",
         f"Gaps in the rows that were scored were filled without their outcome, by {fill}.",
     ]
