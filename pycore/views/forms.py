@@ -4,7 +4,6 @@ import csv
 import io
 import re
 from collections.abc import Mapping
-from dataclasses import replace
 from itertools import islice
 
 from pycore.charts import quality
@@ -21,17 +20,15 @@ from pycore.options import Options, as_text, flag_name
 from pycore.outcomes import OUTCOMES
 from pycore.outcomes.unsure import rule_words
 from pycore.plain import Json
-from pycore.recipe.date_parts import with_date_parts
 from pycore.recipe.features import OTHER, CategoryFeature, NumberFeature
 from pycore.recipe.selection import Selection, likely_target, reason_to_leave_out, select
-from pycore.recipe.shaping import shape
 from pycore.settings import NO_COLUMN, Reading, Settings
 from pycore.table.columns import Table, number_text
 from pycore.views import blocks
+from pycore.views.steps import SHAPING, shaped_for
 
 _SECTIONS = ("Model", "Learning", "Preparation", "Checks")
 _YES_OR_NO = [("false", "No"), ("true", "Yes")]
-SHAPING = ("derive", "date-parts", "filter", "drop-duplicates")
 NAMING_COLUMNS = ("target", "features", "leave-out", "categorical", "group", "time-split")
 
 
@@ -52,8 +49,12 @@ def fields(kind: type[Options], used: Options | None = None) -> dict[str, Json]:
 
 def suited_to(table: Table, flags: Mapping[str, str]) -> tuple[dict[str, str], str]:
     """Settings from a link, without those that name columns which this table lacks."""
-    kept, absent, own_columns = dict(flags), [], len(table.columns)
-    table, about_steps = _with_steps(table, kept)
+    kept, absent, target = dict(flags), [], likely_target(table)
+    try:
+        table = shaped_for(table, flags).whole
+    except PycoreError:
+        # Dropping a filter would train on other rows than were meant, so it stays to be mended.
+        return {"target": target} | kept, "A step does not suit this table. See it under Data."
     for name in NAMING_COLUMNS:
         value = getattr(AllSettings.parse({name: flags.get(name)}), name.replace("-", "_"))
         if name == "time-split" and value == NO_COLUMN:
@@ -66,20 +67,7 @@ def suited_to(table: Table, flags: Mapping[str, str]) -> tuple[dict[str, str], s
     notice = ""
     if absent:
         notice = f"This table has no column {listed(absent)}, so that part of the link was ignored."
-    target = likely_target(replace(table, columns=table.columns[:own_columns]))
-    return {"target": target} | kept, f"{about_steps} {notice}".strip()
-
-
-def _with_steps(table: Table, flags: dict[str, str]) -> tuple[Table, str]:
-    """With the derived columns. Steps that do not suit the table are taken out of `flags`."""
-    try:
-        steps = AllSettings.parse({name: flags.get(name) for name in SHAPING})
-        return shape(table, with_date_parts(table, steps)).whole, ""
-    except PycoreError as error:
-        for name in SHAPING:
-            flags.pop(name, None)
-        problem = str(error).partition("\n")[0]
-        return table, f"The filters and derived columns were left out. {problem}"
+    return {"target": target} | kept, notice
 
 
 def settings_form(table: Table, flags: Mapping[str, str], *, backends: bool) -> Json:

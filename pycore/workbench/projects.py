@@ -13,6 +13,13 @@ from pycore.work import Work
 from pycore.workbench.overview import overview, spans
 from pycore.workbench.state import Request, State
 
+# These hold values that were picked from the person's rows, and not typed.
+_PICKED = {
+    "positive": "the positive class",
+    "reference": "the reference levels",
+    "filter": "the filters, which may quote your cells",
+}
+
 
 def open_project(state: State, request: Request) -> Work[Json]:
     """A file that cannot be read replaces nothing."""
@@ -119,12 +126,14 @@ def link(state: State, request: Request) -> Json:
             "flags": flags | {"view": "train"},
             "text": f"Copied a link to this sample with {what}.",
         }
-    # The positive class is a value from the person's rows.
-    left_out = "your table or how it was read"
-    if "positive" in flags:
-        left_out = "your table, how it was read, or the positive class"
-    flags = {name: value for name, value in flags.items() if name != "positive"}
-    text = f"Copied a link to {what}, without {left_out}. It names the columns that you chose."
+    picked = [
+        name for name in flags if name in ("positive", "reference", *request.body.get("picked", ()))
+    ]
+    left_out = ["your table", "how it was read", *(_PICKED[name] for name in picked)]
+    flags = {name: value for name, value in flags.items() if name not in picked}
+    without = f"{', '.join(left_out[:-1])}{',' if picked else ''} or {left_out[-1]}"
+    text = f"Copied a link to {what}, without {without}. It names the columns that you chose"
+    text += ", and holds the formulas." if flags.keys() & {"derive", "filter"} else "."
     return {"flags": flags, "text": text}
 
 

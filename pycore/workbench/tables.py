@@ -18,6 +18,7 @@ from pycore.settings import KINDS, Reading
 from pycore.table.samples import SAMPLES
 from pycore.views import forms
 from pycore.views.exploration import Explorer, columns_view
+from pycore.views.steps import SHAPING
 from pycore.work import Work
 from pycore.workbench.overview import overview, spans
 from pycore.workbench.state import Request, State
@@ -34,7 +35,7 @@ _EXPLORED = (
     "group",
     "repeated-ids",
     "time-split",
-    *forms.SHAPING,
+    *SHAPING,
 )
 
 

@@ -123,8 +123,32 @@ export function Scrolling(props: { label: string; children: ComponentChildren })
   );
 }
 
+/** A formula, with the part of it that is wrong. */
+export function Marked({ pieces: [before, marked, after] }: { pieces: string[] }) {
+  return (
+    <code class="marked">
+      {before}
+      <mark>{marked}</mark>
+      {after}
+    </code>
+  );
+}
+
+const POINTED_AT = /^(.*)\n {2}(.*)\n {2}( *)(\^+)$/;
+
 /** A message that also serves the command line: its flags go, and its commands show as code. */
 export function Prose({ text }: { text: string }) {
+  // Below a formula's mistake stand the formula, and a line of marks that point into it.
+  const [, words, formula = "", indent = "", marks = ""] = text.match(POINTED_AT) ?? [];
+  if (words) {
+    const [start, end] = [indent.length, indent.length + marks.length];
+    const pieces = [formula.slice(0, start), formula.slice(start, end) || " ", formula.slice(end)];
+    return (
+      <>
+        <Prose text={words} /> <Marked pieces={pieces} />
+      </>
+    );
+  }
   const parts = text.replace(/ \(--[a-z][^()]*\)/g, "").split(/`(pycore [^`]*)`/);
   return <>{parts.map((part, place) => (place % 2 ? <code key={part}>{part}</code> : part))}</>;
 }

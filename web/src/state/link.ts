@@ -6,6 +6,7 @@ import { resume } from "./device";
 import { call } from "./engine";
 import { resumeProject } from "./files";
 import { goToStep } from "./lessons";
+import { filtersWereTyped, markTyped } from "./steps";
 import { fail, lesson, message, project, same, settings, table, VIEWS, view } from "./store";
 import { closeTable, openTable, waiting } from "./tables";
 
@@ -26,9 +27,13 @@ function fragment(): Flags {
   const open = table.value;
   if (!open) return { ...waiting.reading, ...settings.value, ...place };
   if (open.sample) return { table: open.name, ...open.asked, ...settings.value, ...place };
-  // The positive class is a value from the person's rows, and so stays out of the address.
-  const { positive, ...others } = settings.value;
-  return { ...others, ...place };
+  const shown = Object.entries(settings.value).filter(([name]) => !picked().includes(name));
+  return { ...Object.fromEntries(shown), ...place };
+}
+
+/** The settings that hold values from the person's rows, and so stay out of the address. */
+function picked(): string[] {
+  return ["positive", "reference", ...(filtersWereTyped() ? [] : ["filter"])];
 }
 
 /** A random key, which says nothing of the table. */
@@ -39,7 +44,14 @@ function ownPart(): string | false {
 const sorted = (flags: Flags) => Object.entries(flags).sort();
 const asText = (flags: Flags) => new URLSearchParams(flags).toString().replaceAll("%2C", ",");
 const placeOf = (flags: Flags) => [flags.table, flags.view, flags.lesson, flags.step];
-const inAddress = (): Flags => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
+
+/** A formula's key may be repeated, as its flag may. */
+function inAddress(): Flags {
+  const given = new URLSearchParams(location.hash.slice(1));
+  const formulas = ["derive", "filter"].filter((name) => given.has(name));
+  const joined = formulas.map((name) => [name, given.getAll(name).join("\n")]);
+  return Object.fromEntries([...given, ...joined]);
+}
 
 function write(flags: Flags, mayPush: boolean): void {
   const text = asText(flags);
@@ -69,11 +81,14 @@ async function follow(): Promise<void> {
   const isSampleOpen =
     open?.sample && open.name === sample && same(sorted(open.asked), sorted(reading));
   lesson.value = null;
+  markTyped(flags.filter ?? "");
   view.value = wantedView ?? "data";
   if (isSampleOpen || (wantsOwn && wantsOwn === ownPart())) {
-    const { target = "", positive } = settings.value;
-    const unlinked = wantsOwn && positive && flags.target === target ? { positive } : {};
-    settings.value = { target, ...unlinked, ...flags } as Flags;
+    const { target = "" } = settings.value;
+    const stays = ([name]: string[]) => name !== "positive" || flags.target === target;
+    const unlinked = Object.entries(settings.value).filter(([name]) => picked().includes(name));
+    const kept = wantsOwn ? Object.fromEntries(unlinked.filter(stays)) : {};
+    settings.value = { target, ...kept, ...flags };
   } else if (sample) {
     await openTable("open", { sample, reading, settings: flags });
   } else if (wantsOwn && wantsOwn === project.value.earlier) {
@@ -108,7 +123,7 @@ export function keepAddress(): void {
 }
 
 export async function copyLink(): Promise<void> {
-  const body = { settings: settings.value, lesson: lesson.value && fragment() };
+  const body = { settings: settings.value, lesson: lesson.value && fragment(), picked: picked() };
   const { flags, text } = await call<{ flags: Flags; text: string }>("link", body);
   await navigator.clipboard.writeText(`${location.origin}${location.pathname}#${asText(flags)}`);
   message.value = { text, isError: false };

@@ -6,6 +6,7 @@ import { goToStep } from "../state/lessons";
 import { message, table, view } from "../state/store";
 import { choose, openSample, reread } from "../state/tables";
 import type { NoticeBlock, OpenTable } from "../types";
+import { Shaping } from "./Shaping";
 
 interface Preview {
   columns: { name: string; kind: string; reason: string; cells: string[] }[];
@@ -166,6 +167,7 @@ function Opened({ open }: { open: OpenTable }) {
         </div>
       )}
       <Notices notices={open.notices} />
+      <Shaping />
       <Rows key={open} open={open} />
       {!open.made && <Reading open={open} />}
     </section>

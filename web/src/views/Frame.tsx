@@ -3,11 +3,13 @@
 import { useState } from "preact/hooks";
 import { Button, FileButton, Input, Prose, Select } from "../parts/controls";
 import { Choices } from "../parts/Notice";
+import { useAnswer } from "../parts/Panel";
 import { copyIsCurrent, fileBody } from "../state/copy";
 import { saveDecision } from "../state/decision";
 import { startEngine, token } from "../state/engine";
 import { askToDownloadModel, openModel, openProject, saveProject } from "../state/files";
 import { abandon, control, train } from "../state/runs";
+import { type StepList, shaping } from "../state/steps";
 import {
   activity,
   bootFailure,
@@ -34,6 +36,16 @@ async function switchEngine(): Promise<void> {
   await saveDecision();
   await copyIsCurrent();
   startEngine(!isNative.value);
+}
+
+function Outcome({ names }: { names: string[] }) {
+  const { value: listed, stale } = useAnswer<StepList>("steps", { settings: shaping.value });
+  const target = settings.value.target ?? "";
+  const derived = stale ? [target] : (listed?.names ?? []);
+  const options = [...new Set([...names, ...derived.filter(Boolean)])];
+  return (
+    <Select class="inline" label="Outcome" options={options} value={target} onChange={setTarget} />
+  );
 }
 
 export function Header() {
@@ -84,13 +96,7 @@ function Actions() {
       )}
       {table.value && (
         <>
-          <Select
-            class="inline"
-            label="Outcome"
-            options={table.value.names}
-            value={settings.value.target ?? ""}
-            onChange={setTarget}
-          />
+          <Outcome names={table.value.names} />
           {/* One button in two roles, so that keyboard focus survives the change. */}
           <button type="button" class={isActive ? "danger" : "primary"} onClick={trainOrStop}>
             {isActive ? "Stop" : "Train"}

@@ -4,6 +4,7 @@ import { Unanswered, useAnswer } from "../parts/Panel";
 import { call } from "../state/engine";
 import { copyLink } from "../state/link";
 import { findModel } from "../state/runs";
+import { shaping } from "../state/steps";
 import { activity, fail, settings, withFlag } from "../state/store";
 import type { Field } from "../types";
 
@@ -86,7 +87,7 @@ export function Settings() {
   const { value: form, error } = useAnswer<Form>("form", { settings: settings.value });
   const [basic, ...advanced] = form?.sections ?? [];
   const reset = () => {
-    settings.value = { target: settings.value.target ?? "" };
+    settings.value = { ...shaping.value, target: settings.value.target ?? "" };
   };
   return (
     <section class="card settings stack" aria-label="Settings">

@@ -1,0 +1,60 @@
+"""Requests about the steps that shape the table. The page keeps them among its settings."""
+
+from collections.abc import Callable
+
+from pycore.errors import PycoreError
+from pycore.formulas.functions import FUNCTIONS
+from pycore.formulas.syntax import quoted_name
+from pycore.plain import Json
+from pycore.table.columns import Table
+from pycore.views import forms, steps
+from pycore.views.offers import Answers, offers_for
+from pycore.workbench.state import Request, State
+
+
+def _whole(state: State, request: Request) -> Table:
+    try:
+        return steps.shaped_for(state.project.table, request.body["settings"]).whole
+    except PycoreError:
+        return state.project.table
+
+
+def list_steps(state: State, request: Request) -> Json:
+    return steps.listing(state.project.table, request.body["settings"])
+
+
+def try_step(state: State, request: Request) -> Json:
+    """Nothing changes until the page takes the answer's settings for its own."""
+    table, body = state.project.table, request.body
+    found = steps.with_step(table, body["settings"], body["kind"], body["old"], body["new"])
+    if "settings" in found:
+        found["settings"] = forms.suited_to(table, found["settings"])[0]
+    return found
+
+
+def vocabulary(state: State, request: Request) -> Json:
+    """What the editor offers to insert."""
+    return {
+        "columns": [(quoted_name(name), name) for name in _whole(state, request).names],
+        "functions": [(f"{name}(", function.example) for name, function in FUNCTIONS.items()],
+    }
+
+
+def offers(state: State, request: Request) -> list[Json]:
+    return [offer.to_json() for offer in offers_for(_whole(state, request), request.body["column"])]
+
+
+def write_step(state: State, request: Request) -> str:
+    body = request.body
+    found = offers_for(_whole(state, request), body["column"])
+    (offer,) = (offer for offer in found if offer.label == body["label"])
+    return offer.write(Answers(body["fields"], body["levels"]))
+
+
+OPERATIONS: dict[str, Callable[[State, Request], object]] = {
+    "steps": list_steps,
+    "try_step": try_step,
+    "vocabulary": vocabulary,
+    "offers": offers,
+    "write_step": write_step,
+}
