@@ -46,6 +46,7 @@ MATRIX_CELLS = Limit(
 )
 BATCH_CELLS = Limit("cells", 50_000_000, 500_000_000, "Use a smaller batch size.")
 POLYNOMIAL_TERMS = Limit("terms", 5_000, 20_000, "Lower the degree, or use fewer features.")
+INTERACTION_TERMS = Limit("terms", 1_000, 5_000, "Choose fewer, or features with fewer levels.")
 PARAMETERS = Limit("parameters", 2_000_000, 20_000_000, "Use smaller hidden layers.")
 EXACT_PARAMETERS = Limit("parameters", 1_500, 6_000, "Use the Adam optimiser, or fewer features.")
 IMPUTED_TERMS = Limit("terms", 1_500, 6_000, "Use fewer features, or --impute median.")

@@ -35,9 +35,13 @@ class Option:
     choices: Mapping[str, str] = field(default_factory=dict)
     applies: Callable[[Any], bool] = lambda _: True
     section: str | None = None  # of the page's form
+    shape: str = ""  # of a value, for the command line's help
+    joiner: str = ""  # what makes an entry of a key and its value, where Python gives a dict
 
     def parse(self, value: object) -> object:
         """Return the typed value, or raise ValueError saying what was expected."""
+        if self.joiner and isinstance(value, Mapping):
+            value = [f"{key}{self.joiner}{each}" for key, each in value.items()]
         if self.kind == "values":
             if isinstance(value, str):
                 value = _BARE_COMMA.sub(_keep_comma, value)

@@ -124,6 +124,18 @@ class Settings(Options):
     drop_duplicates: tuple[str, ...] = option(
         (), "names", "Duplicates dropped",
         "Keep only the first of the rows that agree in these columns, or in all.")
+    spline: tuple[str, ...] = option(
+        (), "names", "Splines",
+        "Numbers whose effect may curve, as in Age,Glucose:5: restricted cubic splines, with 4 "
+        "knots unless given.", shape="COLUMN:KNOTS,...", joiner=":")
+    interact: tuple[str, ...] = option(
+        (), "names", "Interactions",
+        "Pairs of features whose effects depend on each other, as in Age*Sex,Dose*Weight.",
+        shape="A*B,...", joiner="*")
+    reference: tuple[str, ...] = option(
+        (), "entries", "Reference levels",
+        "The level or class that a column's others are compared with. Repeatable.",
+        shape="COLUMN=LEVEL", joiner="=")
     task: str | None = option(None, "name", "Task", "")
     positive: str | None = option(
         None, "name", "Positive class", "Of two classes, the one that counts as the event.",

@@ -33,7 +33,8 @@ def flags_of(
                 if spec.kind == "flag":
                     details = {"help": spec.help, "is_flag": True, "default": None}
                 else:
-                    details["metavar"] = "|".join(spec.choices) or _PLACEHOLDERS[spec.kind]
+                    shape = spec.shape or "|".join(spec.choices)
+                    details["metavar"] = shape or _PLACEHOLDERS[spec.kind]
                 command = click.option(
                     f"--{flag_name(name)}", multiple=spec.kind in TEXT_LISTS, **details
                 )(command)

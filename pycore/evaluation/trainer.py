@@ -12,6 +12,7 @@ from pycore.evaluation.curves import Sweep
 from pycore.evaluation.resampling import CHECKS, Pool, fold_tasks, threshold_key
 from pycore.evaluation.scores import Scored
 from pycore.evaluation.table_checks import about_table
+from pycore.evaluation.term_checks import about_terms
 from pycore.learners import AllSettings, learner_of, resolve
 from pycore.model.fit import Fit
 from pycore.model.inputs import DateInput, fit_inputs
@@ -84,6 +85,7 @@ class Trainer:
             *selection.source.open_notices(selection.raw),
             *(yield from about_table(selection, self._asked)),
             *self._ignored(),
+            *about_terms(selection, model.recipe),
             *fitted.notices,
             *warnings.about_size(run),
         )

@@ -97,6 +97,8 @@ def _usual_model(selection: Selection) -> str:
     suggested = selection.suggested.get("model")
     has_no_exact_fit = suggested and not isinstance(LEARNERS[suggested], regression.Regression)
     wants_exact = selection.settings.optimizer == "exact" or selection.settings.impute == "multiple"
+    if selection.settings.spline or selection.settings.interact:
+        suggested = None
     if not suggested or (has_no_exact_fit and wants_exact):
         return selection.kind.regression
     return str(suggested)

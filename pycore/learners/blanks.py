@@ -31,14 +31,26 @@ def blank_terms(examples: Examples) -> dict[int, int]:
     return found
 
 
+def imputed_terms(examples: Examples) -> tuple[int, ...]:
+    """Those, and their interactions."""
+    blanks = set(blank_terms(examples).values())
+    terms = enumerate(examples.recipe.terms)
+    return tuple(place for place, term in terms if blanks & {place, *term.factors})
+
+
 def with_blank_weights(examples: Examples, weights: Array) -> Array:
     """A blank that no fill turns into levels weighs as much as the average level."""
     weights, filled = weights.copy(), {fill.feature for fill in examples.recipe.fills}
+    places = {term.factors or (own,): own for own, term in enumerate(examples.recipe.terms)}
     for place, term in blank_terms(examples).items():
         feature = examples.recipe.features[place]
         if place not in filled and isinstance(feature, CategoryFeature):
             *shares, blank = feature.shares[1:]
-            weights[term] = np.array(shares) @ weights[term - len(shares) : term] / (1 - blank)
+            levels = range(term - len(shares), term)
+            for factors, own in places.items():
+                if term in factors:
+                    alike = [places[tuple(k if f == term else f for f in factors)] for k in levels]
+                    weights[own] = np.array(shares) @ weights[alike] / (1 - blank)
     return weights
 
 

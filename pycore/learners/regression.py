@@ -27,6 +27,7 @@ from pycore.plain import Array, Json
 from pycore.recipe.features import MOST_LEVELS
 from pycore.recipe.polynomial import count_products
 from pycore.recipe.selection import Selection
+from pycore.recipe.term_settings import pairs_in, splines_in
 from pycore.settings import Settings
 from pycore.work import Work
 
@@ -101,6 +102,8 @@ class PolynomialRegression(Regression):
         require(settings.degree, "degree")
 
     def candidates(self, selection: Selection) -> Iterator[Json]:
+        if selection.settings.spline or selection.settings.interact:
+            return
         columns = map(selection.table.__getitem__, selection.settings.features)
         numbers = [20 for column in columns if column.levels is None]
         most = min(MOST_TERMS_SEARCHED, selection.development_rows / 4)
@@ -114,8 +117,13 @@ class PolynomialRegression(Regression):
 def about_how_many_terms(selection: Selection, settings: Settings) -> int:
     columns = [selection.table[name] for name in settings.features]
     numbers = [20 for column in columns if column.levels is None]
-    levels = sum(min(len(column.levels), MOST_LEVELS) for column in columns if column.levels)
-    return levels + (count_products(numbers, settings.degree) if settings.degree else len(numbers))
+    levels = {c.name: min(len(c.levels), MOST_LEVELS) for c in columns if c.levels}
+    if settings.degree and settings.degree > 1:
+        return sum(levels.values()) + count_products(numbers, settings.degree)
+    knots = splines_in(settings.spline, settings.features)
+    widths = {name: knots.get(name, 2) - 1 for name in settings.features} | levels
+    pairs = pairs_in(settings.interact, settings.features)
+    return sum(widths.values()) + sum(widths[first] * widths[second] for first, second in pairs)
 
 
 def _is_quick_to_solve(selection: Selection, terms: int) -> bool:
@@ -129,7 +137,8 @@ def _is_exact_by_default(selection: Selection, settings: Settings, terms: int) -
     stepwise = (settings.learning_rate, settings.batch_size, settings.epochs, settings.patience)
     wants_steps = any(value is not None for value in stepwise) or settings.momentum > 0
     # The samples are there to watch a model learn.
-    is_watched = selection.source.is_sample and settings.impute != "multiple"
+    wants_tests = settings.impute == "multiple" or settings.spline or settings.interact
+    is_watched = selection.source.is_sample and not wants_tests
     if wants_steps or settings.backend == "tensorflow" or is_watched:
         return False
     return _is_quick_to_solve(selection, terms)

@@ -8,7 +8,7 @@ import numpy as np
 from pycore.backends import create_backend
 from pycore.backends.interface import Network, Problem
 from pycore.errors import listed
-from pycore.learners.blanks import blank_terms, for_predicting, with_blank_weights
+from pycore.learners.blanks import for_predicting, imputed_terms, with_blank_weights
 from pycore.learners.dense import Inference, Linear
 from pycore.learners.exact import Solution, solve
 from pycore.learners.grouped import allow_for_groups
@@ -52,7 +52,7 @@ class Solving(Fitting):
         problem.matrix[imputations.rows] = as_new_cases
         problem.matrix[:, list(self._sums)] = 0
         better, questions = yield from for_predicting(examples, problem, weights)
-        blanks, redundant = tuple(blank_terms(examples).values()), solution.redundant | self._sums
+        blanks, redundant = imputed_terms(examples), solution.redundant | self._sums
         redundant = {term: why for term, why in redundant.items() if term not in blanks}
         predictor = Linear(weights, _inference(solution), tuple(redundant), blanks)
         if better is not None:
@@ -127,6 +127,8 @@ class Solving(Fitting):
             )
         for term, repeated in list(solution.redundant.items())[:3]:
             why = "is constant in the training rows"
+            if recipe.terms[term].factors:
+                why = "is a combination that no training row has"
             if repeated:
                 why = f"follows from {names(repeated)}"
             text = f"Collinearity: {names([term])} {why}, so it was left out of the fit."
@@ -134,9 +136,11 @@ class Solving(Fitting):
         if len(solution.redundant) > 3:
             text = f"Collinearity: also left out {names(list(solution.redundant)[3:])}."
             yield warning("collinearity", text)
-        if solution.inflation is None or recipe.steps:
+        if solution.inflation is None:
             return
+        # The terms of a curve or an interaction repeat each other by design.
         high = np.flatnonzero(solution.inflation > HIGH_INFLATION).tolist()
+        high = [place for place in high if recipe.terms[place].features[0] not in recipe.curved]
         if inflated := [place for place in high if recipe.terms[place].powers]:
             yield warning(
                 "collinearity",

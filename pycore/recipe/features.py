@@ -12,6 +12,7 @@ from pycore.errors import TableError
 from pycore.graph import Operations
 from pycore.parts import Part, require
 from pycore.plain import Array
+from pycore.recipe.term_settings import reference_code
 from pycore.settings import Settings
 from pycore.table.categories import match_levels
 from pycore.table.column_reader import Expected
@@ -194,6 +195,9 @@ class CategoryFeature(Feature, tag="category"):
         kept = np.sort(ranked[: max(1, np.count_nonzero(counts[ranked] >= enough))])
         if np.count_nonzero(counts) == np.count_nonzero(counts >= fewest) == len(kept) + 1:
             kept = np.flatnonzero(counts)  # a pool of one would only hide its name
+        reference = reference_code(column, settings) if column.name in settings.features else None
+        if reference is not None and counts[reference]:
+            kept = np.append(reference, kept[kept != reference])
         other = int(counts.sum() - counts[kept].sum())
         has_missing = bool(gaps >= enough)
         sizes = counts[kept].tolist()
@@ -222,7 +226,8 @@ class CategoryFeature(Feature, tag="category"):
         return [f"{self.name}={label}" for label in self.labels[1:]]
 
     def expected(self, *, is_text: bool) -> Expected:
-        return Expected(self.levels if is_text else None, is_zero_or_one=self.levels == ("0", "1"))
+        is_flag = sorted(self.levels) == ["0", "1"]
+        return Expected(self.levels if is_text else None, is_zero_or_one=is_flag)
 
     def source(self, column: Column) -> Array:
         """Each row's place in `labels`; NO_LEVEL for a value that none of them stands for."""

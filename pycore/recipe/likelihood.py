@@ -29,8 +29,7 @@ class Likelihood:
         if self._is_least_squares:  # whatever --scale says, or a nudge could be lost in rounding
             center, scale = center_and_scale(targets)
             self._targets = (targets - center) / scale
-        own = set(Recipe(recipe.features, ()).terms)
-        self.curved = {place for term in recipe.terms if term not in own for place in term.features}
+        self.curved = set(recipe.curved)
         self.fewest_rows = _ROWS_FOR_EACH_WEIGHT * self._fitted.size
         self.can_be_learned = (
             self.fewest_rows <= len(targets) and self._fitted.size <= _MOST_WEIGHTS

@@ -12,7 +12,7 @@ from pycore.graph import Operations
 from pycore.parts import require
 from pycore.plain import Array
 from pycore.recipe.features import Feature, NumberFeature
-from pycore.recipe.steps import Pieces, Powers, Step, Term
+from pycore.recipe.steps import Powers, Step, Term, TrainingRows
 from pycore.settings import Settings
 from pycore.work import Progress, Work
 
@@ -44,7 +44,11 @@ class Polynomial(Step, tag="polynomial"):
 
     @classmethod
     def fit(
-        cls, features: Sequence[Feature], before: Sequence[Term], pieces: Pieces, settings: Settings
+        cls,
+        features: Sequence[Feature],
+        before: Sequence[Term],
+        rows: TrainingRows,
+        settings: Settings,
     ) -> Work[Self | None]:
         if (settings.degree or 1) == 1:
             return None
@@ -53,8 +57,8 @@ class Polynomial(Step, tag="polynomial"):
             return unscaled
         terms = unscaled.terms(features, before)
         sums, cases = np.zeros((2, len(terms))), 0
-        for span, earlier in pieces(len(terms)):
-            inputs = unscaled.apply(before, terms, earlier)
+        for span, earlier in rows.pieces(len(terms)):
+            inputs = unscaled.apply(features, before, terms, earlier)
             sums += inputs.sum(axis=1), np.einsum("ij,ij->i", inputs, inputs)
             cases = span.stop
             yield Progress("Preparing the features", 1.0)
@@ -91,7 +95,13 @@ class Polynomial(Step, tag="polynomial"):
         are_whole = len(self.centers) == len(self.scales) in (0, len(terms))
         require(are_whole and all(self.scales), "the polynomial")
 
-    def apply(self, before: Sequence[Term], after: Sequence[Term], inputs: Array) -> Array:
+    def apply(
+        self,
+        features: Sequence[Feature],
+        before: Sequence[Term],
+        after: Sequence[Term],
+        inputs: Array,
+    ) -> Array:
         expanded = np.empty((len(after), inputs.shape[1]))
         given = dict(zip(before, inputs, strict=True))
         products: dict[Powers, Array] = {}
@@ -115,7 +125,13 @@ class Polynomial(Step, tag="polynomial"):
         slopes = weights[:-1] / np.array(self.scales)[:, None]
         return np.vstack([slopes, weights[-1] - np.array(self.centers) @ slopes])
 
-    def export(self, do: Operations, after: Sequence[Term], columns: Sequence[Any]) -> list[Any]:
+    def export(
+        self,
+        do: Operations,
+        features: Sequence[Feature],
+        after: Sequence[Term],
+        columns: Sequence[Any],
+    ) -> list[Any]:
         parts, joined = [], set()
         for term in after:
             if term.powers:

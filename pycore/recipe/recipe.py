@@ -15,15 +15,17 @@ from pycore.parts import Part, require
 from pycore.plain import Array
 from pycore.recipe.features import CategoryFeature, Feature, NumberFeature
 from pycore.recipe.fills import Fill
+from pycore.recipe.interactions import Interactions, Pair
 from pycore.recipe.polynomial import Polynomial
-from pycore.recipe.steps import Step, Term
+from pycore.recipe.splines import Spline, Splines
+from pycore.recipe.steps import Step, Term, TrainingRows
 from pycore.settings import Settings
 from pycore.table.columns import Table
 from pycore.work import Progress, Work, row_spans
 
 # Each column becomes the first feature that takes it. Then each step has its turn.
 FEATURES: list[type[Feature]] = [NumberFeature, CategoryFeature]
-STEPS: list[type[Step]] = [Polynomial]
+STEPS: list[type[Step]] = [Polynomial, Splines, Interactions]
 
 
 @dataclass(frozen=True)
@@ -47,8 +49,12 @@ class Recipe(Part, tag="recipe"):
             limits.MATRIX_CELLS.check(len(rows) * (width - len(of.terms)), "Encoded, it would have")
             return of.pieces(table, rows, width)
 
+        def source(place: int) -> Array:
+            return features[place].source(table[features[place].name].take(rows))
+
         for kind in STEPS:
-            step = yield from kind.fit(features, recipe.terms, partial(pieces, recipe), settings)
+            training = TrainingRows(source, partial(pieces, recipe))
+            step = yield from kind.fit(features, recipe.terms, training, settings)
             if step:
                 recipe = replace(recipe, steps=(*recipe.steps, step))
         limits.MATRIX_CELLS.check(
@@ -62,12 +68,31 @@ class Recipe(Part, tag="recipe"):
             feature.check()
         for fill in self.fills:
             fill.check(self.features)
+        kinds = [type(step) for step in self.steps]
+        require(kinds == [kind for kind in STEPS if kind in kinds], "the steps")
+        require(Polynomial not in kinds or len(kinds) == 1, "the steps")
         for step, terms in zip(self.steps, self._stages[1:], strict=True):
             step.check(terms)
 
     @property
     def names(self) -> list[str]:
         return [feature.name for feature in self.features]
+
+    @property
+    def splines(self) -> list[Spline]:
+        return [each for step in self.steps if isinstance(step, Splines) for each in step.splines]
+
+    @property
+    def pairs(self) -> list[Pair]:
+        return [
+            pair for step in self.steps if isinstance(step, Interactions) for pair in step.pairs
+        ]
+
+    @cached_property
+    def curved(self) -> list[int]:
+        """The features of which the steps make new terms, so that no one weight is their effect."""
+        own = set(self._stages[0])
+        return sorted({place for term in self.terms if term not in own for place in term.features})
 
     @cached_property
     def _stages(self) -> list[list[Term]]:
@@ -109,7 +134,7 @@ class Recipe(Part, tag="recipe"):
     def after_steps(self, inputs: Array) -> Array:
         with np.errstate(over="ignore", invalid="ignore"):
             for step, (before, after) in zip(self.steps, pairwise(self._stages), strict=True):
-                inputs = step.apply(before, after, inputs)
+                inputs = step.apply(self.features, before, after, inputs)
         return inputs
 
     def pieces(
@@ -127,13 +152,14 @@ class Recipe(Part, tag="recipe"):
         for fill in self.fills:
             place = fill.feature
             columns[place] = fill.export(do, self.features[place], sources[place], columns)
-        parts = [column for column, f in zip(columns, self.features, strict=True) if f.term_names]
+        parts = [c if f.term_names else None for c, f in zip(columns, self.features, strict=True)]
         for step, terms in zip(self.steps, self._stages[1:], strict=True):
-            parts = step.export(do, terms, columns)
-        return do.join(parts)
+            parts = step.export(do, self.features, terms, parts)
+        return do.join([part for part in parts if part is not None])
 
     @property
     def usual_entries(self) -> int:
-        """How many of a case's terms are not zero: one for each power, and one for a category."""
+        """How many of a case's terms are not zero: all but the levels that it lacks."""
         categories = sum(isinstance(feature, CategoryFeature) for feature in self.features)
-        return categories + sum(bool(term.powers) for term in self.terms)
+        others = {(t.features, t.powers, t.bends) for t in self.terms if t.powers or t.bends}
+        return categories + len(others)

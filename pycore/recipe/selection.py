@@ -1,6 +1,6 @@
 """Choose the task, the rows and the features that a table offers."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -15,6 +15,7 @@ from pycore.recipe.gaps import complete_cases, count_incomplete
 from pycore.recipe.relations import Relations, group_numbers, relate, times_of
 from pycore.recipe.shaping import Shaped, are_all, shape, steps_in, tied_to
 from pycore.recipe.split import Split, Splitter, TimeSplitter, stretches_of
+from pycore.recipe.term_settings import named_columns, reference_code, with_terms
 from pycore.settings import Settings
 from pycore.table.columns import Column, Table
 from pycore.table.samples import SAMPLES
@@ -56,6 +57,8 @@ class Selection:
     left_out: dict[str, str]
     relations: Relations = field(default_factory=Relations)
     behind: tuple[str, ...] = ()
+    unused_terms: tuple[str, ...] = ()  # why each that was asked for is left out
+    first_class: int = 0  # where the reference class stood, before it was put first
 
     @property
     def raw(self) -> Sequence[str]:
@@ -153,7 +156,11 @@ class Selection:
 
     @property
     def strata(self) -> Array:
-        return self.kind.strata(self.target)
+        """They are the same whichever class is the reference, and so is the split."""
+        strata = self.kind.strata(self.target)
+        if self.first_class:
+            return np.where(strata == 0, self.first_class, strata - (strata <= self.first_class))
+        return strata
 
     def splitter(self, rows: Array | slice, *, may_repeat: bool = False) -> Splitter:
         """A bootstrap sample's rows repeat, and none of them may validate itself."""
@@ -185,7 +192,7 @@ class Selection:
     def without_unused_columns(self) -> "Selection":
         """All that a worker elsewhere needs, and nothing of the person's other columns."""
         table = replace(self.table, findings=())
-        return Selection(Shaped(table), table, self.settings, {})
+        return Selection(Shaped(table), table, self.settings, {}, first_class=self.first_class)
 
 
 def select(table: Table, settings: Settings, *, as_recorded: bool = False) -> Selection:
@@ -231,18 +238,52 @@ def select(table: Table, settings: Settings, *, as_recorded: bool = False) -> Se
     for name in settings.features or [name for name in table.names if name not in aside]:
         column = table[name].take(rows) if table[target.name].missing else table[name]
         candidates.append(column.as_category() if name in settings.categorical else column)
-    features, unusable = _usable(candidates, asked=bool(settings.features))
+    # A spline of 1, 2, 3... says that it is no row number.
+    numbers = {column.name for column in candidates if column.levels is None}
+    asked = settings.features or numbers & named_columns(settings, table.names)
+    features, unusable = _usable(candidates, asked=asked)
     settings = replace(settings, features=tuple(c.name for c in features), leave_out=())
     if settings.time_column:
         settings = replace(settings, repeats=1)  # its folds would be the same each time
     splitting = dict.fromkeys(filter(None, (settings.group, settings.time_column)))
     others = [table[name].take(rows) for name in splitting if name not in settings.features]
+    target, first_class = _with_reference_first(target, settings)
     used = replace(table, columns=[*features, target, *others])
     left_out |= unusable
     left_out = {name: left_out[name] for name in table.names if name in left_out}
+    group = "taken as the group" if relations.subjects else "the group"
+    roles = {target.name: "the outcome", str(settings.group): group}
+    settings, unused = with_terms(settings, table, used, left_out | roles)
     settings = replace(settings, derive=steps.entries_for([*used.names, *judged]))
     raw = steps.raw_behind([*used.names, *steps.filtered_by, *judged])
-    return Selection(shaped, used, settings, left_out, relations, tuple(raw))
+    return Selection(
+        shaped, used, settings, left_out, relations, tuple(raw), tuple(unused), first_class
+    )
+
+
+def _with_reference_first(target: Column, settings: Settings) -> tuple[Column, int]:
+    """Of two classes, the reference is instead the one that is not positive."""
+    levels = target.levels or ()
+    code = reference_code(target, settings) if len(levels) > 2 else None
+    if not code:
+        return target, 0
+    values = np.where(target.values == code, 0, target.values + (target.values < code))
+    levels = (levels[code], *levels[:code], *levels[code + 1 :])
+    return replace(target, values=values, levels=levels), code
+
+
+def _with_positive(target: Column, settings: Settings, asked: str | None) -> Settings:
+    """Of two classes, the one that is not the reference. `asked` is what the person named."""
+    levels = target.levels or ()
+    code = reference_code(target, settings) if len(levels) == 2 else None
+    if code is None:
+        return settings
+    if asked and settings.positive == levels[code]:
+        raise SettingsError(
+            f"'{levels[code]}' cannot be both the positive class (--positive) and the reference "
+            "(--reference). Name only one of them."
+        )
+    return replace(settings, positive=levels[1 - code])
 
 
 def _check_roles(settings: Settings) -> None:
@@ -259,17 +300,19 @@ def _check_roles(settings: Settings) -> None:
         )
 
 
-def _usable(columns: list[Column], *, asked: bool) -> tuple[list[Column], dict[str, str]]:
+def _usable(
+    columns: list[Column], *, asked: Collection[str]
+) -> tuple[list[Column], dict[str, str]]:
     reasons = {column.name: reason_to_leave_out(column) for column in columns}
     for column in columns:
-        if asked and column.kind == "date":
+        if column.name in asked and column.kind == "date":
             raise SettingsError(
                 f"'{column.name}' is a derived date. Derive a number from it, such as "
                 f"trend({column.name}), or the days since another date."
             )
         # Beside no other feature, 1, 2, 3... is the x of a curve, not a row number.
         is_only_x = all(reasons.values()) and column.levels is None and len(columns) == 1
-        if reasons[column.name] in _UNUSABLE.values() and (asked or is_only_x):
+        if reasons[column.name] in _UNUSABLE.values() and (column.name in asked or is_only_x):
             reasons[column.name] = None
     left_out = {name: reason for name, reason in reasons.items() if reason}
     if len(left_out) == len(columns):
@@ -314,4 +357,5 @@ def _as_outcome(column: Column, settings: Settings) -> tuple[Column, Settings]:
     suited = (task for task, kind in OUTCOMES.items() if kind.suits(column, settings))
     task = settings.task or _task_of_model(settings) or next(suited)
     check_model_suits(task, settings)
-    return OUTCOMES[task].prepare(column, replace(settings, task=task))
+    column, prepared = OUTCOMES[task].prepare(column, replace(settings, task=task))
+    return column, _with_positive(column, prepared, settings.positive)

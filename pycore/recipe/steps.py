@@ -12,15 +12,30 @@ from pycore.settings import Settings
 from pycore.work import Work
 
 Powers: TypeAlias = tuple[tuple[int, int], ...]  # (feature, power) pairs; () is the constant
-Pieces: TypeAlias = Callable[[int], Iterator[tuple[slice, Array]]]
+
+
+class TrainingRows(NamedTuple):
+    """What a step may learn from."""
+
+    source: Callable[[int], Array]  # of the feature at a place, with its gaps
+    pieces: Callable[[int], Iterator[tuple[slice, Array]]]  # of the inputs so far, for a width
 
 
 class Term(NamedTuple):
-    """One model input: a product of powers of numbers, or one level of a category."""
+    """One model input: a product of powers of numbers, a level of a category, a spline's bend, or
+    the product of two other terms."""
 
     name: str
     features: tuple[int, ...]
     powers: Powers = ()
+    bends: tuple[int, ...] = ()  # for each of its features, which bend of its spline, or 0
+    factors: tuple[int, ...] = ()  # the places of the terms that it multiplies
+    center: float = 0.0  # with `scale`, of a bend in the table's own units
+    scale: float = 1.0
+
+    def is_curved_in(self, feature: int) -> bool:
+        bend = dict(zip(self.features, self.bends, strict=False)).get(feature, 0)
+        return bend > 0 or dict(self.powers).get(feature, 0) > 1
 
 
 class Step(Part, ABC):
@@ -29,9 +44,13 @@ class Step(Part, ABC):
     @classmethod
     @abstractmethod
     def fit(
-        cls, features: Sequence[Feature], before: Sequence[Term], pieces: Pieces, settings: Settings
+        cls,
+        features: Sequence[Feature],
+        before: Sequence[Term],
+        rows: TrainingRows,
+        settings: Settings,
     ) -> Work[Self | None]:
-        """None if the settings do not ask for it. `pieces(width)` gives the training inputs."""
+        """None if the settings do not ask for it."""
 
     @abstractmethod
     def terms(self, features: Sequence[Feature], before: Sequence[Term]) -> list[Term]: ...
@@ -41,12 +60,25 @@ class Step(Part, ABC):
         """Whether what a file gave is consistent."""
 
     @abstractmethod
-    def apply(self, before: Sequence[Term], after: Sequence[Term], inputs: Array) -> Array: ...
+    def apply(
+        self,
+        features: Sequence[Feature],
+        before: Sequence[Term],
+        after: Sequence[Term],
+        inputs: Array,
+    ) -> Array: ...
 
     def unscale(self, weights: Array) -> Array:
         """A linear model's weights and biases, had this step not scaled its terms."""
         return weights
 
     @abstractmethod
-    def export(self, do: Operations, after: Sequence[Term], columns: Sequence[Any]) -> list[Any]:
-        """`columns` has a tensor for each feature. The result's tensors are joined in order."""
+    def export(
+        self,
+        do: Operations,
+        features: Sequence[Feature],
+        after: Sequence[Term],
+        columns: Sequence[Any],
+    ) -> list[Any]:
+        """`columns` has a tensor for each feature. The result goes to the next step in its
+        place, and the last step's is joined in order. None stands for no terms."""

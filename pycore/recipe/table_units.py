@@ -29,6 +29,23 @@ def _expand(recipe: Recipe, powers: Powers) -> Iterator[tuple[Powers, float]]:
         yield tuple(raw for raw, _ in choice if raw[1]), math.prod(share for _, share in choice)
 
 
+def _line(recipe: Recipe, place: int) -> tuple[float, float]:
+    """A term of one feature is the first of these, plus the second times its raw self."""
+    term = recipe.terms[place]
+    feature = recipe.features[term.features[0]]
+    scaled = feature if term.powers and isinstance(feature, NumberFeature) else term
+    return -scaled.center / scaled.scale, 1 / scaled.scale
+
+
+def _raw_shares(recipe: Recipe, place: int) -> list[tuple[int, float]]:
+    """A level, a bend or an interaction, as shares of raw terms. The intercept's place is -1."""
+    if not recipe.terms[place].factors:
+        return list(zip((-1, place), _line(recipe, place), strict=True))
+    first, second = recipe.terms[place].factors
+    shares = (a * b for a, b in product(_line(recipe, first), _line(recipe, second)))
+    return list(zip((-1, second, first, place), shares, strict=True))
+
+
 def in_table_units(recipe: Recipe, weights: Array) -> Array:
     """From rows for the terms and then the bias, to the intercept and then the raw terms."""
     for step in reversed(recipe.steps):
@@ -39,7 +56,8 @@ def in_table_units(recipe: Recipe, weights: Array) -> Array:
     with np.errstate(all="ignore"):
         for place, term in enumerate(recipe.terms, start=1):
             if not term.powers:
-                raw[place] = slopes[place - 1]
+                for other, share in _raw_shares(recipe, place - 1):
+                    raw[other + 1] += share * slopes[place - 1]
                 continue
             for powers, share in _expand(recipe, term.powers):
                 raw[places[powers]] += share * slopes[place - 1]

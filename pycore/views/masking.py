@@ -17,6 +17,7 @@ from pycore.outcomes.classes import Classes
 from pycore.plain import Json
 from pycore.recipe.features import CategoryFeature, Feature, NumberFeature
 from pycore.recipe.shaping import Shaped, steps_in
+from pycore.recipe.term_settings import entry_of, halves
 from pycore.settings import Reading, Settings
 from pycore.table.categories import match_levels
 from pycore.table.cells import is_nil, is_number_gap, plain_number
@@ -168,7 +169,13 @@ class Masks:
             positive=aliases.get(settings.positive or "", settings.positive),
             derive=tuple(f"{quoted_name(n)} = {self.formula(f.text)}" for n, f in derived),
             filter=tuple(map(self.formula, settings.filter)),
+            reference=tuple(map(self._reference, settings.reference)),
         )
+
+    def _reference(self, entry: str) -> str:
+        name, level = halves("reference", entry, self._known)
+        shown = self._named(name, (level,))[0] if level in self._known.get(name, ()) else WITHHELD
+        return entry_of("reference", name, shown)
 
     def formula(self, text: str) -> str:
         """Without any word, or ID, that few rows of its columns have: it may single someone out."""

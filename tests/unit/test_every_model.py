@@ -29,6 +29,7 @@ from tests.unit.test_exports import RUNTIMES
 TARGETS = {"classes": ("ill", "stage"), "numbers": ("cost",)}
 # Each way that a learner can be fitted, where it has these settings.
 WAYS = {"usual": {}, "stepwise": {"epochs": 6, "patience": 0}}
+TERMS = {"spline": "age", "interact": "age*site,dose*age", "reference": "site=north"}
 FRAME = clinic(240)
 NEW = clinic(40, seed=1)[list(FEATURES)]
 NEW.loc[:1, "site"] = ["mars", "WEST"]
@@ -49,6 +50,8 @@ def cases():
                 for way, settings in WAYS.items():
                     if settings.keys() <= LEARNERS[model].uses:
                         yield f"{task}-{target}-{model}-{way}"
+            if "degree" not in LEARNERS[model].uses:
+                yield f"{task}-{TARGETS[task][-1]}-{model}-terms"
 
 
 CASES = list(cases())
@@ -58,7 +61,8 @@ every = pytest.mark.parametrize("case", CASES)
 def settings_of(case, **others):
     task, target, model, way = case.split("-")
     shared = {"features": FEATURES, "backend": "numpy"}
-    return shared | {"task": task, "target": target, "model": model} | WAYS[way] | others
+    own = TERMS if way == "terms" else WAYS[way]
+    return shared | {"task": task, "target": target, "model": model} | own | others
 
 
 @cache
