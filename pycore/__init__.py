@@ -4,7 +4,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from pycore.api.functions import explore, find_model, inspect, load, read_table, train
+    from pycore.api.functions import explore, find_model, inspect, load, read_table, shape, train
     from pycore.api.model import Model
     from pycore.api.project import Project, open_project
     from pycore.errors import (
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 # Each name is imported when it is first used, so that `import pycore` costs nothing.
 _HOMES = {
-    "api.functions": ("explore", "find_model", "inspect", "load", "read_table", "train"),
+    "api.functions": ("explore", "find_model", "inspect", "load", "read_table", "shape", "train"),
     "api.model": ("Model",),
     "api.project": ("Project", "open_project"),
     "estimators": ("Classifier", "Regressor"),
@@ -48,6 +48,7 @@ __all__ = [
     "load",
     "open_project",
     "read_table",
+    "shape",
     "train",
 ]
 

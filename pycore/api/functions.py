@@ -15,6 +15,7 @@ from pycore.table.columns import Table
 from pycore.table.files import load_table
 from pycore.views.columns import inspection
 from pycore.views.exploration import Explorer
+from pycore.views.steps import shaped_for
 from pycore.work import finish
 
 if TYPE_CHECKING:
@@ -67,6 +68,13 @@ def inspect(table: Source) -> "DataFrame":
     from pandas import DataFrame
 
     return DataFrame(inspection(as_table(table))["columns"]).set_index("name")
+
+
+def shape(table: Source, **steps: Any) -> "DataFrame":
+    """The table as the steps of docs/shaping.md leave it. For a model, give them to `train`."""
+    flags = AllSettings.parse(steps).to_flags()
+    frame: DataFrame = shaped_for(as_table(table), flags).table.to_frame()
+    return frame
 
 
 def explore(table: Source, target: str, **settings: Any) -> "dict[str, Figure]":

@@ -88,6 +88,7 @@ def _commands() -> Any:
 @main.command()
 @click.argument("table")
 @flags_of(Reading)
+@flags_of(AllSettings, ("derive", "date_parts", "drop_duplicates", "filter"))
 @json_flag
 def inspect(table: str, as_json: bool, **flags: Any) -> None:
     """Show how a table is read, and what each column holds."""

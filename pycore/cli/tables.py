@@ -3,11 +3,13 @@
 from pycore.cli.console import show, show_json, tell_notices, with_progress
 from pycore.cli.flags import given
 from pycore.errors import counted
+from pycore.learners import AllSettings
 from pycore.plain import Json
 from pycore.settings import Reading
 from pycore.table.columns import Table
 from pycore.table.files import load_table
 from pycore.views.columns import column_summary, inspection
+from pycore.views.steps import shaped_for
 from pycore.work import finish
 
 
@@ -18,6 +20,8 @@ def read(source: str, flags: Json) -> Table:
 def inspect_table(source: str, flags: Json, *, as_json: bool) -> None:
     table = read(source, flags)
     tell_notices(table.notices)
+    if steps := given(AllSettings, flags):
+        table = shaped_for(table, AllSettings.parse(steps).to_flags()).table
     if as_json:
         show_json(inspection(table))
         return

@@ -10,7 +10,7 @@ from pycore.evaluation.leaks import joint_leak, lone_leaks
 from pycore.notices import Notice, warning
 from pycore.recipe.gaps import about_dropped
 from pycore.recipe.selection import Selection
-from pycore.recipe.shaping import Shaped
+from pycore.recipe.shaping import Shaped, steps_in
 from pycore.settings import NO_COLUMN, Settings
 from pycore.table.dates import month_text
 from pycore.work import Work
@@ -159,7 +159,11 @@ def _about_order(selection: Selection) -> Iterator[Notice]:
             text += f", from {month_text(selection.times[test].min())} on"
     else:
         text += "any rows that are held out are the latest, and intervals allow for their order"
-    yield warning("time-split", f"{text}.", [order.name], [_AT_RANDOM])
+    choices, name = [_AT_RANDOM], order.name
+    is_unused = name not in steps_in(selection.settings).behind(selection.settings.features)
+    if is_unused and selection.table[name].kind == "date":
+        choices.insert(0, Choice("Use its trend and seasons as features", "date_parts", (name,)))
+    yield warning("time-split", f"{text}.", [order.name], choices)
 
 
 def _about_time_split(selection: Selection) -> Iterator[Notice]:

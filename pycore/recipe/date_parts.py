@@ -53,7 +53,9 @@ def with_date_parts(table: Table, settings: Settings) -> Settings:
         else:
             parts = {name: possible.get(name, "")}
         wanted |= parts
-        features += parts
+        # Once some of a date's parts are chosen, the others were left out on purpose.
+        if name in settings.features or parts.keys().isdisjoint(settings.features):
+            features += parts
     known = {*table.names, *steps_of(settings.derive, ()).derived}
     entries = (entry for name, entry in wanted.items() if entry and name not in known)
     return replace(

@@ -319,8 +319,8 @@ def _usable(
         dates = tuple(column.name for column in columns if left_out[column.name] == "a date")
         why = "; ".join(f"'{name}' is {reason}" for name, reason in list(left_out.items())[:8])
         raise TableError(
-            f"There is no column to predict from{': ' + why if why else ''}. Add a column of "
-            "numbers or categories, or check the separator.",
+            f"There is no column to predict from{': ' + why if why else ''}. Derive one "
+            "(--derive), change a column's kind, or check the separator.",
             [Choice("Use the parts of the date", "date_parts", dates)] if dates else [],
         )
     return [column for column in columns if column.name not in left_out], left_out
