@@ -128,6 +128,8 @@ class Table:
     skipped: Mapping[str, int] = field(default_factory=dict)  # rows that were no cases, by reason
     conformed: Collection[str] = ()  # the columns that are already as a model recorded them
     remarks: Mapping[str, str] = field(default_factory=dict)  # on a whole column's predictions
+    lines: Array | range | None = None  # where each row stands in its file, if it is from one
+    row_word: str = "row"  # what notices call those
 
     @property
     def rows(self) -> int:
@@ -186,7 +188,11 @@ class Table:
         )
 
     def take(self, rows: Array | slice) -> "Table":
-        return replace(self, columns=[column.take(rows) for column in self.columns])
+        return replace(self, columns=[column.take(rows) for column in self.columns], lines=None)
+
+    def lines_of(self, rows: Array) -> list[int]:
+        lines = range(1, self.rows + 1) if self.lines is None else self.lines
+        return [int(lines[row]) for row in rows.tolist()]
 
     def with_columns(self, columns: Iterable[Column]) -> "Table":
         """A copy in which these columns replace those of the same names."""

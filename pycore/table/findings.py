@@ -1,13 +1,40 @@
 """What the reader saw in one place, and how similar findings merge into one notice."""
 
+import zlib
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
 
 from pycore.errors import Choice
 from pycore.notices import DECIDED, OPEN, Notice
+from pycore.plain import Array
 
 MOST_DETAILS_SHOWN = 6
+
+
+@dataclass(frozen=True, eq=False)
+class MarkedCells:
+    """The rows whose key is one of `meant`. They are looked for only when someone asks to see them.
+
+    `meant` gives, for each key, what the file has there, or nothing if the table shows just that.
+    """
+
+    keys: Array  # one for each row of the table as it was read
+    meant: Mapping[float, str]
+
+    @classmethod
+    def holding(cls, keys: Array, values: Iterable[float]) -> "MarkedCells":
+        return cls(keys, dict.fromkeys(values, ""))
+
+    def are_among(self, rows: Array | slice) -> Array:
+        return np.isin(self.keys[rows], list(self.meant))
+
+    def as_written(self, rows: Array) -> dict[int, str]:
+        """By their places in `rows`."""
+        keys = enumerate(self.keys[rows].tolist())
+        return {place: self.meant[key] for place, key in keys if key in self.meant}
 
 
 @dataclass(frozen=True)
@@ -24,16 +51,25 @@ class Finding:
     choices: tuple[Choice, ...] = ()
     status: str = DECIDED
     public_detail: str | None = None
+    cells: MarkedCells | None = field(default=None, compare=False, repr=False)
+
+    @property
+    def notice_key(self) -> str:
+        """The same for findings that merge, and in any reading of the file that gives them."""
+        return f"{self.code}:{self.status}:{zlib.crc32(ascii(self.wording).encode()):x}"
 
     @property
     def key(self) -> str:
         """How `--accept` names it."""
         return self.code if self.column is None else f"{self.column}:{self.code}"
 
+    def at(self, cells: MarkedCells | None) -> "Finding":
+        return replace(self, cells=cells)
+
     def without_cells(self) -> "Finding":
         if self.public_detail is None:
-            return self
-        return replace(self, detail=self.public_detail, choices=())
+            return self.at(None)
+        return replace(self, detail=self.public_detail, choices=(), cells=None)
 
 
 def question(
@@ -65,6 +101,11 @@ def similar(findings: Iterable[Finding]) -> list[list[Finding]]:
     for finding in findings:
         groups[finding.code, finding.wording, finding.status].append(finding)
     return sorted(groups.values(), key=lambda group: group[0].status == DECIDED)
+
+
+def led_to(findings: Iterable[Finding], notice_key: str, column: str | None) -> list[Finding]:
+    """Those behind a notice, or behind its part about one column."""
+    return [f for f in findings if f.notice_key == notice_key and column in (None, f.column)]
 
 
 def merged(group: Sequence[Finding]) -> Notice:

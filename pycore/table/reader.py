@@ -197,6 +197,8 @@ class Reader:
             is_sample,
             dict(+grid.skipped) if isinstance(grid, LineGrid) else {},
             frozenset(self._expected),
+            lines=_compact(lines),
+            row_word=grid.row_word,
         )
 
     def _gather(self) -> Work[tuple[list[Raw], Array]]:
@@ -249,6 +251,11 @@ def _as_array(lines: Sequence[int]) -> Array:
     if isinstance(lines, range):
         return np.arange(lines.start, lines.stop)
     return np.array(lines, dtype=np.intp)
+
+
+def _compact(lines: Array) -> Array | range:
+    first, last = int(lines[0]), int(lines[-1])
+    return range(first, last + 1) if last - first + 1 == len(lines) else lines
 
 
 def _shows_the_decimal_mark(cells: Sequence[str]) -> bool:

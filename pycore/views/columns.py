@@ -10,6 +10,7 @@ from pycore.numerals import number
 from pycore.plain import Json
 from pycore.recipe.selection import reason_to_leave_out
 from pycore.table.columns import Column, Table
+from pycore.table.dates import days_of, iso_texts
 from pycore.views import blocks
 from pycore.work import Progress, Work
 
@@ -47,7 +48,7 @@ def inspection(table: Table) -> Json:
     }
 
 
-def _spread(column: Column) -> tuple[str, list[float]]:
+def spread(column: Column) -> tuple[str, list[float]]:
     """A few words on the values, and the heights of a small histogram."""
     present = column.present
     if not len(present):
@@ -67,13 +68,22 @@ def _spread(column: Column) -> tuple[str, list[float]]:
             if len(column.levels) > 3:
                 words += f" and {len(column.levels) - 3:,} more"
         counts = counts[order]
-    return words, (counts / counts.max()).round(2).tolist()
+    # A bar with one row among a million is not rounded away.
+    return words, (np.ceil(100 * counts / counts.max()) / 100).tolist()
+
+
+def spread_of_dates(column: Column, order: str | None) -> tuple[str, list[float]]:
+    days = Column(column.name, "number", days_of(column, order))
+    if not len(days.present):
+        return spread(column)
+    first, last = iso_texts(np.floor([days.present.min(), days.present.max()]))
+    return f"{first} to {last}", spread(days)[1]
 
 
 def column_summary(columns: Sequence[Column]) -> Work[Json]:
     rows, sparks = [], []
     for column in columns:
-        words, spark = _spread(column)
+        words, spark = spread(column)
         reason = reason_to_leave_out(column)
         gaps = (
             f"{column.missing:,} ({column.missing / len(column.values):.1%})"

@@ -13,7 +13,7 @@ from pycore.options import as_text
 from pycore.plain import Json
 from pycore.project.kept import KeptTable
 from pycore.project.workflows import settings_to_go_on_from
-from pycore.recipe.selection import reason_to_leave_out, select
+from pycore.recipe.selection import select
 from pycore.settings import KINDS, Reading
 from pycore.table.samples import SAMPLES
 from pycore.views import forms
@@ -23,7 +23,6 @@ from pycore.work import Work
 from pycore.workbench.overview import overview, spans
 from pycore.workbench.state import Request, State
 
-PREVIEW_ROWS, PREVIEW_COLUMNS = 10, 60
 _EXPLORED = (
     "target",
     "task",
@@ -128,20 +127,6 @@ def close(state: State, _: Request) -> Json:
     return {"project": overview(state.project)}
 
 
-def preview(state: State, request: Request) -> Json:
-    table, start = state.project.table, request.body.get("start", 0)
-    columns = [
-        {
-            "name": column.name,
-            "kind": column.kind,
-            "reason": reason_to_leave_out(column) or "",
-            "cells": [cell[:200] for cell in column.take(slice(PREVIEW_ROWS)).texts()],
-        }
-        for column in table.columns[start : start + PREVIEW_COLUMNS]
-    ]
-    return {"columns": columns, "size": PREVIEW_COLUMNS}
-
-
 def form(state: State, request: Request) -> Json:
     return forms.settings_form(
         state.project.table, request.body["settings"], backends=default_backend() != "numpy"
@@ -179,7 +164,6 @@ OPERATIONS: dict[str, Callable[[State, Request], object]] = {
     "reread": reread,
     "reopen": reopen,
     "close": close,
-    "preview": preview,
     "form": form,
     "explore": explore,
     "list_text": list_text,

@@ -47,12 +47,20 @@ export interface Choice {
   changes?: Flags | null;
 }
 
+/** How Python finds a notice's rows, or its columns if it is about no particular rows. */
+export interface Lead {
+  notice: string;
+  column: string | null;
+  label: string;
+}
+
 export interface NoticeBlock {
   kind: "notice";
   text: string;
   tone: string;
   choices?: Choice[];
   parts?: NoticeBlock[];
+  lead?: Lead;
 }
 
 export type Block =

@@ -2,6 +2,7 @@
 
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
+import { follow } from "../state/grid";
 import { choose } from "../state/tables";
 import type { Choice, NoticeBlock } from "../types";
 import { Button, Prose } from "./controls";
@@ -23,10 +24,16 @@ export function Choices(props: { choices: Choice[]; onChoose(choice: Choice): un
 }
 
 function Question({ notice }: { notice: NoticeBlock }) {
+  const { lead } = notice;
   return (
     <div class="question">
       <p>
-        <Prose text={notice.text} />
+        <Prose text={notice.text} />{" "}
+        {lead && (
+          <Button class="lead-on" onClick={() => follow(lead, notice.text)}>
+            {lead.label}
+          </Button>
+        )}
       </p>
       <Choices choices={notice.choices ?? []} onChoose={useContext(Answering)} />
     </div>

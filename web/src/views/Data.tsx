@@ -1,17 +1,11 @@
-import { useState } from "preact/hooks";
-import { Button, Input, Scrolling, Select } from "../parts/controls";
+import { Grid } from "../grid/Grid";
+import { Button, Input, Select } from "../parts/controls";
 import { Notice } from "../parts/Notice";
-import { useAnswer } from "../parts/Panel";
 import { goToStep } from "../state/lessons";
 import { message, table, view } from "../state/store";
-import { choose, openSample, reread } from "../state/tables";
+import { openSample, reread } from "../state/tables";
 import type { NoticeBlock, OpenTable } from "../types";
 import { Shaping } from "./Shaping";
-
-interface Preview {
-  columns: { name: string; kind: string; reason: string; cells: string[] }[];
-  size: number;
-}
 
 const OFFERED = ["missing", "recode"];
 const NOTICES_SHOWN = 5;
@@ -33,66 +27,6 @@ function Cards(props: {
         ))}
       </div>
     </section>
-  );
-}
-
-function Rows({ open }: { open: OpenTable }) {
-  const [start, setStart] = useState(0);
-  const preview = useAnswer<Preview>("preview", { start }).value;
-  if (!preview) return <div class="card preview waiting" />;
-  const starts = open.names.map((_, place) => place).filter((place) => place % preview.size === 0);
-  return (
-    <div class="card preview">
-      {starts.length > 1 && (
-        <Select
-          label="Columns from"
-          options={starts.map((place) => [String(place), open.names[place] ?? ""])}
-          value={String(start)}
-          onChange={(value) => setStart(Number(value))}
-        />
-      )}
-      <Scrolling label="The first rows">
-        <table>
-          <thead>
-            <tr>
-              {preview.columns.map(({ name, kind, reason }, place) => (
-                <th key={name} scope="col">
-                  {name}
-                  <select
-                    aria-label={`Kind of column ${start + place + 1}`}
-                    value={kind}
-                    disabled={open.made}
-                    onChange={({ currentTarget }) =>
-                      choose({
-                        label: "",
-                        setting: "kinds",
-                        values: [`${name}=${currentTarget.value}`],
-                      })
-                    }
-                  >
-                    {CATALOGUE.kinds.map((option) => (
-                      <option key={option} value={option}>
-                        {option}
-                      </option>
-                    ))}
-                  </select>
-                  {reason && <small>Left out: {reason}</small>}
-                </th>
-              ))}
-            </tr>
-          </thead>
-          <tbody>
-            {preview.columns[0]?.cells.map((_, row) => (
-              <tr>
-                {preview.columns.map(({ name, cells }) => (
-                  <td key={name}>{cells[row] || <span class="quiet">missing</span>}</td>
-                ))}
-              </tr>
-            ))}
-          </tbody>
-        </table>
-      </Scrolling>
-    </div>
   );
 }
 
@@ -168,7 +102,7 @@ function Opened({ open }: { open: OpenTable }) {
       )}
       <Notices notices={open.notices} />
       <Shaping />
-      <Rows key={open} open={open} />
+      <Grid key={`${open.part} ${sheet}`} />
       {!open.made && <Reading open={open} />}
     </section>
   );
