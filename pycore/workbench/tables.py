@@ -18,7 +18,7 @@ from pycore.settings import KINDS, Reading
 from pycore.table.samples import SAMPLES
 from pycore.views import forms
 from pycore.views.exploration import Explorer, columns_view
-from pycore.views.steps import SHAPING
+from pycore.views.steps import SHAPING, shaped_for
 from pycore.work import Work
 from pycore.workbench.overview import overview, spans
 from pycore.workbench.state import Request, State
@@ -136,7 +136,8 @@ def form(state: State, request: Request) -> Json:
 def explore(state: State, request: Request) -> Work[list[Json]]:
     view, parameters = request.body["view"], request.body["parameters"]
     if view == "columns":
-        return (yield from columns_view(state.project.table, parameters))
+        table = shaped_for(state.project.table, request.body["settings"]).table
+        return (yield from columns_view(table, parameters))
     flags = {name: request.body["settings"].get(name) for name in _EXPLORED}
 
     def make() -> Work[Explorer]:
