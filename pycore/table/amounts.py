@@ -11,7 +11,7 @@ from pycore.errors import Choice, counted, listed
 from pycore.notices import BLOCKING
 from pycore.plain import Array
 from pycore.table import units
-from pycore.table.findings import Finding, question
+from pycore.table.findings import Finding, MarkedCells, question
 from pycore.table.numbers import BARE, Mark, Numbers
 
 _MOST_UNKNOWN_UNITS = 3
@@ -96,7 +96,7 @@ def to_one_unit(name: str, numbers: Numbers, suffixes: Suffixes, hints: UnitHint
         return Amounts(numbers.values, hints.recorded or "")
     amounts = Amounts(np.where(numbers.where(suffixes.words), np.nan, numbers.values))
     if suffixes.flags:
-        amounts.findings.append(_about_flags(name, suffixes.flags))
+        amounts.findings.append(_about_flags(name, numbers, suffixes.flags))
         for mark in suffixes.flags:
             amounts.remarks[mark] = f"was read without its {listed([mark.text])}"
     if not seen:
@@ -137,11 +137,15 @@ def _choose_unit(
         for unit in units.neighbours(commonest)
         if unit != likely
     ]
+    dressed = [mark for mark in numbers.counts if not mark.is_word]
+    cells = numbers.cells_with(dressed if totals.total() < numbers.bare else [BARE])  # the fewer
     if likely:
         wording = "Only some numbers have a unit: {}. Is that right?"
         detail += f", which were taken to be in {likely}"
         findings.append(
-            question("some-units", wording, detail, name, choices, as_read="That is right")
+            question(
+                "some-units", wording, detail, name, choices, as_read="That is right", cells=cells
+            )
         )
     else:
         wording = (
@@ -149,7 +153,9 @@ def _choose_unit(
             "unit is named (--units)."
         )
         choices.append(_as_category(name))
-        findings.append(Finding("some-units", wording, detail, name, tuple(choices), BLOCKING))
+        findings.append(
+            Finding("some-units", wording, detail, name, tuple(choices), BLOCKING, cells=cells)
+        )
     return likely
 
 
@@ -202,6 +208,7 @@ def _convert(
     name: str, numbers: Numbers, seen: dict[Mark, str], amounts: Amounts, hints: UnitHints
 ) -> None:
     target, converted, foreign = amounts.unit, Counter[str](), Counter[str]()
+    converted_marks, foreign_marks = [], []
     for mark, unit in seen.items():
         rows = numbers.where([mark]) & ~np.isnan(numbers.values)
         count = int(np.count_nonzero(rows))
@@ -209,41 +216,54 @@ def _convert(
             amounts.values[rows] = np.nan
             amounts.remarks[mark] = f"is in {unit}, which cannot be converted to {target}"
             foreign[unit] += count
+            foreign_marks.append(mark)
         elif not units.are_same(unit, target):
             amounts.values[rows] = units.convert(amounts.values[rows], unit, target)
             if mark != BARE or unit != units.FRACTION or target != "%" or hints.recorded == "":
                 amounts.remarks[mark] = f"was converted from {unit} to {target}"
                 converted[units.usual_name(unit)] += count
+                converted_marks.append(mark)
     if target:
-        amounts.findings += _about_units(name, target, +converted, +foreign, hints)
+        amounts.findings += _about_unit(
+            name, target, +converted, numbers.cells_with(converted_marks), hints
+        )
+    if target and +foreign:
+        amounts.findings.append(
+            _about_foreign(name, target, +foreign, numbers.cells_with(foreign_marks), hints)
+        )
 
 
-def _about_units(
-    name: str, target: str, converted: Counter[str], foreign: Counter[str], hints: UnitHints
+def _about_unit(
+    name: str, target: str, converted: Counter[str], cells: MarkedCells | None, hints: UnitHints
 ) -> Iterator[Finding]:
     if converted:
         detail = f"in '{name}', {_tally(converted)} to {target}"
         choices = (_as_category(name),) if hints.recorded is None else ()
-        yield Finding("converted", "Units were converted: {}.", detail, name, choices)
+        yield Finding("converted", "Units were converted: {}.", detail, name, choices, cells=cells)
     elif hints.recorded is None:
         wording = "Numbers were read in their unit: {}."
         yield Finding("unit", wording, f"'{name}' in {listed([target])}", name)
-    if not foreign:
-        return
+
+
+def _about_foreign(
+    name: str, target: str, foreign: Counter[str], cells: MarkedCells | None, hints: UnitHints
+) -> Finding:
     detail = f"'{name}' is in {target}, but for {_tally(foreign)}"
     if hints.asked or hints.recorded is not None:
         wording = "Numbers in a unit that cannot be converted were read as missing: {}."
-        yield question("mixed-units", wording, detail, name, (), as_read="That is right")
-        return
+        return question(
+            "mixed-units", wording, detail, name, (), as_read="That is right", cells=cells
+        )
     wording = "Some units do not convert: {}. Correct the file, or name the one to keep (--units)."
     keeping = [
         Choice(f"Keep {unit}; the rest are missing", "units", (f"{name}={unit}",))
         for unit in [target, *foreign][:3]
     ]
-    yield Finding("mixed-units", wording, detail, name, (*keeping, _as_category(name)), BLOCKING)
+    choices = (*keeping, _as_category(name))
+    return Finding("mixed-units", wording, detail, name, choices, BLOCKING, cells=cells)
 
 
-def _about_flags(name: str, flags: dict[Mark, int]) -> Finding:
+def _about_flags(name: str, numbers: Numbers, flags: dict[Mark, int]) -> Finding:
     return question(
         "flags",
         "Letters after some numbers were taken as flags, and the numbers kept: {}. Is that right?",
@@ -251,6 +271,7 @@ def _about_flags(name: str, flags: dict[Mark, int]) -> Finding:
         name,
         [_as_category(name)],
         as_read="They are flags",
+        cells=numbers.cells_with(flags),
     )
 
 

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count
 
@@ -14,7 +14,7 @@ from pycore.plain import Array
 from pycore.table.cells import BLANK_MARKS, FULL_WIDTH, is_date, read_number
 from pycore.table.columns import NO_LEVEL, Column, number_text
 from pycore.table.dates import is_period
-from pycore.table.findings import Finding, question
+from pycore.table.findings import Finding, MarkedCells, question
 
 _CODE = re.compile("[A-Z]{2,4}")
 # Punctuation at either end, and between two words. A+ and A-, or 1.5 and 15, stay apart.
@@ -102,6 +102,13 @@ class Words:
     def counts(self) -> Array:
         return np.bincount(self.codes, minlength=len(self.texts))
 
+    def cells_of(self, codes: Iterable[int]) -> MarkedCells | None:
+        written = {code: self.texts[code] for code in codes}
+        if not written:
+            return None
+        # The table keeps these, so a byte a row must do where it can.
+        return MarkedCells(self.codes.astype(np.min_scalar_type(len(self.texts))), written)
+
 
 class WordCollector:
     """Gathers one column's cells, keeping each distinct text once."""
@@ -135,8 +142,8 @@ def category_of(
     gaps = BLANK_MARKS if na_is_level else BLANK_MARKS | {"na"}
     gaps -= {level.casefold() for level in known or ()}
     labels = ["" if text.casefold() in gaps else text for text in texts]
-    marks = {text for text, label in zip(texts, labels, strict=True) if text != label}
-    findings = list(about_gaps(name, marks))
+    blanked = {code: text for code, text in enumerate(texts) if text != labels[code]}
+    findings = list(about_gaps(name, set(blanked.values()), words.cells_of(blanked)))
     if na_is_level and known is None and "NA" in labels:
         findings.append(
             question(
@@ -146,6 +153,7 @@ def category_of(
                 name,
                 [Choice("It means missing", "missing", (f"{name}=NA",))],
                 as_read="It is a level",
+                cells=words.cells_of(code for code, label in enumerate(labels) if label == "NA"),
             )
         )
     spellings = {} if many else _usual_spellings(labels, words.counts)
@@ -153,16 +161,19 @@ def category_of(
         places = dict(zip(labels, match_levels(labels, list(of_model)).tolist(), strict=True))
         spellings = {odd: usual for odd, usual in spellings.items() if places[odd] == places[usual]}
     if spellings:
+        cells = words.cells_of(code for code, label in enumerate(labels) if label in spellings)
         labels = [spellings.get(label, label) for label in labels]
         detail = f"{listed(sorted(set(spellings.values())), 4)} in '{name}'"
-        findings.append(Finding("spellings", "Joined the spellings of {}.", detail, name))
+        findings.append(
+            Finding("spellings", "Joined the spellings of {}.", detail, name, cells=cells)
+        )
     return Column(name, "category", *relabelled(words.codes, labels)), findings
 
 
-def about_gaps(name: str, marks: Collection[str]) -> Iterator[Finding]:
+def about_gaps(name: str, marks: Collection[str], cells: MarkedCells | None) -> Iterator[Finding]:
     if set(marks) - {"NA"}:  # which says for itself what it is
         detail = f"{listed(sorted(marks), 4)} in '{name}'"
-        yield Finding("gap-marks", "Read as missing: {}.", detail, name)
+        yield Finding("gap-marks", "Read as missing: {}.", detail, name, cells=cells)
 
 
 def similar_levels(column: Column) -> Iterator[Finding]:
@@ -177,10 +188,11 @@ def similar_levels(column: Column) -> Iterator[Finding]:
     clashes = [codes for bare, codes in groups.items() if len(codes) > 1 and len(bare) > 1]
     if not clashes:
         return
-    counts, pairs = np.bincount(column.present), []
+    counts, pairs, odd_codes = np.bincount(column.present), [], []
     for codes in clashes:
         usual = min(codes, key=lambda code: (-counts[code], len(levels[code])))
         pairs += [(levels[code], levels[usual]) for code in codes if code != usual]
+        odd_codes += [code for code in codes if code != usual]
     shown = ", ".join(f"{listed([odd])} and {listed([usual])}" for odd, usual in pairs[:3])
     name = column.name
     yield question(
@@ -191,6 +203,7 @@ def similar_levels(column: Column) -> Iterator[Finding]:
         [Choice("Join them", "recode", tuple(f"{name}:{odd}={usual}" for odd, usual in pairs))],
         as_read="They differ",
         public_detail=f"{counted(len(pairs), 'pair')} in '{name}'",
+        cells=MarkedCells.holding(column.values, odd_codes),
     )
 
 

@@ -254,6 +254,7 @@ class ColumnReader:
                     name,
                     choices,
                     as_read="They are labels",
+                    cells=words.cells_of(k for k, text in enumerate(texts) if text.strip() == nil),
                 )
             ]
         else:

@@ -4,6 +4,7 @@ import zlib
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
@@ -22,7 +23,7 @@ class MarkedCells:
     """
 
     keys: Array  # one for each row of the table as it was read
-    meant: Mapping[float, str]
+    meant: Mapping[Any, str]
 
     @classmethod
     def holding(cls, keys: Array, values: Iterable[float]) -> "MarkedCells":
@@ -63,12 +64,9 @@ class Finding:
         """How `--accept` names it."""
         return self.code if self.column is None else f"{self.column}:{self.code}"
 
-    def at(self, cells: MarkedCells | None) -> "Finding":
-        return replace(self, cells=cells)
-
     def without_cells(self) -> "Finding":
         if self.public_detail is None:
-            return self.at(None)
+            return replace(self, cells=None)
         return replace(self, detail=self.public_detail, choices=(), cells=None)
 
 
@@ -81,9 +79,10 @@ def question(
     *,
     as_read: str,
     public_detail: str | None = None,
+    cells: MarkedCells | None = None,
 ) -> Finding:
     """An open finding. Its last choice, labelled `as_read`, changes nothing and closes it."""
-    finding = Finding(code, wording, detail, column, (), OPEN, public_detail)
+    finding = Finding(code, wording, detail, column, (), OPEN, public_detail, cells)
     return replace(finding, choices=(*choices, Choice(as_read, "accept", (finding.key,))))
 
 

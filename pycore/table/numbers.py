@@ -11,7 +11,7 @@ import numpy as np
 from pycore.errors import Choice, TableError
 from pycore.plain import Array
 from pycore.table.cells import Number, is_flag, read_number
-from pycore.table.findings import Finding, question
+from pycore.table.findings import Finding, MarkedCells, question
 
 MOST_MARKS = 1_000
 _BULK_FROM = 200  # cells
@@ -57,6 +57,18 @@ class Numbers:
             return np.full(len(self.values), BARE in marks)
         chosen: Array = np.array([mark in marks for mark in self.marks])[self.codes]
         return chosen
+
+    def cells_with(self, marks: Collection[Mark]) -> MarkedCells | None:
+        if self.codes is None:
+            return None
+        written = {
+            code: mark.text if mark.is_word or mark == BARE else f"…{mark.text}"
+            for code, mark in enumerate(self.marks)
+            if mark in marks
+        }
+        if BARE in marks:  # which a blank has too
+            return MarkedCells(np.where(np.isnan(self.values), -1, self.codes), written)
+        return MarkedCells(self.codes, written)
 
     @cached_property
     def counts(self) -> dict[Mark, int]:

@@ -8,7 +8,7 @@ import numpy as np
 from pycore.errors import Choice, counted
 from pycore.plain import Array
 from pycore.table.columns import Column, number_text
-from pycore.table.findings import Finding, question
+from pycore.table.findings import Finding, MarkedCells, question
 
 _FEWEST_ROWS = 10
 _MOST_AT_AN_END = 4  # surveys use several codes, as 998 and 999, which would hide each other
@@ -46,7 +46,7 @@ def about_outliers(columns: Sequence[Column], place_of: Callable[[int], str]) ->
     impossible = [column.values == 0 for column, _, is_impossible in zeros if is_impossible]
     for column, apart, is_impossible in zeros:
         if is_impossible or any(_share_rows(column.values == 0, rows) for rows in impossible):
-            yield _about_codes(column.name, apart)
+            yield _about_codes(column, apart)
 
 
 def _share_rows(zeros: Array, impossible: Array) -> bool:
@@ -128,7 +128,7 @@ def _zeros_apart(distinct: Array, counts: Array) -> tuple[Apart, bool] | None:
 def _about_end(column: Column, apart: Apart, place_of: Callable[[int], str]) -> Iterator[Finding]:
     name = column.name
     if apart.counts.max() > 1:
-        yield _about_codes(name, apart)
+        yield _about_codes(column, apart)
         return
     places = (place_of(int(np.argmax(column.values == value))) for value in apart.values)
     where = ", ".join(
@@ -144,10 +144,12 @@ def _about_end(column: Column, apart: Apart, place_of: Callable[[int], str]) -> 
         [_as_missing(name, apart)],
         as_read="Keep as it is",
         public_detail=f"{counted(len(apart.values), 'row')} of '{name}'",
+        cells=MarkedCells.holding(column.values, apart.values.tolist()),
     )
 
 
-def _about_codes(name: str, apart: Apart) -> Finding:
+def _about_codes(column: Column, apart: Apart) -> Finding:
+    name = column.name
     codes = " and ".join(map(number_text, sorted(apart.values.tolist())))
     rows = counted(int(apart.counts.sum()), "row")
     return question(
@@ -159,6 +161,7 @@ def _about_codes(name: str, apart: Apart) -> Finding:
         [_as_missing(name, apart)],
         as_read="Keep as it is",
         public_detail=f"{rows} of '{name}'",
+        cells=MarkedCells.holding(column.values, apart.values.tolist()),
     )
 
 

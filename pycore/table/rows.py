@@ -8,7 +8,7 @@ import numpy as np
 from pycore.errors import counted
 from pycore.plain import Array
 from pycore.table.columns import Column
-from pycore.table.findings import Finding, question
+from pycore.table.findings import Finding, MarkedCells, question
 from pycore.table.grid import EMPTY_ROW, KEEP_ROWS, TOTAL, LineGrid
 from pycore.table.layout import skipping
 from pycore.table.totals import summary_rows
@@ -28,6 +28,11 @@ def find_cases(
     totals, suspects = summary_rows(columns, rows)
     totals = sorted([*totals, *filter(has_caption, suspects)])
     suspects = [row for row in suspects if row not in totals]
+    # Where other rows have gaps too, a line of separators may be a case that has nothing else.
+    has_gaps = any(len(empty) + len(totals) < c.missing < len(lines) for c in columns)
+    is_spacer = np.isin(empty + 1, totals) | np.isin(empty - 1, totals) | (not has_gaps)
+    spacers = empty[:0] if len(columns) == 1 else empty[is_spacer]
+    cases = np.delete(np.arange(len(lines)), np.array([*totals, *spacers], np.intp))
     findings = []
 
     def places(of: Sequence[int]) -> str:
@@ -49,16 +54,14 @@ def find_cases(
                 None,
                 [skipping(lines[suspects].tolist())],
                 as_read="They are a case",
+                cells=MarkedCells.holding(cases, suspects),
             )
         )
-    # Where other rows have gaps too, a line of separators may be a case that has nothing else.
-    has_gaps = any(len(empty) + len(totals) < c.missing < len(lines) for c in columns)
-    is_spacer = np.isin(empty + 1, totals) | np.isin(empty - 1, totals) | (not has_gaps)
-    spacers = empty[:0] if len(columns) == 1 else empty[is_spacer]
     grid.skipped[EMPTY_ROW] += len(spacers)
     kept = np.setdiff1d(empty, spacers).tolist()
     if kept and len(columns) > 1:
         wording = "Only separators stand on {}. Other rows have gaps too, so each counts as a case."
         choices = (skipping(lines[kept[:1000]].tolist()),)
-        findings.append(Finding("empty-cases", wording, places(kept), None, choices))
-    return Cases(np.delete(np.arange(len(lines)), np.array([*totals, *spacers], np.intp)), findings)
+        cells = MarkedCells.holding(cases, kept)
+        findings.append(Finding("empty-cases", wording, places(kept), None, choices, cells=cells))
+    return Cases(cases, findings)

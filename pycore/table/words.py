@@ -1,7 +1,7 @@
 """Words among numbers: whether the column is still numbers, and what the words may mean."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 
@@ -11,8 +11,8 @@ from pycore.table.amounts import Suffixes, are_few_codes
 from pycore.table.categories import about_gaps
 from pycore.table.cells import is_amount, is_censored, is_nil, is_number_gap
 from pycore.table.columns import number_text
-from pycore.table.findings import Finding, question
-from pycore.table.numbers import Numbers
+from pycore.table.findings import Finding, MarkedCells, question
+from pycore.table.numbers import Mark, Numbers
 
 _FEW_WORDS = 5
 _LIST = re.compile(r"[0-9]{1,2}(?:,[0-9]{1,2})*")
@@ -108,16 +108,26 @@ def about_words(name: str, numbers: Numbers, suffixes: Suffixes) -> Iterator[Fin
                 name,
                 [Choice("It means 0", "recode", (f"{name}:{word}=0",))],
                 as_read="It means missing",
+                cells=_cells_of(numbers, [word]),
             )
     for word in filter(is_nil, list(gaps)):
         wording = f"{listed([word])} was read as missing, not as 0, in {{}}."
         zero = (Choice("It means 0", "recode", (f"{name}:{word}=0",)),)
+        detail = f"{counted(gaps.pop(word), 'row')} of '{name}'"
         yield Finding(
-            "nil-as-missing", wording, f"{counted(gaps.pop(word), 'row')} of '{name}'", name, zero
+            "nil-as-missing", wording, detail, name, zero, cells=_cells_of(numbers, [word])
         )
-    yield from about_gaps(name, list(gaps))
+    yield from about_gaps(name, list(gaps), _cells_of(numbers, gaps))
     if unreadable:
-        yield _about_unreadable(name, unreadable, may_be_zero=bool(may_be_zero))
+        cells = _cells_of(numbers, unreadable, suffixes.words)
+        yield _about_unreadable(name, unreadable, cells, may_be_zero=bool(may_be_zero))
+
+
+def _cells_of(
+    numbers: Numbers, words: Collection[str], others: Collection[Mark] = ()
+) -> MarkedCells | None:
+    marks = {mark for mark in numbers.counts if mark.is_word and mark.text in words}
+    return numbers.cells_with({*marks, *others})
 
 
 def _reaches_zero(values: Array) -> bool:
@@ -126,7 +136,9 @@ def _reaches_zero(values: Array) -> bool:
     return len(present) > 0 and bool(present.min() <= present.max() / 4)
 
 
-def _about_unreadable(name: str, words: dict[str, int], *, may_be_zero: bool) -> Finding:
+def _about_unreadable(
+    name: str, words: dict[str, int], cells: MarkedCells | None, *, may_be_zero: bool
+) -> Finding:
     choices = []
     bounds = {word: _half_limit(word) for word in words}
     if halves := [f"{name}:{word}={half}" for word, half in bounds.items() if half]:
@@ -144,6 +156,7 @@ def _about_unreadable(name: str, words: dict[str, int], *, may_be_zero: bool) ->
         choices,
         as_read="They mean missing",
         public_detail=f"in '{name}', {total}",
+        cells=cells,
     )
 
 

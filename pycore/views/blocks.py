@@ -35,13 +35,30 @@ def asking(found: Notice, parts: Sequence[Notice] = ()) -> Json:
     return block | {"choices": choices, "parts": [asking(part) for part in parts]}
 
 
-def questions(findings: Iterable[Finding]) -> list[Json]:
+def questions(findings: Iterable[Finding], *, with_leads: bool = False) -> list[Json]:
+    """With leads, each says how the page's grid can show what it is about."""
     blocks = []
     for group in similar(findings):
         has_parts = len(group) > 1 and any(finding.choices for finding in group)
-        parts = [merged([finding]) for finding in group[:MOST_ROWS_SHOWN]] if has_parts else []
-        blocks.append(asking(merged(group), parts))
+        parts = group[:MOST_ROWS_SHOWN] if has_parts else []
+        block = asking(merged(group), [merged([finding]) for finding in parts])
+        if with_leads:
+            block["lead"] = _lead(group, None)
+            for part, finding in zip(block["parts"], parts, strict=True):
+                part["lead"] = _lead([finding], finding.column)
+        blocks.append(block)
     return blocks
+
+
+def _lead(group: Sequence[Finding], column: str | None) -> Json | None:
+    columns = {finding.column for finding in group} - {None}
+    if any(finding.cells for finding in group):
+        label = "Show these rows"
+    elif columns:
+        label = "Show this column" if len(columns) == 1 else "Show these columns"
+    else:
+        return None
+    return {"notice": group[0].notice_key, "column": column, "label": label}
 
 
 def code(content: str, title: str = "") -> Json:

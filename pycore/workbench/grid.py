@@ -10,7 +10,7 @@ from pycore.errors import PycoreError
 from pycore.plain import Array, Json
 from pycore.recipe.selection import reason_to_leave_out
 from pycore.recipe.shaping import Shaped
-from pycore.table.columns import Column, Table
+from pycore.table.columns import Column, Table, number_text
 from pycore.table.findings import Finding, led_to
 from pycore.views.columns import spread, spread_of_dates
 from pycore.views.sorting import sorted_rows
@@ -49,6 +49,12 @@ class _Grid:
         except PycoreError:
             return Shaped(self.table)  # the list of steps tells of the mistake
 
+    def texts(self, column: Column, rows: Array) -> list[str]:
+        part = column.take(rows)
+        if column.levels is None and column.name not in self.table:
+            return [number_text(_rounded(value)) for value in part.values.tolist()]
+        return [text[:LONGEST_CELL] for text in part.texts()]
+
     def view(self, body: Json) -> View:
         steps = [body["settings"].get(name) for name in SHAPING]
         key = repr([steps, body.get("sort"), body.get("lead"), body.get("hide")])
@@ -75,6 +81,11 @@ class _Grid:
         return View(shaped, order if is_shown is None else order[is_shown[order]], sort, findings)
 
 
+def _rounded(value: float) -> float:
+    """A formula's result has more digits than anyone reads."""
+    return round(value, 2) if abs(value) >= 10_000 else float(f"{value:.6g}")
+
+
 def _recent(kept: dict[Hashable, T], key: Hashable, make: Callable[[], T]) -> T:
     kept[key] = kept.pop(key) if key in kept else make()
     if len(kept) > _VIEWS_KEPT:
@@ -95,12 +106,19 @@ def layout(state: State, request: Request) -> Work[Json]:
     grid = yield from _grid(state)
     table, view = grid.table, grid.view(request.body)
     measured = np.linspace(0, table.rows - 1, min(table.rows, _CELLS_MEASURED)).astype(int)
+    # A marked cell also shows what the file has there, in brackets and quotes.
+    room = {
+        f.column: 5 + max(map(len, f.cells.meant.values()), default=0)
+        for f in view.findings
+        if f.cells
+    }
     columns = [
         {
             "name": column.name,
             "kind": column.kind,
             "derived": column.name not in table,
-            "letters": max(map(len, _texts(column, measured)), default=0),
+            "letters": max(map(len, grid.texts(column, measured)), default=0)
+            + room.get(column.name, 0),
         }
         for column in view.shaped.whole.columns
     ]
@@ -116,10 +134,6 @@ def layout(state: State, request: Request) -> Work[Json]:
     }
 
 
-def _texts(column: Column, rows: Array) -> list[str]:
-    return [text[:LONGEST_CELL] for text in column.take(rows).texts()]
-
-
 def cells(state: State, request: Request) -> Work[Json]:
     """`rows` and `columns` are each a start and an end among those that the layout counts."""
     grid = yield from _grid(state)
@@ -131,7 +145,7 @@ def cells(state: State, request: Request) -> Work[Json]:
         for finding in view.findings:
             if finding.cells and finding.column == column.name:
                 marks |= finding.cells.as_written(rows)
-        columns.append({"name": column.name, "texts": _texts(column, rows), "marks": marks})
+        columns.append({"name": column.name, "texts": grid.texts(column, rows), "marks": marks})
     kept = view.shaped.kept
     return {
         "lines": grid.table.lines_of(rows),

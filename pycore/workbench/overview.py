@@ -23,7 +23,7 @@ def _table(kept: KeptTable, table: Table) -> Json:
         "sample": sample is not None,
         "made": kept.is_made,
         "about": sample.source if sample else "",
-        "notices": blocks.questions(table.findings),
+        "notices": blocks.questions(table.findings, with_leads=True),
         "reading": list(forms.fields(Reading, table.decided).values()),
         "asked": kept.reading.to_flags(),
         "sheets": list(table.sheets),

@@ -1,10 +1,12 @@
-// The whole table, as the steps shape it. Give it a new key for another table.
+// The whole table, as the steps shape it.
 
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useRef } from "preact/hooks";
 import { Button, Prose } from "../parts/controls";
 import { Unanswered } from "../parts/Panel";
+import { draft } from "../state/drafts";
 import { followed } from "../state/grid";
 import { shaping } from "../state/steps";
+import { table } from "../state/store";
 import { type Sort, useLayout } from "./answers";
 import type { MenuItems } from "./Menu";
 import { Sheet } from "./Sheet";
@@ -15,11 +17,10 @@ function forget(): void {
   followed.value = null;
 }
 
-/** `menuItems` renders more in each column's menu, below the sorting. */
-export function Grid({ menuItems }: { menuItems?: MenuItems }) {
+function TableGrid({ name, menuItems }: { name: string; menuItems?: MenuItems }) {
   const card = useRef<HTMLDivElement>(null);
-  const [sort, setSort] = useState<Sort | null>(null);
-  const [hide, setHide] = useState(false);
+  const [sort, setSort] = draft<Sort | null>(`sort ${name}`, null);
+  const [hide, setHide] = draft(`hide ${name}`, false);
   const notice = followed.value;
   const view = { settings: shaping.value, sort, hide, lead: notice?.lead ?? null };
   const { layout, error, stale } = useLayout(view);
@@ -64,4 +65,12 @@ export function Grid({ menuItems }: { menuItems?: MenuItems }) {
       <Sheet layout={layout} isStale={stale} menuItems={menuItems} onSort={setSort} />
     </div>
   );
+}
+
+/** `menuItems` renders more in each column's menu, below the sorting. */
+export function Grid({ menuItems }: { menuItems?: MenuItems }) {
+  // Another reading of the same sheet keeps the grid as it is. Another table starts it afresh.
+  const sheet = table.value?.reading.find(({ name }) => name === "sheet")?.usual;
+  const name = JSON.stringify([table.value?.part, sheet]);
+  return <TableGrid key={name} name={name} menuItems={menuItems} />;
 }

@@ -15,7 +15,8 @@ const grouped = new Intl.NumberFormat("en");
 function Cell(props: { drawn: DrawnColumn; offset: number; id?: string }) {
   const { place, column, style, cells } = props.drawn;
   const [text, written] = [cells?.texts[props.offset], cells?.marks[props.offset]];
-  const shown = `${text === "" ? "missing" : (text ?? "")}${written ? ` (“${written}”)` : ""}`;
+  const value = text === "" ? "missing" : (text ?? "");
+  const shown = written && written !== text ? `${value} (“${written}”)` : value;
   const classes = [
     column.kind === "number" && "number",
     text === "" && "gap",

@@ -102,7 +102,7 @@ function Opened({ open }: { open: OpenTable }) {
       )}
       <Notices notices={open.notices} />
       <Shaping />
-      <Grid key={`${open.part} ${sheet}`} />
+      <Grid />
       {!open.made && <Reading open={open} />}
     </section>
   );
