@@ -1,4 +1,4 @@
-"""The normal and Student's t distributions, since SciPy is too large for the page."""
+"""The normal, t, F and chi-squared distributions, since SciPy is too large for the page."""
 
 import math
 from functools import lru_cache
@@ -20,6 +20,22 @@ def two_sided_p(statistic: float, freedom: float | None = None) -> float:
     return _incomplete_beta(
         freedom / 2, 0.5, freedom / (freedom + square), square / (freedom + square)
     )
+
+
+def f_p(statistic: float, count: float, freedom: float) -> float:
+    """P(F > statistic), with `count` degrees of freedom above and `freedom` below."""
+    total = freedom + count * min(statistic, 1e300 / count)
+    return _incomplete_beta(freedom / 2, count / 2, freedom / total, count * statistic / total)
+
+
+def chi_squared_p(statistic: float, count: int) -> float:
+    """P(X > statistic). For whole degrees of freedom it is a finite sum (DLMF 8.4.10, 8.8.2)."""
+    half = min(statistic, 1e300) / 2
+    if half <= 0:
+        return 1.0
+    powers = (count / 2 - step for step in range(1, count // 2 + 1))
+    terms = (math.exp(k * math.log(half) - half - math.lgamma(k + 1)) for k in powers)
+    return min(1.0, math.fsum(terms) + (math.erfc(math.sqrt(half)) if count % 2 else 0.0))
 
 
 @lru_cache(maxsize=256)

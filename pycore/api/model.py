@@ -12,7 +12,9 @@ from pycore.evaluation.search import leaderboard_records
 from pycore.export.files import export_model, write_report
 from pycore.model import storage
 from pycore.model.coefficients import coefficients, contributions_of_likeliest
+from pycore.model.effects import effect_of
 from pycore.model.holdings import Holdings
+from pycore.model.joint_tests import joint_tests
 from pycore.model.predict import predict_blocks, predict_table
 from pycore.model.run import Run
 from pycore.notices import Notice
@@ -24,7 +26,7 @@ from pycore.project.reading import table_for
 from pycore.settings import Reading
 from pycore.table.columns import Table
 from pycore.table.files import load_table
-from pycore.views import blocks, diagnostics, equation, results, training
+from pycore.views import blocks, diagnostics, effects, equation, results, training
 from pycore.views.terminal import as_text
 from pycore.work import finish
 
@@ -145,6 +147,29 @@ class Model:
         """In the table's own units; empty for a model that has none."""
         return _frame(list(map(blocks.flattened, coefficients(self._model))))
 
+    @property
+    def joint_tests(self) -> "DataFrame":
+        """Of each feature with several terms, of its non-linearity, and of each interaction."""
+        return _frame(joint_tests(self._model))
+
+    @property
+    def knots(self) -> dict[str, list[float]]:
+        return effects.knots_of(self._model)
+
+    @property
+    def equation(self) -> str | None:
+        """With all that it takes to compute a prediction by hand. None but for a regression."""
+        return equation.equation_text(self._run)
+
+    def curve(self, feature: str, *, by: str | None = None) -> "DataFrame":
+        """Its fitted values with 95% intervals: log odds, for classes. There is a curve for some
+        values of `by`, which is by default a feature that it interacts with. `attrs["held"]` has
+        the typical values of the others."""
+        effect = effect_of(self._model, feature, by)
+        frame = _frame(list(map(blocks.flattened, effect.records(self._model))))
+        frame.attrs = {"by": effect.partner, "held": effect.held}
+        return frame
+
     def summary(self) -> str:
         return as_text([*training.overview(self._seen()), *map(blocks.notice, self.warnings)])
 
@@ -228,7 +253,7 @@ class Model:
         from pycore.api.figures import figures_in
 
         found = training.figures_of(self._seen(), None)
-        found += equation.coefficient_view(self._run)
+        found += equation.coefficient_view(self._run, {"feature": feature})
         if table is not None:
             evaluation = self._evaluation(table)
             found += [results.main_chart(evaluation), *diagnostics.curves_of(evaluation, {})]

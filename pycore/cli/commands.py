@@ -31,6 +31,8 @@ from pycore.table.columns import Table
 from pycore.table.findings import as_notices
 from pycore.views import blocks, diagnostics, results, sources
 from pycore.views.disclosure import claim
+from pycore.views.effects import terms_json
+from pycore.views.equation import equation_text
 from pycore.views.training import agreement, overview
 from pycore.work import finish
 
@@ -115,6 +117,8 @@ def _train_json(run: Run, job: workflows.Job) -> Json:
         "warnings": [notice.text for notice in run.notices],
         "notices": [notice.to_json() for notice in (*job.notices, *_warnings(run.notices))],
         "coefficients": coefficients(run.model),
+        **terms_json(run.model),
+        "equation": equation_text(run),
         "settings": judged.settings.to_json(),
         "ending": judged.training.ending,
         "best_epoch": judged.training.best_epoch,

@@ -78,6 +78,14 @@ def _upper(matrix: Array) -> Array:
     return np.asarray(np.linalg.qr(matrix, mode="r"))
 
 
+def _is_positive_definite(matrix: Array) -> bool:
+    try:
+        np.linalg.cholesky(matrix)
+    except np.linalg.LinAlgError:
+        return False
+    return True
+
+
 def _designs(problem: Problem) -> Iterator[tuple[slice, Array]]:
     """Pieces of the design matrix, transposed: a row of ones, then a row for each term."""
     rows, terms = problem.matrix.shape
@@ -222,6 +230,9 @@ class _Newton:
             if not np.isfinite(gain) or (gain < 1e-11 and self._still_moves(step)):
                 break
             if gain < 1e-19:
+                # Rows that are predicted for certain have no curvature, and leave some weight free.
+                if not self._problem.l2 and not _is_positive_definite(hessian):
+                    break
                 return self._solution(contrasts - step, hessian)
             for halvings in range(30):
                 trial = contrasts - step / 2**halvings

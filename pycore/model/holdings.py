@@ -50,6 +50,9 @@ class Holdings:
     rare: dict[str, list[str]]
     edits: dict[str, list[str]]
     has_numbers: bool
+    knots: list[str]  # the numbers with a spline
+    references: tuple[str, ...]
+    has_ranges_by_level: bool
 
     @classmethod
     def of(cls, run: Run) -> Self:
@@ -72,12 +75,22 @@ class Holdings:
             {column: each for column, each in kind.items() if each} for kind in (names, rare, edits)
         )
         has_numbers = any(isinstance(f, NumberFeature) for f in run.model.recipe.features)
-        return cls(names, rare, edits, has_numbers)
+        knots = [run.model.recipe.names[spline.feature] for spline in run.model.recipe.splines]
+        by_level = any(pair.ranges for pair in run.model.recipe.pairs)
+        # The references as they were asked for, since the file has those too.
+        return cls(names, rare, edits, has_numbers, knots, run.asked.reference, by_level)
 
     @property
     def of_script(self) -> str:
         """For the script that repeats the run, which has its settings and nothing learned."""
-        return f"It names the columns and any positive class, and no row. {self._quoted}".strip()
+        sentences = ("It names the columns and any positive class, and no row.", self._quoted)
+        return " ".join(filter(None, (*sentences, self._chosen)))
+
+    @property
+    def _chosen(self) -> str:
+        return (
+            f"It names the reference levels: {listed(self.references)}." if self.references else ""
+        )
 
     @property
     def _quoted(self) -> str:
@@ -100,6 +113,12 @@ class Holdings:
             sentences.append(rare)
         if self.edits:
             sentences.append(self._quoted)
+        if self.references:
+            sentences.append(self._chosen)
         if self.has_numbers:
             sentences.append("Of each number it has the average, spread and range.")
+        if self.has_ranges_by_level:
+            sentences.append("Where one interacts with a category, it has each level's range too.")
+        if self.knots:
+            sentences.append(f"The knots of {listed(self.knots)} may be single rows' values.")
         return " ".join(sentences)

@@ -11,11 +11,11 @@ from pycore import limits
 from pycore.graph import Operations
 from pycore.parts import require
 from pycore.plain import Array
-from pycore.recipe.features import CategoryFeature, Feature
+from pycore.recipe.features import CategoryFeature, Feature, NumberFeature
 from pycore.recipe.steps import Step, Term, TrainingRows
 from pycore.recipe.term_settings import pairs_in
 from pycore.settings import Settings
-from pycore.table.disclosure import Crowd, is_few
+from pycore.table.disclosure import LEAST_FOR_QUARTILES, Crowd, is_few, range_within
 from pycore.work import Progress, Work
 
 
@@ -45,11 +45,33 @@ def has_rare_cell(features: Sequence[Feature], sources: Sequence[Array], crowd: 
 
 @dataclass(frozen=True)
 class Pair:
-    """Of two categories, `empty_cells` are the pairs of labels that no training row has."""
+    """Of two categories, `empty_cells` are the pairs of labels that no training row has. Of a
+    category and a number, `ranges` has the round ends that each label's rows reach, if it has
+    enough of them to say."""
 
     features: tuple[int, ...]
     has_rare_cell: bool
     empty_cells: tuple[tuple[int, ...], ...]
+    ranges: tuple[tuple[float, ...], ...]
+
+    def check(self, features: Sequence[Feature]) -> None:
+        both = (features[place] for place in self.features)
+        sizes = [len(f.labels) for f in both if isinstance(f, CategoryFeature)]
+        require(not self.ranges or [len(self.ranges)] == sizes, "an interaction's ranges")
+        require(all(len(ends) in (0, 2) for ends in self.ranges), "an interaction's ranges")
+
+
+def _ranges(features: Sequence[Feature], sources: Sequence[Array]) -> tuple[tuple[float, ...], ...]:
+    for (category, number), (codes, values) in (
+        (features, sources),
+        (features[::-1], sources[::-1]),
+    ):
+        if not isinstance(category, CategoryFeature) or not isinstance(number, NumberFeature):
+            continue
+        if number.most_power > 1:
+            own = (values[(codes == k) & ~np.isnan(values)] for k in range(len(category.labels)))
+            return tuple(range_within(x) if len(x) >= LEAST_FOR_QUARTILES else () for x in own)
+    return ()
 
 
 def _empty_cells(
@@ -88,7 +110,8 @@ class Interactions(Step, tag="interactions"):
             if all(feature.term_names for feature in both):
                 sources = list(map(rows.source, places))
                 is_rare = has_rare_cell(both, sources, Crowd())
-                pairs.append(Pair(places, is_rare, _empty_cells(both, sources)))
+                empty = _empty_cells(both, sources)
+                pairs.append(Pair(places, is_rare, empty, _ranges(both, sources)))
             yield Progress("Preparing the features", 1.0)
         return cls(tuple(pairs)) if pairs else None
 
@@ -98,6 +121,7 @@ class Interactions(Step, tag="interactions"):
             require(len(pair.features) == len(set(pair.features)) == 2, "an interaction")
             firsts, seconds = (_places_of(feature, before) for feature in pair.features)
             require(firsts and seconds, "an interaction")
+            pair.check(features)
             count = len(terms) - len(before) + len(firsts) * len(seconds)
             limits.INTERACTION_TERMS.check(count, "The interactions would have")
             for factors in product(firsts, seconds):

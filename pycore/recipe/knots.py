@@ -33,11 +33,16 @@ def place_knots(values: Array, count: int) -> Array:
     knots = np.quantile(values, np.linspace(0.5 if left == 2 else outer, 1 - outer, left))
     if len(_distinct(knots)) < min(left, FEWEST_KNOTS):
         knots = np.quantile(values, np.linspace(outer, 1 - outer, 2 * left))
+        if first and len(_distinct(knots)) < FEWEST_KNOTS:
+            middle = (first[0] + last[0]) / 2 if last else np.median(values)
+            knots = np.sort([*first, middle, *(last or [np.quantile(values, 1 - outer)])])
+        if len(_distinct(knots)) < FEWEST_KNOTS:
+            return np.zeros(0)
     if 5 <= len(values) < _FEW_VALUES:
         if not first:
             knots[0] = values[4]
         if not last:
-            knots[left - 1] = values[-5]
+            knots = np.concatenate([knots[: left - 1], values[-5:-4], knots[left:]])
     return _distinct([*first, *knots, *last])
 
 

@@ -88,6 +88,10 @@ class Recipe(Part, tag="recipe"):
             pair for step in self.steps if isinstance(step, Interactions) for pair in step.pairs
         ]
 
+    @property
+    def has_chosen_terms(self) -> bool:
+        return bool(self.splines or self.pairs)
+
     @cached_property
     def curved(self) -> list[int]:
         """The features of which the steps make new terms, so that no one weight is their effect."""

@@ -19,6 +19,8 @@ from pycore.model.holdings import is_rare
 from pycore.notices import Notice
 from pycore.plain import Array, Json
 from pycore.recipe.features import CategoryFeature, Feature
+from pycore.recipe.interactions import has_rare_cell
+from pycore.recipe.splines import has_rare_knot
 from pycore.table.columns import Column
 from pycore.table.disclosure import (
     LEAST_ROWS,
@@ -118,6 +120,26 @@ class Disclosure:
             used &= np.isin(np.arange(len(values)), selection.split.train)
         return not used.any() or self.crowd.is_few(used & (values != np.median(values[used])))
 
+    def _learned_from(self, places: Sequence[int]) -> tuple[list[Array], Crowd] | None:
+        """Those features' sources in the training rows, where these are at hand."""
+        selection, run = self.evaluation.selection, self.evaluation.run
+        if not selection:
+            return None
+        rows = slice(None) if run.evaluated else selection.split.train
+        features = (run.model.recipe.features[place] for place in places)
+        sources = [f.source(self.evaluation.table[f.name])[rows] for f in features]
+        return sources, Crowd(None if self.crowd.subjects is None else self.crowd.subjects[rows])
+
+    @cached_property
+    def withheld_knots(self) -> set[int]:
+        """The places of the features."""
+        found = set()
+        for spline in self.evaluation.run.model.recipe.splines:
+            seen = self._learned_from([spline.feature])
+            if spline.has_rare_knot or (seen and has_rare_knot(spline.knots, seen[0][0], seen[1])):
+                found.add(spline.feature)
+        return found
+
     @cached_property
     def withheld_terms(self) -> set[int]:
         """Places among an equation's rows, where 0 is the intercept."""
@@ -134,6 +156,15 @@ class Disclosure:
                 features.add(place)
                 withheld.add(0)
             names |= {name for name, few in zip(feature.term_names, rare, strict=True) if few}
+        for pair in recipe.pairs:
+            both, seen = (
+                [recipe.features[p] for p in pair.features],
+                self._learned_from(pair.features),
+            )
+            if pair.has_rare_cell or (seen and has_rare_cell(both, *seen)):
+                # Each term of either feature may then be a comparison with those rows.
+                features.update(pair.features)
+                withheld.add(0)
         for place, term in enumerate(recipe.terms, start=1):
             is_product = len(term.features) > 1 and any(name in term.name for name in names)
             if term.name in names or is_product or features.intersection(term.features):

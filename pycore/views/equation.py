@@ -1,21 +1,29 @@
 """A linear model written out: its coefficients, their uncertainty, and its equation."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from itertools import cycle
 from typing import Any
 
 from pycore.charts import quality
 from pycore.charts.figure import axis, log_axis
-from pycore.model.coefficients import coefficients, estimates, inference_of, predicts_apart
+from pycore.errors import listed
+from pycore.model.coefficients import (
+    coefficients,
+    estimates,
+    inference_of,
+    is_linear,
+    predicts_apart,
+)
 from pycore.model.run import Run
 from pycore.numerals import number, p_value
 from pycore.plain import Json
 from pycore.recipe.features import CategoryFeature, NumberFeature
-from pycore.views import blocks
+from pycore.views import blocks, effects
+from pycore.views.definitions import DIGITS, addend, definitions, written
 from pycore.views.methods import cluster_of
 
-MOST_TERMS_WRITTEN = 40
+MOST_TERMS_WRITTEN = 200
 LONGEST_LABEL = 28
 
 
@@ -47,6 +55,13 @@ def _references(run: Run, rows: Sequence[Json]) -> str:
     if levels:
         parts.append(f"Reference {'levels' if len(levels) > 1 else 'level'}: {', '.join(levels)}.")
     parts.append("They are in the table's own units.")
+    if run.model.recipe.splines:
+        parts.append("Terms with a ' are a spline's bends: read its curve, not each of them.")
+    if run.model.recipe.pairs:
+        parts.append(
+            "Where two features interact, the term of one alone holds where the other is 0, or at "
+            "its reference level."
+        )
     if inference_of(run.model) is None:
         parts.append(_no_inference(run))
     elif cluster := cluster_of(run):
@@ -108,7 +123,10 @@ def coefficient_table(run: Run, rows: Sequence[Json]) -> Json:
 
 def equations(run: Run) -> str:
     """What it predicts with."""
-    written, digits = [], 6 if (run.settings.degree or 1) < 4 else 15
+    recipe, each = run.model.recipe, []
+    digits = 6 if (run.settings.degree or 1) < 4 else 15
+    if recipe.has_chosen_terms:
+        digits = DIGITS  # their terms largely cancel
     # Imputation leaves a category's (missing) with no effect of its own.
     imputed = {row["term"] for row in coefficients(run.model) if "imputed" in row}
     for left, weights in zip(run.outcome.equation_names, estimates(run.model).T, strict=True):
@@ -120,12 +138,28 @@ def equations(run: Run) -> str:
             if slope or term.name not in imputed
         ]
         for slope, term in terms[:MOST_TERMS_WRITTEN]:
-            name = term.name if term.powers else f"[{term.name}]"
-            lines.append(f"{'−' if slope < 0 else '+'} {abs(slope):.{digits}g} × {name}")
+            lines.append(addend(slope, written(recipe, term), digits))
         if len(terms) > MOST_TERMS_WRITTEN:
             lines.append(f"+ {len(terms) - MOST_TERMS_WRITTEN:,} more terms")
-        written.append("\n    ".join(lines))
-    return "\n".join(written)
+        each.append("\n    ".join(lines))
+    return "\n".join(each)
+
+
+def equation_blocks(
+    run: Run, *, with_ranges: bool = True, without_knots: Collection[int] = ()
+) -> list[Json]:
+    """The equation, and all else that it takes to compute a prediction from raw columns."""
+    found = [blocks.code(equations(run), "Equation")]
+    if len(run.model.recipe.terms) <= MOST_TERMS_WRITTEN:
+        text = definitions(run.model, with_ranges=with_ranges, without_knots=without_knots)
+        found.append(blocks.code(text, "From a case to the equation's terms") | {"folded": True})
+    return found
+
+
+def equation_text(run: Run) -> str | None:
+    if not is_linear(run.model):
+        return None
+    return "\n\n".join(block["text"] for block in equation_blocks(run))
 
 
 def _per_step(run: Run, rows: Sequence[Json]) -> Iterator[tuple[str, float, list[float] | None]]:
@@ -133,6 +167,8 @@ def _per_step(run: Run, rows: Sequence[Json]) -> Iterator[tuple[str, float, list
     recipe = run.model.recipe
     for row, term in zip(rows, cycle([None, *recipe.terms])):
         if term is None or "redundant" in row or "imputed" in row:
+            continue
+        if term.features[0] in recipe.curved:
             continue
         feature, name, step = recipe.features[term.features[0]], term.name, 1.0
         if isinstance(feature, NumberFeature):
@@ -151,13 +187,15 @@ def _exp(value: float) -> float:
     return math.exp(min(max(value, -300), 300))
 
 
-def _forest_plot(run: Run, rows: Sequence[Json]) -> Json:
-    classes, drawn = run.outcome.classes, list(_per_step(run, rows))
-    how = ""
-    if any(isinstance(feature, NumberFeature) for feature in run.model.recipe.features):
+def _forest_plot(run: Run, drawn: Sequence[tuple[str, float, list[float] | None]]) -> Json:
+    classes, recipe, how = run.outcome.classes, run.model.recipe, ""
+    plain = (feature for place, feature in enumerate(recipe.features) if place not in recipe.curved)
+    if any(isinstance(feature, NumberFeature) for feature in plain):
         how = " A number rises by the step shown, which is near its interquartile range."
     if inference_of(run.model):
         how += " Bars are 95% intervals."
+    if curved := effects.curved_names(run.model):
+        how += f" No one number is the effect of {listed(curved)}: see the fitted effects."
     if not classes:
         caption = f"How each term changes {run.outcome.name}, the others held fixed.{how}"
         return quality.forest(
@@ -173,11 +211,12 @@ def _forest_plot(run: Run, rows: Sequence[Json]) -> Json:
 
 
 def forest_plots(run: Run, rows: Sequence[Json]) -> list[Json]:
-    """None for a polynomial, where x cannot change while its powers are held fixed."""
-    return [] if run.model.recipe.steps else [_forest_plot(run, rows)]
+    """Without curved features: x cannot change while its bends or products are held fixed."""
+    drawn = list(_per_step(run, rows))
+    return [_forest_plot(run, drawn)] if drawn else []
 
 
-def coefficient_view(run: Run) -> list[Json]:
+def coefficient_view(run: Run, parameters: Json | None = None) -> list[Json]:
     rows = coefficients(run.model)
     if not rows:
         return [
@@ -187,6 +226,8 @@ def coefficient_view(run: Run) -> list[Json]:
         ]
     return [
         coefficient_table(run, rows),
+        *effects.joint_table(run.model),
         *forest_plots(run, rows),
-        blocks.code(equations(run), "Equation"),
+        *effects.chosen_curve(run.model, parameters or {}),
+        *equation_blocks(run),
     ]

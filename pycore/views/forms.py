@@ -26,6 +26,7 @@ from pycore.settings import NO_COLUMN, Reading, Settings
 from pycore.table.columns import Table, number_text
 from pycore.views import blocks
 from pycore.views.steps import SHAPING, shaped_for
+from pycore.views.term_form import term_form, without_absent_terms
 
 _SECTIONS = ("Model", "Learning", "Preparation", "Checks")
 _YES_OR_NO = [("false", "No"), ("true", "Yes")]
@@ -64,6 +65,7 @@ def suited_to(table: Table, flags: Mapping[str, str]) -> tuple[dict[str, str], s
         ]:
             absent += lacking
             del kept[name]
+    absent = list(dict.fromkeys([*absent, *without_absent_terms(table, kept)]))
     notice = ""
     if absent:
         notice = f"This table has no column {listed(absent)}, so that part of the link was ignored."
@@ -126,7 +128,14 @@ def settings_form(table: Table, flags: Mapping[str, str], *, backends: bool) -> 
     also = ", ".join(
         f"{specs[flag.replace('-', '_')].label.lower()}: {value}" for flag, value in others.items()
     )
-    return {"sections": sections, "features": features, "error": error, "also": also}
+    terms = term_form(table, selection, flags)
+    return {
+        "sections": sections,
+        "features": features,
+        "terms": terms,
+        "error": error,
+        "also": also,
+    }
 
 
 def _as_far_as_valid(

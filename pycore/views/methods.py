@@ -20,6 +20,8 @@ def brief(run: Run | FailedRun) -> str:
     unusual = {
         "filtered": bool(settings.filter),
         "duplicates dropped": bool(settings.drop_duplicates),
+        counted(len(settings.spline), "spline"): bool(settings.spline),
+        counted(len(settings.interact), "interaction"): bool(settings.interact),
         "unscaled": settings.scale == "none",
         f"gaps as {settings.impute}": settings.impute in ("mean", "zero"),
         "multiple imputation": settings.impute == "multiple",
@@ -94,6 +96,7 @@ def paragraph(run: Run) -> str:
         *_about_shape(judged),
         _about_split(judged),
         *_about_preparation(judged),
+        *_about_terms(run),
         learner_of(judged.settings).describe(judged.settings, judged.outcome, judged.training),
         *_about_checks(judged),
     ]
@@ -164,7 +167,8 @@ def _about_preparation(run: Run) -> list[str]:
         if settings.scale == "standard":
             steps.append("numbers were standardised")
     if categories:
-        steps.append("categories were one-hot encoded against their first level")
+        which = "a reference" if settings.reference else "their first"
+        steps.append(f"categories were one-hot encoded against {which} level")
     if any(feature.has_other for feature in categories):
         steps.append("rare levels were pooled")
     if any(feature.has_missing for feature in categories) and not run.training.imputations:
@@ -177,6 +181,18 @@ def _about_preparation(run: Run) -> list[str]:
     if steps:
         sentences.append(f"Using the training rows only, {'; '.join(steps)}.")
     return [*sentences, *_about_gaps(run)]
+
+
+def _about_terms(run: Run) -> list[str]:
+    recipe, sentences = run.model.recipe, []
+    if splines := [f"{recipe.names[s.feature]} ({len(s.knots)} knots)" for s in recipe.splines]:
+        sentences.append(
+            "Restricted cubic splines, with knots at Harrell's quantiles of the observed training "
+            f"values, were used for {', '.join(splines)}."
+        )
+    if pairs := [" by ".join(recipe.names[f] for f in pair.features) for pair in recipe.pairs]:
+        sentences.append(f"These interactions were included: {'; '.join(pairs)}.")
+    return sentences
 
 
 def _about_gaps(run: Run) -> list[str]:
@@ -213,6 +229,9 @@ def _about_checks(run: Run) -> list[str]:
         is_t = inference.degrees_of_freedom or inference.freedoms is not None
         statistic = "t" if is_t else "Wald"
         sentences.append(f"Coefficient intervals and p-values are from {statistic} statistics.")
+    if inference and run.model.recipe.has_chosen_terms:
+        how = "" if inference.freedoms is None else ", referred to Hotelling's T² distribution"
+        sentences.append(f"Several terms were tested together by Wald's method{how}.")
     if inference and (cluster := cluster_of(run)):
         how = " (jackknife, with Bell and McCaffrey's degrees of freedom)"
         how = "" if inference.freedoms is None else how

@@ -1,18 +1,21 @@
 """What goes into a report. All of it is drawn from a `Disclosure`, and released by it."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 from pycore.charts import learning, quality
 from pycore.errors import counted
 from pycore.evaluation.evaluation import Evaluation
 from pycore.evaluation.importance import IMPORTANCE_ROWS, partial_dependence
 from pycore.model.coefficients import coefficients, is_linear
+from pycore.model.effects import effect_of, partners_of
+from pycore.model.joint_tests import joint_tests
 from pycore.plain import Json
 from pycore.recipe.features import CategoryFeature
 from pycore.recipe.gaps import count_incomplete
 from pycore.table.columns import Table
 from pycore.table.disclosure import LEAST_ROWS
-from pycore.views import blocks, diagnostics, equation, methods, results, sources
+from pycore.views import blocks, diagnostics, effects, equation, methods, results, sources
 from pycore.views.characteristics import MOST_CLASSES, characteristics, missingness
 from pycore.views.disclosure import About, Disclosure, Released, Section, claim, withheld
 from pycore.views.masking import WITHHELD
@@ -103,10 +106,26 @@ def _methods(evaluation: Evaluation) -> Section:
     return Section(About.NOBODY, [blocks.text(how)])
 
 
+def _curves(disclosure: Disclosure, rare: set[str]) -> Iterator[Json]:
+    """Over what enough rows reach. `rare` are the features with a term that is withheld."""
+    model = disclosure.evaluation.model
+    numbers = {f.name for f in model.recipe.features if not isinstance(f, CategoryFeature)}
+    for name in effects.curved_names(model)[: effects.MOST_CURVES]:
+        drawn, ranges = {name, *partners_of(model, name)[:1]}, {}
+        for each in drawn & numbers:
+            if within := disclosure.within_range(each):
+                values = within.table[each].present
+                ranges[each] = float(values.min()), float(values.max())
+        if drawn & rare or (drawn & numbers) - ranges.keys():
+            yield withheld(f"Fitted effect of {name}", f"it rests on fewer than {LEAST_ROWS} rows")
+            continue
+        effect = effect_of(model, name, ranges=ranges)
+        held = {n: WITHHELD if n in rare & numbers else value for n, value in effect.held.items()}
+        yield effects.curve_figure(model, replace(effect, held=held))
+
+
 def _coefficients(disclosure: Disclosure) -> list[Json]:
     run, hidden = disclosure.evaluation.run, disclosure.withheld_terms
-    if not hidden:
-        return equation.coefficient_view(run)
     size, rows = len(run.model.recipe.terms) + 1, coefficients(run.model)
     shown = [row for place, row in enumerate(rows) if place % size not in hidden]
     # A chart passes over a redundant term.
@@ -115,8 +134,17 @@ def _coefficients(disclosure: Disclosure) -> list[Json]:
         for place, row in enumerate(rows)
     ]
     found = [equation.coefficient_table(run, shown)] if shown else []
-    if hidden.union([0]) != set(range(size)):
-        found += equation.forest_plots(run, drawn)
+    recipe = run.model.recipe
+    rare = {recipe.names[f] for place in hidden if place for f in recipe.terms[place - 1].features}
+    pairs = ([recipe.names[place] for place in pair.features] for pair in recipe.pairs)
+    untested = rare | {" * ".join(pair) for pair in pairs if rare.intersection(pair)}
+    tests = [test for test in joint_tests(run.model) if test["feature"] not in untested]
+    found += effects.joint_table(run.model, tests) + equation.forest_plots(run, drawn)
+    if 0 not in hidden and recipe.has_chosen_terms:
+        found += _curves(disclosure, rare)
+    if not hidden:
+        knots = disclosure.withheld_knots
+        return found + equation.equation_blocks(run, with_ranges=False, without_knots=knots)
     title = f"The equation, and the estimates of {counted(len(hidden), 'term')}"
     return [*found, withheld(title, f"they rest on fewer than {LEAST_ROWS} rows")]
 

@@ -13,7 +13,7 @@ from pycore.model.model import Model
 from pycore.model.run import FailedRun, Run
 from pycore.plain import Array, Json
 from pycore.table.columns import Table
-from pycore.views import blocks, equation, methods, results, sources
+from pycore.views import blocks, effects, equation, methods, results, sources
 
 
 class Learning(NamedTuple):
@@ -63,6 +63,8 @@ def figures_of(
     figures = blocks.sourced(learning_figures(so_far, seen), sources.of_learning(run, name))
     if run.training.ending == "exact" and is_linear(run.model):
         plots = equation.forest_plots(run, coefficients(run.model))
+        if run.model.recipe.has_chosen_terms:
+            plots.append(effects.chosen_curve(run.model, {})[-1])
         figures += blocks.sourced(plots, sources.of_fit(run, name))
     if run.outcome.classes:
         figures.append(confusion_matrix(judged.scores[part or run.held_out_part]))
@@ -90,7 +92,9 @@ def overview(run: Run) -> list[Json]:
         )
     if is_linear(run.model):
         table = equation.coefficient_table(run, coefficients(run.model))
-        found += blocks.sourced([table], sources.of_fit(run))
+        found += blocks.sourced([table, *effects.joint_table(run.model)], sources.of_fit(run))
+        if run.model.recipe.has_chosen_terms:
+            found += equation.equation_blocks(run)
     return blocks.sourced(found, sources.of_scores(run))
 
 

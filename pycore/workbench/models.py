@@ -139,7 +139,8 @@ def evaluate(state: State, request: Request) -> Work[list[Json]]:
         case "scores":
             return blocks.sourced(results.scores_table(run), sources.of_table(run, name))
         case "coefficients":
-            return blocks.sourced(equation.coefficient_view(run), sources.of_fit(run, name))
+            shown = equation.coefficient_view(run, request.body.get("parameters"))
+            return blocks.sourced(shown, sources.of_fit(run, name))
         case "recipe":
             return [
                 blocks.text(methods.paragraph(run)),

@@ -9,6 +9,7 @@ from pycore.plain import Json
 from pycore.table.columns import Table
 from pycore.views import forms, steps
 from pycore.views.offers import Answers, offers_for
+from pycore.views.term_form import with_term
 from pycore.workbench.state import Request, State
 
 
@@ -51,10 +52,17 @@ def write_step(state: State, request: Request) -> str:
     return offer.write(Answers(body["fields"], body["levels"]))
 
 
+def change_term(state: State, request: Request) -> Json:
+    body = request.body
+    change = (body[key] for key in ("setting", "old", "name", "other"))
+    return with_term(_whole(state, request), body["settings"], *change)
+
+
 OPERATIONS: dict[str, Callable[[State, Request], object]] = {
     "steps": list_steps,
     "try_step": try_step,
     "vocabulary": vocabulary,
     "offers": offers,
+    "change_term": change_term,
     "write_step": write_step,
 }

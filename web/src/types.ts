@@ -69,7 +69,7 @@ export type Block =
   | { kind: "heading"; text: string }
   | NoticeBlock
   | { kind: "text"; text: string; tone: string }
-  | { kind: "code"; text: string; title: string }
+  | { kind: "code"; text: string; title: string; folded?: boolean }
   | { kind: "stats"; items: Stat[]; source?: string }
   | { kind: "bars"; items: { label: string; share: number; text: string; colour: string }[] }
   | { kind: "choice"; name: string; label: string; options: string[]; value: string };

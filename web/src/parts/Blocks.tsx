@@ -102,7 +102,12 @@ function One({ block, onChoice }: { block: Block; onChoice?: OnChoice }) {
     case "notice":
       return <Notice notice={block} />;
     case "code":
-      return (
+      return block.folded ? (
+        <details>
+          <summary>{block.title}</summary>
+          <pre>{block.text}</pre>
+        </details>
+      ) : (
         <div>
           {block.title && <h3>{block.title}</h3>}
           <pre>{block.text}</pre>

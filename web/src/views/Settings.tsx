@@ -7,10 +7,12 @@ import { findModel } from "../state/runs";
 import { shaping } from "../state/steps";
 import { activity, fail, settings, withFlag } from "../state/store";
 import type { Field } from "../types";
+import { type TermGroup, Terms } from "./Terms";
 
 interface Form {
   sections: { title: string; fields: Field[] }[];
   features: { name: string; used: boolean; reason: string }[];
+  terms: TermGroup[];
   error: string;
   also: string;
 }
@@ -99,6 +101,7 @@ export function Settings() {
         </p>
       )}
       {form && <Features features={form.features} />}
+      {form && <Terms groups={form.terms} />}
       {advanced.map(({ title, fields }) => (
         <details key={title}>
           <summary>{title}</summary>
