@@ -5,11 +5,21 @@ import sys
 from tests.benchmark.browser_peers import reading, starting, training
 from tests.benchmark.native_peers import native
 from tests.benchmark.responsiveness import responsiveness
-from tests.benchmark.wide import features, files, scale
+from tests.benchmark.wide import features, files, scale, shaping
 
 PARTS = {
     part.__name__: part
-    for part in (training, reading, starting, responsiveness, features, files, scale, native)
+    for part in (
+        training,
+        reading,
+        starting,
+        responsiveness,
+        features,
+        shaping,
+        files,
+        scale,
+        native,
+    )
 }
 
 if unknown := set(sys.argv[1:]) - PARTS.keys():

@@ -15,7 +15,7 @@ _STOPWATCH = """() => {
     const isInView = (part) => part.getBoundingClientRect().top < innerHeight;
     window.measured = new Promise((resolve) => {
         const start = ({ timeStamp }) => {
-            for (const type of ["click", "change"]) removeEventListener(type, start, true);
+            for (const type of ["click", "change", "input"]) removeEventListener(type, start, true);
             let calm = 0, calmSince = 0, answered = 0;
             const watcher = new MutationObserver(() => {
                 if (document.body.dataset.state === "done") answered ||= performance.now();
@@ -30,7 +30,7 @@ _STOPWATCH = """() => {
             };
             requestAnimationFrame(look);
         };
-        for (const type of ["click", "change"]) addEventListener(type, start, true);
+        for (const type of ["click", "change", "input"]) addEventListener(type, start, true);
     });
 }"""
 

@@ -1,5 +1,6 @@
 """Every feature, through the page, the command line and Python, at two sizes."""
 
+from functools import partial
 from pathlib import Path
 
 import psutil
@@ -127,6 +128,27 @@ def features():
             *zip(*(times.get(name, (None, None)) for times in native), strict=True),
         ]
         row(name, *("" if pair[0] is None else "{:.2f} / {:.2f} s".format(*pair) for pair in pairs))
+
+
+def shaping():
+    heading("1,000,000 × 20, in the page", "as it is typed", "applied")
+    with Host() as host, chromium() as browser:
+        lab = _lab(browser, host)
+        _choose(lab, "Open a table", tables.gappy(1_000_000))
+        for button, text in (
+            ("Filter rows", "x9 >= 0 and smoker == 'yes'"),
+            ("Add a column", "ratio = x1 / (x10 / 100) ** 2"),
+            ("Add a column", "band = bands(log(abs(x11)), -1, 0)"),
+            ("Add a column", "season = month(visit)"),
+        ):
+            lab.press(button)
+            typed = in_page(lab, partial(lab.page.locator(".formula").fill, text))
+            row(f"`{text}`", *_seconds((typed, in_page(lab, lab.button("Apply").click))))
+            lab.press("Undo the last step")
+        row("Drop duplicates", "", *_seconds([in_page(lab, lab.button("Drop duplicates").click)]))
+        lab.press("Undo the last step")
+        lab.press("Menu of x1")
+        row("Sort", "", *_seconds([in_page(lab, lab.button("Sort ascending").click)]))
 
 
 def scale():

@@ -99,3 +99,29 @@ def test_a_link_carries_formulas_and_a_hostile_one_is_only_a_message(new_lab, pa
         expect(lab.page.locator(".mistake")).to_have_count(1)
     lab.train()
     assert "nested over 20 deep" in lab.alert
+
+
+def test_a_menu_writes_formulas_and_a_picked_cell_stays_out_of_links(new_lab, path):
+    lab = new_lab(permissions=["clipboard-read", "clipboard-write"]).visit()
+    lab.open(path)
+    lab.press("Menu of Weight")
+    lab.press("Add its logarithm")
+    lab.press("Menu of Age")
+    lab.press("Add bands…")
+    lab.set("Cut at", "40, 65")
+    expect(editor(lab).get_by_role("status")).to_contain_text("'40 to under 65'")
+    lab.press("Apply")
+    lab.press("Menu of Site")
+    lab.press("Keep some of its values…")
+    editor(lab).get_by_label("north").check()
+    expect(editor(lab).get_by_label("Keep rows where")).to_have_value("Site == 'north'")
+    lab.press("Apply")
+    assert f"{(people().Site == 'north').sum()} of 600 rows kept" in lab.text
+    assert address(lab)["derive"] == "Weight_log = log(Weight)\nAge_band = bands(Age, 40, 65)"
+    lab.go("Train")
+    lab.press("Copy link")
+    assert "north" not in lab.page.url + lab.page.evaluate("navigator.clipboard.readText()")
+    assert "the filters, which may quote your cells" in lab.page.locator("body").inner_text()
+    lab.page.go_back()
+    lab.settle()
+    assert "Site == 'north'" in lab.text

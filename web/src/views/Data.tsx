@@ -5,7 +5,7 @@ import { goToStep } from "../state/lessons";
 import { message, table, view } from "../state/store";
 import { openSample, reread } from "../state/tables";
 import type { NoticeBlock, OpenTable } from "../types";
-import { Shaping } from "./Shaping";
+import { ColumnOffers, Shaping } from "./Shaping";
 
 const OFFERED = ["missing", "recode"];
 const NOTICES_SHOWN = 5;
@@ -102,7 +102,7 @@ function Opened({ open }: { open: OpenTable }) {
       )}
       <Notices notices={open.notices} />
       <Shaping />
-      <Grid />
+      <Grid menuItems={({ name }, close) => <ColumnOffers column={name} onTaken={close} />} />
       {!open.made && <Reading open={open} />}
     </section>
   );
