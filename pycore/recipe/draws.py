@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pycore.backends.numpy.product import multiply
+from pycore.distributions import center_and_scale
 from pycore.plain import Array
 from pycore.randomness import Random
 from pycore.work import Progress, Work, row_spans
@@ -19,6 +20,7 @@ STAGE = "Imputing the gaps"
 _INTERCEPT_DEVIATION, _SLOPE_DEVIATION = 10.0, 2.5
 _CURVATURE_ROWS = 20_000
 _QUANTILES, _MOST_BANDS = 20, 60
+_ROWS_TO_SEE_A_SHAPE = 500
 
 
 class Related:
@@ -67,11 +69,11 @@ def ridge(size: int, rows: float, strength: float) -> Array:
 
 
 class NumberDraws:
-    """Bayesian linear regression (Rubin, 1987). `variance` and `expected` are its last fit's."""
+    """Bayesian linear regression (Rubin, 1987). Its attributes are its last fit's."""
 
     def __init__(self, related: Related | None, random: Random) -> None:
         self._related, self._random = related, random
-        self.variance, self.expected = 1.0, np.zeros(0)
+        self.variance, self.fitted, self.expected = 1.0, np.zeros(0), np.zeros(0)
 
     def draw(self, gram: Array, wanted: Array, known: Array | None) -> Array:
         """`gram` is that of the design and then the number, over the rows that have one. With
@@ -80,7 +82,7 @@ class NumberDraws:
         # The prior is that a coefficient is about 1, which counts for less the closer the fit is.
         root = inverse_root(gram[:-1, :-1] + ridge(size, rows, self.variance))
         explained = gram[-1, :-1] @ root
-        fitted = root @ explained
+        fitted = self.fitted = root @ explained
         squares = max(gram[-1, -1] - explained @ explained, 1e-12 * rows)
         freedom = max(rows - size, 3)
         self.variance, self.expected = squares / freedom, wanted @ fitted
@@ -92,6 +94,27 @@ class NumberDraws:
             noise = self._related.sharing(noise, random.normal(len(self._related)), errors, random)
         drawn: Array = self.expected + wanted @ (root @ shift) + deviation * noise
         return drawn
+
+
+def is_plainly_normal(known: Array, expected: Array) -> bool:
+    """Whether many errors about a line show no skew, tails, funnel or bend. A departure too slight
+    for these score tests is as slight beside the model's standard errors, which shrink alike."""
+    if len(known) < _ROWS_TO_SEE_A_SHAPE:
+        return False
+    error, line = standardised(known - expected), standardised(expected)
+    square = error * error
+    scores = (
+        error * (square - 3) / 6**0.5,
+        (square * (square - 6) + 3) / 24**0.5,
+        (square - 1) * line / 2**0.5,
+        error * standardised(line * line),
+    )
+    return all(abs(score.sum()) < 3 * len(known) ** 0.5 for score in scores)
+
+
+def standardised(values: Array) -> Array:
+    center, scale = center_and_scale(values)
+    return (values - center) / scale
 
 
 class Levels(NamedTuple):
@@ -176,11 +199,17 @@ class LevelDraws:
         self._prior[: self._slopes : size] = _INTERCEPT_DEVIATION**-2
         self._root: Array | None = None
 
-    def posterior(self, known: Rows, gaps: int, done: float) -> Work[tuple[Array, Array]]:
-        """Weights from it, and for each gap a place in its distribution."""
-        random, root = self._random, (yield from self._fit(known, done))
+    @property
+    def may_reuse_fit(self) -> bool:
+        return self._root is not None and not self._related
+
+    def posterior(self, known: Rows | None, gaps: int, done: float) -> Work[tuple[Array, Array]]:
+        """Weights from it, and for each gap a place in its distribution. Without `known`, it is
+        the last fit's."""
+        random, root = self._random, (yield from self._fit(known, done)) if known else self._root
+        assert root is not None
         shift, places = random.normal(len(root)), random.uniform(gaps)
-        if self._related:
+        if self._related and known:
             errors = self._chances(self._weights, known)
             errors[self.levels.codes, np.arange(len(known.design))] -= 1
             shift += self._gradient(errors * self._related.weights(random), known.design) @ root

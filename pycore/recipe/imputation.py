@@ -8,7 +8,6 @@ of it, the model's own likelihood weighs the draws, or they would flatten those.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 import numpy as np
 
@@ -25,15 +24,18 @@ from pycore.recipe.draws import (
     Related,
     Rows,
     beyond_range,
+    is_plainly_normal,
     levels_of_category,
     levels_of_number,
     ridge,
+    standardised,
 )
 from pycore.recipe.features import CategoryFeature, Feature, NumberFeature
 from pycore.recipe.fills import Fill
 from pycore.recipe.likelihood import Likelihood
 from pycore.recipe.recipe import Recipe
 from pycore.recipe.selection import Selection
+from pycore.recipe.sweeps import Task, plan_for
 from pycore.table.columns import NO_LEVEL
 from pycore.work import Progress, Work, row_spans
 
@@ -43,22 +45,7 @@ _MOST_LEVEL_COEFFICIENTS = 200
 _ROWS_FOR_EACH_PREDICTOR = 10  # to learn a number's distribution as well as its line
 _ROWS_TO_LEARN_FROM = 30_000  # or as many as there are gaps
 _NEARLY_EXACT = 0.01  # of a number's variance: bands would be coarser than its line's error
-
-
-class Plan(NamedTuple):
-    imputations: int
-    rough: int  # sweeps over the features in which numbers are drawn about a line
-    warm_up: int  # sweeps after those, before the first is kept
-    apart: int  # sweeps between those that are kept
-
-
-def plan_for(work: float, *, wants_errors: bool) -> Plan:
-    """Fewer imputations cost power, but not validity: the degrees of freedom allow for them."""
-    if not wants_errors:
-        return Plan(3, 2, 0, 1)
-    if work > 1e8:
-        return Plan(5, 3, 1, 1)
-    return Plan(10, 4, 2, 1) if work > 2e7 else Plan(20, 6, 4, 2)
+_LOOSE = 0.25  # a sum of squared correlations
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,18 +83,22 @@ def impute(
     targets = outcome.targets(selection.target.values[rows])
     chain = _Chain(recipe, sources, outcome, targets, groups, random)
     yield from chain.start(gaps)
-    work = len(rows) * ((len(recipe.terms) + 10) ** 2 + chain.level_work)
-    plan = plan_for(work, wants_errors=wants_errors)
-    if recipe.steps:  # the model and the draws take some sweeps to agree
-        plan = plan._replace(warm_up=plan.warm_up + 2)
-    elif len(gaps) == 1:  # its equation depends on no earlier draw
-        plan = Plan(plan.imputations, 1, min(plan.warm_up, 2), 1)
+    task = Task(
+        work=len(rows) * ((len(recipe.terms) + 10) ** 2 + chain.level_work),
+        rows_for_each_weight=len(rows) / ((len(recipe.terms) + 1) * outcome.equations),
+        gap_share=max(is_gap.mean() for is_gap in gaps.values()),
+        gappy_features=len(gaps),
+        is_loose=chain.is_loose,
+        is_curved=bool(recipe.steps),
+    )
+    plan = plan_for(task, wants_errors=wants_errors)
     first = plan.rough + plan.warm_up
     sweeps = first + plan.imputations * plan.apart
     draws, gram = [], np.zeros(chain.gram.shape)
     for sweep in range(1, sweeps + 1):
-        drawn = yield from chain.sweep(sweep / sweeps)
-        if sweep == plan.rough:
+        drawn = yield from chain.sweep(sweep / sweeps, refits=sweep % plan.refits_apart == 0)
+        # Lines bend a p-value or a curve, but hardly a straight model's predictions.
+        if sweep == plan.rough and (wants_errors or task.is_curved):
             yield from chain.refine(sweep / sweeps)
         if sweep > first and (sweep - first) % plan.apart == 0:
             draws.append(drawn)
@@ -130,12 +121,7 @@ def _gaps(feature: Feature, source: Array) -> Array:
 def _evidence(outcome: Outcome, targets: Array) -> Array:
     """What each row's outcome says, of any kind: the gradient of its loss, knowing no feature."""
     gradient = outcome.gradient(np.zeros((outcome.outputs, len(targets))), targets)
-    return np.array([_standardised(row) for row in gradient[-outcome.equations :]])
-
-
-def _standardised(values: Array) -> Array:
-    center, scale = center_and_scale(values)
-    return (values - center) / scale
+    return np.array([standardised(row) for row in gradient[-outcome.equations :]])
 
 
 @dataclass(frozen=True, eq=False)
@@ -233,7 +219,7 @@ class _Chain:
         """
         likelihood = self._likelihood
         for number, rough in enumerate(self._equations):
-            equation, has_unseen = self._in_bands(rough)
+            equation, has_unseen = yield from self._in_bands(rough, done)
             self._equations[number] = equation
             is_wanted = has_unseen or equation.place in likelihood.curved
             if is_wanted and likelihood.can_be_learned and isinstance(equation.draws, LevelDraws):
@@ -243,7 +229,7 @@ class _Chain:
                     self._is_trusted[equation.gaps] = False
             yield Progress(STAGE, done)
 
-    def _in_bands(self, equation: _Equation) -> tuple[_Equation, bool]:
+    def _in_bands(self, equation: _Equation, done: float) -> Work[tuple[_Equation, bool]]:
         """A number's equation where bands suit it, and whether some lie beyond its known values."""
         line, size, gaps = equation.draws, len(equation.columns), equation.gaps
         feature = self._features[equation.place]
@@ -252,10 +238,12 @@ class _Chain:
         if len(equation.known) < _ROWS_FOR_EACH_PREDICTOR * size or line.variance < _NEARLY_EXACT:
             return equation, False
         known = self._some(equation.known, max(_ROWS_TO_LEARN_FROM, len(gaps)))
-        values, related = (
-            self._design[known, self._own[equation.place][0]],
-            self._related(known, gaps),
-        )
+        values = self._design[known, self._own[equation.place][0]]
+        if equation.place not in self._likelihood.curved:
+            design = yield from self._rows(known, equation.columns, done)
+            if is_plainly_normal(values, design @ line.fitted):
+                return equation, False
+        related = self._related(known, gaps)
         beyond = beyond_range(values, line) if self._likelihood.can_be_learned else np.zeros(0)
         levels = levels_of_number(values, beyond, line.variance)
         levels = levels._replace(values=feature.center + feature.scale * levels.values)
@@ -282,7 +270,17 @@ class _Chain:
         )
         return sum(size**2 for size in sizes) / 4
 
-    def sweep(self, done: float) -> Work[dict[int, Array]]:
+    @property
+    def is_loose(self) -> bool:
+        """Whether the gappy features go little with each other. The outcome could link them too."""
+        likeness, owns = _squared_correlations(self.gram), self._own
+        linked = np.concatenate([range(1, self._first), *(owns[e.place] for e in self._equations)])
+        return all(
+            likeness[np.ix_(own, linked)].sum() - likeness[np.ix_(own, own)].sum() < _LOOSE
+            for own in (owns[equation.place] for equation in self._equations)
+        )
+
+    def sweep(self, done: float, *, refits: bool) -> Work[dict[int, Array]]:
         if self._weighed:
             cases = self._some(np.flatnonzero(self._is_trusted), 3 * _ROWS_TO_LEARN_FROM)
             self._is_trusted[:] = True
@@ -290,16 +288,18 @@ class _Chain:
         drawn = {}
         for equation in self._equations:
             rows = self._design.take(equation.gaps, axis=0)
-            drawn[equation.place] = yield from self._draw(equation, rows, done)
+            drawn[equation.place] = yield from self._draw(equation, rows, done, refits=refits)
             self._store(equation, rows, drawn[equation.place])
             yield Progress(STAGE, done)
         return drawn
 
-    def _draw(self, equation: _Equation, rows: Array, done: float) -> Work[Array]:
+    def _draw(self, equation: _Equation, rows: Array, done: float, *, refits: bool) -> Work[Array]:
         feature, columns, draws = self._features[equation.place], equation.columns, equation.draws
         if isinstance(draws, LevelDraws):
-            design = yield from self._known(equation, columns, done)
-            known = Rows(design, (yield from self._offsets(equation, equation.known, done)))
+            known = None
+            if refits or not draws.may_reuse_fit or equation.place in self._weighed:
+                design = yield from self._rows(equation.known, columns, done)
+                known = Rows(design, (yield from self._offsets(equation, equation.known, done)))
             weights, places = yield from draws.posterior(known, len(rows), done)
             pieces = []
             for span in row_spans(len(rows), len(draws.levels.values) + len(columns)):
@@ -317,15 +317,17 @@ class _Chain:
         columns = np.append(columns, self._own[equation.place])
         rows = rows[:, columns]
         gram = self.gram[np.ix_(columns, columns)] - multiply(rows.T, rows)
-        others = (yield from self._known(equation, columns, done)) if equation.related else None
+        others = None
+        if equation.related:
+            others = yield from self._rows(equation.known, columns, done)
         return feature.center + feature.scale * draws.draw(gram, rows[:, :-1], others)
 
-    def _known(self, equation: _Equation, columns: Array, done: float) -> Work[Array]:
-        known = np.empty((len(equation.known), len(columns)))
-        for span in row_spans(len(known), len(self.gram)):
-            known[span] = self._design.take(equation.known[span], axis=0)[:, columns]
+    def _rows(self, cases: Array, columns: Array, done: float) -> Work[Array]:
+        rows = np.empty((len(cases), len(columns)))
+        for span in row_spans(len(cases), len(self.gram)):
+            rows[span] = self._design.take(cases[span], axis=0)[:, columns]
             yield Progress(STAGE, done)
-        return known
+        return rows
 
     def _offsets(self, equation: _Equation, cases: Array, done: float) -> Work[Array | None]:
         if equation.place not in self._weighed:
