@@ -55,12 +55,12 @@ class _Grid:
             return [number_text(_rounded(value)) for value in part.values.tolist()]
         return [text[:LONGEST_CELL] for text in part.texts()]
 
-    def view(self, body: Json) -> View:
+    def view(self, body: Json) -> Work[View]:
         steps = [body["settings"].get(name) for name in SHAPING]
         key = repr([steps, body.get("sort"), body.get("lead"), body.get("hide")])
         return _recent(self.views, key, lambda: self._new_view(body))
 
-    def _new_view(self, body: Json) -> View:
+    def _new_view(self, body: Json) -> Work[View]:
         shaped, sort, lead = self.shaped(body), body.get("sort"), body.get("lead")
         findings = led_to(self.table.findings, lead["notice"], lead["column"]) if lead else []
         is_shown = shaped.kept if body.get("hide") else None
@@ -73,7 +73,7 @@ class _Grid:
             rows = None if is_shown is None else np.flatnonzero(is_shown)
             return View(shaped, rows, None, findings)
         column, descending = shaped.whole[sort["column"]], bool(sort["descending"])
-        order = _recent(
+        order = yield from _recent(
             self.orders,
             (column, descending),
             lambda: sorted_rows(column, self.table.decided.dates, descending=descending),
@@ -86,8 +86,8 @@ def _rounded(value: float) -> float:
     return round(value, 2) if abs(value) >= 10_000 else float(f"{value:.6g}")
 
 
-def _recent(kept: dict[Hashable, T], key: Hashable, make: Callable[[], T]) -> T:
-    kept[key] = kept.pop(key) if key in kept else make()
+def _recent(kept: dict[Hashable, T], key: Hashable, make: Callable[[], Work[T]]) -> Work[T]:
+    kept[key] = kept.pop(key) if key in kept else (yield from make())
     if len(kept) > _VIEWS_KEPT:
         del kept[next(iter(kept))]
     return kept[key]
@@ -104,7 +104,7 @@ def _grid(state: State) -> Work[_Grid]:
 def layout(state: State, request: Request) -> Work[Json]:
     """Every column, and how many rows there are to scroll through."""
     grid = yield from _grid(state)
-    table, view = grid.table, grid.view(request.body)
+    table, view = grid.table, (yield from grid.view(request.body))
     measured = np.linspace(0, table.rows - 1, min(table.rows, _CELLS_MEASURED)).astype(int)
     # A marked cell also shows what the file has there, in brackets and quotes.
     room = {
@@ -137,7 +137,7 @@ def layout(state: State, request: Request) -> Work[Json]:
 def cells(state: State, request: Request) -> Work[Json]:
     """`rows` and `columns` are each a start and an end among those that the layout counts."""
     grid = yield from _grid(state)
-    view, span = grid.view(request.body), slice(*request.body["rows"])
+    view, span = (yield from grid.view(request.body)), slice(*request.body["rows"])
     rows = np.arange(*span.indices(view.size)) if view.rows is None else view.rows[span]
     columns = []
     for column in view.shaped.whole.columns[slice(*request.body["columns"])]:

@@ -120,10 +120,11 @@ def test_changing_a_kind_keeps_the_place_the_order_and_the_focus(new_lab, wide_t
     lab.press("Sort ascending")
     scroll(lab, top=1400, left=11_000)
     kind = lab.page.get_by_label("Kind of column 103", exact=True)
+    before = lines(lab)
     kind.focus()
-    before = in_view(lab)
     kind.select_option("category")
-    assert in_view(lab) == before
+    assert lines(lab) == before
+    assert grid(lab).evaluate("grid => grid.scrollLeft") == 11_000
     expect(kind).to_be_focused()
     expect(lab.page.get_by_role("columnheader", name="c102, category")).to_be_in_viewport()
     scroll(lab, left=0)

@@ -40,7 +40,7 @@ def test_sorting_agrees_with_pandas(descending):
     days = pd.Timestamp("2019-11-20") + pd.to_timedelta(random.integers(0, 90, 400), "D")
     frame = pd.DataFrame(
         {
-            "number": random.integers(-9, 12, 400) / 2,
+            "number": random.choice([*random.normal(size=20), 0.0, -0.0, 1.1, 1.1 + 1e-15], 400),
             "word": random.choice(["apple", "Banana", "cherry", "Date"], 400),
             "day": days.strftime("%d/%m/%Y"),
         }

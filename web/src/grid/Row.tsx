@@ -1,8 +1,10 @@
 // One row of the grid. It is blank until its cells have come.
 
-import type { Cells, GridColumn } from "./answers";
+import { useMemo } from "preact/hooks";
+import type { Cells, GridColumn, Layout } from "./answers";
+import { extent } from "./geometry";
 
-export interface DrawnColumn {
+interface DrawnColumn {
   place: number;
   column: GridColumn;
   style: string;
@@ -12,20 +14,34 @@ export interface DrawnColumn {
 const SURELY_FITS = 12;
 const grouped = new Intl.NumberFormat("en");
 
-function Cell(props: { drawn: DrawnColumn; offset: number; id?: string }) {
-  const { place, column, style, cells } = props.drawn;
-  const [text, written] = [cells?.texts[props.offset], cells?.marks[props.offset]];
+export function drawnColumns(
+  layout: Layout,
+  edges: number[],
+  places: number[],
+  cells?: Cells,
+): DrawnColumn[] {
+  return places.flatMap((place) => {
+    const [column, { left, width }] = [layout.columns[place], extent(edges, place)];
+    const own = cells?.columns.find(({ name }) => name === column?.name);
+    return column ? [{ place, column, cells: own, style: `left:${left}px;width:${width}px` }] : [];
+  });
+}
+
+function cell(drawn: DrawnColumn, offset: number, id?: string) {
+  const { place, column, style, cells } = drawn;
+  const [text, written] = [cells?.texts[offset], cells?.marks[offset]];
   const value = text === "" ? "missing" : (text ?? "");
   const shown = written && written !== text ? `${value} (“${written}”)` : value;
   const classes = [
     column.kind === "number" && "number",
     text === "" && "gap",
     written !== undefined && "marked",
-    props.id && "cursor",
+    id && "cursor",
   ];
   return (
     <div
-      id={props.id}
+      key={column.name}
+      id={id}
       role="gridcell"
       class={classes.filter(Boolean).join(" ")}
       style={style}
@@ -46,7 +62,15 @@ export function Row(props: {
   columns: DrawnColumn[];
   cursor?: { column: number; id: string };
 }) {
-  const { offset, cells, cursor } = props;
+  const { offset, cells, columns, cursor } = props;
+  // Most scrolls leave most rows as they are, and Preact passes over what it has seen.
+  const drawn = useMemo(
+    () =>
+      columns.map((each) =>
+        cell(each, offset, cursor?.column === each.place ? cursor.id : undefined),
+      ),
+    [columns, offset, cursor?.id],
+  );
   const line = cells?.lines[offset];
   const isExcluded = cells?.excluded.includes(offset);
   return (
@@ -63,14 +87,7 @@ export function Row(props: {
       >
         {line === undefined ? "…" : grouped.format(line)}
       </div>
-      {props.columns.map((drawn) => (
-        <Cell
-          key={drawn.column.name}
-          drawn={drawn}
-          offset={offset}
-          id={cursor?.column === drawn.place ? cursor.id : undefined}
-        />
-      ))}
+      {drawn}
     </div>
   );
 }

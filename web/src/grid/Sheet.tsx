@@ -16,7 +16,7 @@ import {
 import { Header } from "./Header";
 import { type Cursor, HEADER_ROW, moved, within } from "./keys";
 import { Menu, type MenuItems } from "./Menu";
-import { Row } from "./Row";
+import { drawnColumns, Row } from "./Row";
 import { useScrolling } from "./scrolling";
 
 /** The browser scrolls before it tells the page, so a few more are drawn than are in view. */
@@ -64,11 +64,10 @@ export function Sheet(props: {
   const rows = widened(rowsInView(layout.rows, viewport), SPARE_ROWS, layout.rows);
   const columns = widened(columnsInView(edges, viewport), SPARE_COLUMNS, layout.columns.length);
   const { cells, first, ...fetching } = useCells(layout, rows, columns);
-  const drawn = placesIn(columns, cursor.column).flatMap((place) => {
-    const [column, { left, width }] = [layout.columns[place], extent(edges, place)];
-    const own = cells?.columns.find(({ name }) => name === column?.name);
-    return column ? [{ place, column, cells: own, style: `left:${left}px;width:${width}px` }] : [];
-  });
+  const drawn = useMemo(
+    () => drawnColumns(layout, edges, placesIn(columns, cursor.column), cells),
+    [layout, cells, ...columns, cursor.column],
+  );
   const summaries = useSummaries(
     layout,
     drawn.map(({ column }) => column.name),
@@ -172,11 +171,11 @@ export function Sheet(props: {
           ))}
         </div>
         <div role="rowgroup" style={{ height: `${bodyHeight}px` }}>
-          {placesIn(rows, cursor.row).map((row) => (
+          {placesIn(fetching.drawn, cursor.row).map((row) => (
             <Row
               key={row}
               row={row}
-              top={row * ROW_HEIGHT - viewport.shift}
+              top={(row + rows[0] - fetching.drawn[0]) * ROW_HEIGHT - viewport.shift}
               offset={row - first}
               cells={cells}
               columns={drawn}

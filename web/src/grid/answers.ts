@@ -124,22 +124,33 @@ function useRequests<Body extends object, T>(
   return line.error;
 }
 
-/** The cells in view, and some way beyond. Those of the last layout stay until these have come. */
+/**
+ * The cells in view, and some way beyond. Those of the last layout stay until these have come.
+ * `drawn` is `rows`, unless a leap has left every held row behind: then it is the rows that were
+ * last answered for, so that dragging the bar shows where one is, and no blank.
+ */
 export function useCells(layout: Layout, rows: Span, columns: Span) {
-  const [held, setHeld] = useState<{ layout: Layout; rows: Span; columns: Span; cells: Cells }>();
+  type Window = { rows: Span; columns: Span };
+  const [held, setHeld] = useState<Window & { layout: Layout; askedAt: Span; cells: Cells }>();
   const around = (share: number) => ({
     rows: widened(rows, share * ROWS_AHEAD, layout.rows),
     columns: widened(columns, share * COLUMNS_AHEAD, layout.columns.length),
   });
-  const holds = (wanted: { rows: Span; columns: Span }) =>
-    held?.layout === layout &&
-    covers(held.rows, wanted.rows) &&
-    covers(held.columns, wanted.columns);
+  const isCurrent = held?.layout === layout;
+  const holds = (wanted: Window) =>
+    isCurrent && covers(held.rows, wanted.rows) && covers(held.columns, wanted.columns);
   const body = holds(around(0.5)) ? null : { ...layout.view, ...around(1) };
-  const error = useRequests("grid_cells", layout, body, (cells: Cells, { rows, columns }) =>
-    setHeld({ layout, rows, columns, cells }),
+  const error = useRequests("grid_cells", layout, body, (cells: Cells, asked) =>
+    setHeld({ layout, rows: asked.rows, columns: asked.columns, askedAt: rows, cells }),
   );
-  return { cells: held?.cells, first: held?.rows[0] ?? 0, lacking: !holds(around(0)), error };
+  const hasLeapt = isCurrent && (rows[0] >= held.rows[1] || rows[1] <= held.rows[0]);
+  return {
+    cells: held?.cells,
+    first: held?.rows[0] ?? 0,
+    drawn: hasLeapt ? held.askedAt : rows,
+    lacking: !holds(around(0)),
+    error,
+  };
 }
 
 /** Each is asked for once it is in view, and again when the table or its steps change. */

@@ -9,13 +9,15 @@ export const HEADER_HEIGHT = Math.round(6.25 * REM);
 const LETTER = 0.53 * REM;
 const PADDING = 1.25 * REM;
 const [NARROWEST, WIDEST] = [7 * REM, 17 * REM];
+/** The letters' worth of room that a header needs to say why its kind is left out. */
+const LEFT_OUT: Record<string, number> = { id: 21, text: 14, date: 14 };
 
 /** Column `k` lies between edges `k` and `k + 1`. Before the first are the line numbers. */
 export function edgesOf({ columns, lastLine }: Layout): number[] {
   let edge = Math.round(PADDING + LETTER * Math.max(3, lastLine.toLocaleString("en").length));
   const edges = [edge];
-  for (const { name, letters } of columns) {
-    const wanted = PADDING + LETTER * Math.max(letters, name.length + 2);
+  for (const { name, kind, letters } of columns) {
+    const wanted = PADDING + LETTER * Math.max(letters, name.length + 2, LEFT_OUT[kind] ?? 0);
     edge += Math.round(Math.max(NARROWEST, Math.min(WIDEST, wanted)));
     edges.push(edge);
   }
