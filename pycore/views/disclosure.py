@@ -60,10 +60,22 @@ class Section:
     title: str = ""
 
 
+def _groups_of(evaluation: Evaluation) -> Array | None:
+    """For every row of its table. In another table, those that were not scored count as one."""
+    if evaluation.selection:
+        return evaluation.selection.groups
+    scored = evaluation.scored.groups
+    if scored is None:
+        return None
+    groups = np.full(evaluation.table.rows, scored.min() - 1)
+    groups[evaluation.rows] = scored
+    return groups
+
+
 class Disclosure:
     def __init__(self, true: Evaluation, *, with_rows: bool = False) -> None:
         self.with_rows = with_rows
-        self.crowd = Crowd.of(true.selection.groups if true.selection else true.scored.groups)
+        self.crowd = Crowd.of(_groups_of(true))
         self._masks = Masks(true, self.crowd)
         self.evaluation = self._masks.masked()
 

@@ -439,6 +439,12 @@ def test_a_report_withholds_outer_knots_rare_cells_and_a_rare_reference():
     assert "--reference 'site=(rare level 1)'" in page
 
 
+def test_a_report_on_the_complete_cases_of_another_grouped_table():
+    own, other = (clinic(300, seed).assign(g=np.arange(300) // 3 + seed) for seed in (0, 500))
+    run = fit(own, "cost", features="age,site", spline="age", group="g", impute="drop")
+    assert "Fitted effect of age" in report(run, other)
+
+
 def test_the_form_never_sticks_and_a_link_loses_only_what_the_table_lacks():
     table, flags = pycore.read_table(FRAME.assign(code=np.arange(500) % 3)), {"target": "code"}
     for change in (("spline", "age", "5"), ("interact", "age", "sex"), ("reference", "code", "2")):
