@@ -106,9 +106,9 @@ def layout(state: State, request: Request) -> Work[Json]:
     grid = yield from _grid(state)
     table, view = grid.table, (yield from grid.view(request.body))
     measured = np.linspace(0, table.rows - 1, min(table.rows, _CELLS_MEASURED)).astype(int)
-    # A marked cell also shows what the file has there, in brackets and quotes.
+    # A marked cell may say "missing", and then what the file has there, in brackets and quotes.
     room = {
-        f.column: 5 + max(map(len, f.cells.meant.values()), default=0)
+        f.column: 10 + max(map(len, f.cells.meant.values()), default=0)
         for f in view.findings
         if f.cells
     }

@@ -70,7 +70,7 @@ export function Header(props: {
     <div
       id={props.id}
       role="columnheader"
-      class={`${props.hasCursor ? "cursor" : ""} ${props.isLed ? "marked" : ""}`}
+      class={`${props.hasCursor ? "cursor" : ""} ${props.isLed ? "meant" : ""}`}
       style={{ left: `${props.extent.left}px`, width: `${props.extent.width}px` }}
       aria-label={about.filter(Boolean).join(", ")}
       aria-colindex={props.place + 2}

@@ -35,7 +35,7 @@ function cell(drawn: DrawnColumn, offset: number, id?: string) {
   const classes = [
     column.kind === "number" && "number",
     text === "" && "gap",
-    written !== undefined && "marked",
+    written !== undefined && "meant",
     id && "cursor",
   ];
   return (
