@@ -82,6 +82,13 @@ def _incomplete_beta(a: float, b: float, x: float, rest: float) -> float:
     return front / fraction
 
 
+def quantile(values: Array, share: float) -> float:
+    """As np.quantile's. That selects several places at once, which takes ten times as long."""
+    place, beyond = divmod(share * (len(values) - 1), 1)
+    parted = np.partition(values, int(place))[int(place) :]
+    return float(parted[0] * (1 - beyond) + parted[1:].min() * beyond if beyond else parted[0])
+
+
 def center_and_scale(values: Array) -> tuple[float, float]:
     """The mean and standard deviation, safe from overflow, and from dividing by rounding noise."""
     size = max(float(values.max()), -float(values.min()))

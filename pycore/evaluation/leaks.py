@@ -70,7 +70,8 @@ def _complete(columns: dict[str, Array], target: Array) -> tuple[list[str], Arra
     varying = {name: _standard(values) for name, values in varying.items() if np.ptp(values)}
     if not varying or not np.ptp(target):
         return [], target, target
-    by_likeness = sorted(varying, key=lambda name: -abs(varying[name] @ _standard(target)))
+    standard = _standard(target)
+    by_likeness = sorted(varying, key=lambda name: -abs(varying[name] @ standard))
     kept = set(by_likeness[: min(MOST_COLUMNS, len(target) // 3)])
     names = [name for name in columns if name in kept]
     return names, np.array([varying[name] for name in names]), target

@@ -7,7 +7,7 @@ import numpy as np
 
 from pycore import limits
 from pycore.backends.interface import Problem
-from pycore.backends.numpy.losses import cross_entropy, softmax
+from pycore.backends.numpy.losses import log_softmax
 from pycore.backends.numpy.product import multiply
 from pycore.plain import Array
 from pycore.work import Progress, Work, spans
@@ -198,8 +198,9 @@ class _Newton:
         for design, targets in self._pieces():
             logits = np.vstack([np.zeros(len(targets)), multiply(contrasts, design)])
             weights = np.ones(len(targets)) if class_weights is None else class_weights[targets]
-            loss += float(weights @ cross_entropy(logits, targets))
-            chances = softmax(logits)[1:]
+            logs = log_softmax(logits)
+            loss -= float(weights @ logs[targets, np.arange(len(targets))])
+            chances = np.exp(logs[1:])
             errors = chances - (targets == np.arange(1, others + 1)[:, None])
             gradient += multiply(errors * weights, design.T)
             for a in range(others):

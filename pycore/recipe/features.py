@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from pycore.distributions import center_and_scale
+from pycore.distributions import center_and_scale, quantile
 from pycore.errors import TableError
 from pycore.graph import Operations
 from pycore.parts import Part, require
@@ -86,7 +86,7 @@ class NumberFeature(Feature, tag="number"):
         if settings.impute == "mean" and not is_tick_box:
             fill = center_and_scale(present)[0]
         elif settings.impute != "zero" and not is_tick_box:
-            fill = float(np.median(present))
+            fill = quantile(present, 0.5)
         filled = np.where(column.gaps, fill, column.values) if column.missing else present
         center, scale = center_and_scale(filled) if settings.scale == "standard" else (0.0, 1.0)
         few = column.few_values

@@ -49,6 +49,8 @@ class Crowd:
 
     def is_few(self, rows: Array) -> bool:
         """`rows` is true for those in question."""
+        if self.subjects is None:
+            return bool(is_few(np.count_nonzero(rows)))
         return bool(is_few(self.sizes(rows.astype(np.intp), 2)[1]))
 
 
@@ -89,7 +91,7 @@ def inner_range(values: Array, outside: int = LEAST_ROWS - 1) -> tuple[float, fl
         min(outside, (len(values) - 1) // 2),
         max(len(values) - 1 - outside, len(values) // 2),
     ]
-    low, high = np.partition(values, places)[places].tolist()
+    low, high = (float(np.partition(values, place)[place]) for place in places)
     return low, high
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from pycore.distributions import center_and_scale
+from pycore.distributions import center_and_scale, quantile
 from pycore.numerals import number, percent
 from pycore.plain import Array, Json
 from pycore.recipe.features import MISSING, OTHER, CategoryFeature, Feature
@@ -103,10 +103,11 @@ def _counts(name: str, levels: Parts, parts: Parts, crowd: Crowd) -> Iterator[li
 def _averages(column: Column, parts: Parts, crowd: Crowd) -> Iterator[list[str]]:
     present = ~column.gaps
 
+    def values_in(rows: Array) -> Array:
+        return column.values.compress(rows & present)  # several times as quick as indexing
+
     def gives_away(rows: Array) -> bool:
-        return crowd.is_few(rows & present) or bool(
-            stand_apart(column.values[rows & present]).any()
-        )
+        return crowd.is_few(rows & present) or bool(stand_apart(values_in(rows)).any())
 
     members = [parts.places == place for place in range(len(parts.names))]
     hidden = with_cover(
@@ -118,13 +119,13 @@ def _averages(column: Column, parts: Parts, crowd: Crowd) -> Iterator[list[str]]
     is_whole_hidden = bool(hidden.all()) and gives_away(present)
     means, medians = [], []
     for rows, is_hidden in zip((present, *members), (is_whole_hidden, *hidden), strict=True):
-        values = column.values[rows & present]
+        values = values_in(rows)
         mean_text = median_text = DASH
         if len(values) and not is_hidden:
             mean, scale = center_and_scale(values)
             mean_text = f"{number(mean)} ({number(scale * (values / scale).std(ddof=1))})"
         if len(values) >= LEAST_FOR_QUARTILES and not crowd.is_few(rows & present):
-            lower, middle, upper = map(number, np.quantile(values, (0.25, 0.5, 0.75)))
+            lower, middle, upper = (number(quantile(values, share)) for share in (0.25, 0.5, 0.75))
             median_text = f"{middle} [{lower}, {upper}]"
         means.append(mean_text)
         medians.append(median_text)

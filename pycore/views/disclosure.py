@@ -14,6 +14,7 @@ from typing import NewType
 import numpy as np
 
 from pycore.charts.figure import label
+from pycore.distributions import quantile
 from pycore.evaluation.evaluation import Evaluation
 from pycore.model.holdings import is_rare
 from pycore.notices import Notice
@@ -130,7 +131,9 @@ class Disclosure:
         used = ~np.isnan(values)
         if not self.evaluation.run.evaluated:
             used &= np.isin(np.arange(len(values)), selection.split.train)
-        return not used.any() or self.crowd.is_few(used & (values != np.median(values[used])))
+        if not used.any():
+            return True
+        return self.crowd.is_few(used & (values != quantile(values.compress(used), 0.5)))
 
     def _learned_from(self, places: Sequence[int]) -> tuple[list[Array], Crowd] | None:
         """Those features' sources in the training rows, where these are at hand."""
@@ -263,8 +266,9 @@ class Disclosure:
             # Round numbers agree by chance, unless the axis is the column's own.
             exact = points[points != np.round(points, 4)]
             for column in self._numbers:
-                is_own = re.fullmatch(rf"(\w+ )?{re.escape(label(column.name))}( \(.*\))?", title)
-                if self._are_rows_of(column, points if is_own else exact, is_axis=bool(is_own)):
+                is_own = _is_about(title, label(column.name))
+                tried = points if is_own else exact
+                if len(tried) and self._are_rows_of(column, tried, is_axis=is_own):
                     return True
         return False
 
@@ -287,6 +291,11 @@ class Disclosure:
             return True
         low, high = inner_range(values, 1)
         return is_axis and bool(np.any((own < low) | (own > high)))
+
+
+def _is_about(title: str, name: str) -> bool:
+    """The first test spares compiling a pattern for each column of a wide table."""
+    return name in title and bool(re.fullmatch(rf"(\w+ )?{re.escape(name)}( \(.*\))?", title))
 
 
 def withheld(title: str, reason: str) -> Json:
