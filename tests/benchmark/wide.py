@@ -135,6 +135,10 @@ def shaping():
     with Host() as host, chromium() as browser:
         lab = _lab(browser, host)
         _choose(lab, "Open a table", tables.gappy(1_000_000))
+        lab.press("Menu of x1")
+        row("Sort", "", *_seconds([in_page(lab, lab.button("Sort ascending").click)]))
+        lab.press("Menu of x1")
+        lab.press("Back to the file's order")
         for button, text in (
             ("Filter rows", "x9 >= 0 and smoker == 'yes'"),
             ("Add a column", "ratio = x1 / (x10 / 100) ** 2"),
@@ -146,9 +150,6 @@ def shaping():
             row(f"`{text}`", *_seconds((typed, in_page(lab, lab.button("Apply").click))))
             lab.press("Undo the last step")
         row("Drop duplicates", "", *_seconds([in_page(lab, lab.button("Drop duplicates").click)]))
-        lab.press("Undo the last step")
-        lab.press("Menu of x1")
-        row("Sort", "", *_seconds([in_page(lab, lab.button("Sort ascending").click)]))
 
 
 def scale():

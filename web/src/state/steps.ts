@@ -52,6 +52,7 @@ const only = (flags: Flags, names: string[]) =>
   Object.fromEntries(Object.entries(flags).filter(([name]) => names.includes(name)));
 
 export const shaping = computed(() => only(settings.value, SHAPING));
+export const isMaking = signal(false);
 export const draftStep = signal<Draft | null>(null);
 
 /** A filter that was picked from a list, or came with a project, may quote cells. */
@@ -99,9 +100,14 @@ export async function makeStep(
   text: string,
 ): Promise<Problem | undefined> {
   const body = { settings: settings.value, kind, old, new: text };
-  const trial = await call<Trial>("try_step", body);
-  if (trial.settings) adopt(trial.settings);
-  return trial.problem;
+  isMaking.value = true;
+  try {
+    const trial = await call<Trial>("try_step", body);
+    if (trial.settings) adopt(trial.settings);
+    return trial.problem;
+  } finally {
+    isMaking.value = false;
+  }
 }
 
 export async function makeOrSay(kind: string, old: string, text: string): Promise<void> {

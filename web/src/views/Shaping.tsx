@@ -7,6 +7,7 @@ import {
   canUndo,
   draftStep,
   editStep,
+  isMaking,
   makeOrSay,
   type Offer,
   type Step,
@@ -50,7 +51,11 @@ export function Shaping() {
     refocus();
   };
   return (
-    <section class="stack shaping" aria-label="Filters and derived columns" aria-busy={stale}>
+    <section
+      class="stack shaping"
+      aria-label="Filters and derived columns"
+      aria-busy={stale || isMaking.value}
+    >
       <div class="row" ref={actions}>
         <Button class="minor" onClick={() => editStep("filter")}>
           Filter rows
