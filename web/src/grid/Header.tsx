@@ -89,7 +89,7 @@ export function Header(props: {
         <span>{column.name}</span>
       </button>
       {column.derived ? (
-        <span class="derived">derived {column.kind}</span>
+        <span class="derived">derived</span>
       ) : (
         <Kind column={column} place={props.place} tabIndex={tabIndex} />
       )}
