@@ -136,7 +136,7 @@ def test_workbooks_and_pasted_cells(lab, tmp_path):
         clipboardData.setData("text/plain", "größe\\tb\\r\\n1,5\\tx\\r\\n2,5\\ty\\r\\n");
         document.body.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true }));
     }""")
-    expect(lab.page.get_by_role("cell", name="2.5")).to_be_visible()
+    expect(lab.page.get_by_role("gridcell", name="2.5")).to_be_visible()
     lab.open(INPUTS / "decimal-comma.csv")
     assert "Größe" in lab.text
 
