@@ -199,17 +199,11 @@ class LevelDraws:
         self._prior[: self._slopes : size] = _INTERCEPT_DEVIATION**-2
         self._root: Array | None = None
 
-    @property
-    def may_reuse_fit(self) -> bool:
-        return self._root is not None and not self._related
-
-    def posterior(self, known: Rows | None, gaps: int, done: float) -> Work[tuple[Array, Array]]:
-        """Weights from it, and for each gap a place in its distribution. Without `known`, it is
-        the last fit's."""
-        random, root = self._random, (yield from self._fit(known, done)) if known else self._root
-        assert root is not None
+    def posterior(self, known: Rows, gaps: int, done: float) -> Work[tuple[Array, Array]]:
+        """Weights from it, and for each gap a place in its distribution."""
+        random, root = self._random, (yield from self._fit(known, done))
         shift, places = random.normal(len(root)), random.uniform(gaps)
-        if self._related and known:
+        if self._related:
             errors = self._chances(self._weights, known)
             errors[self.levels.codes, np.arange(len(known.design))] -= 1
             shift += self._gradient(errors * self._related.weights(random), known.design) @ root

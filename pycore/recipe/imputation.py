@@ -96,7 +96,7 @@ def impute(
     sweeps = first + plan.imputations * plan.apart
     draws, gram = [], np.zeros(chain.gram.shape)
     for sweep in range(1, sweeps + 1):
-        drawn = yield from chain.sweep(sweep / sweeps, refits=sweep % plan.refits_apart == 0)
+        drawn = yield from chain.sweep(sweep / sweeps)
         # Lines bend a p-value or a curve, but hardly a straight model's predictions.
         if sweep == plan.rough and (wants_errors or task.is_curved):
             yield from chain.refine(sweep / sweeps)
@@ -280,7 +280,7 @@ class _Chain:
             for own in (owns[equation.place] for equation in self._equations)
         )
 
-    def sweep(self, done: float, *, refits: bool) -> Work[dict[int, Array]]:
+    def sweep(self, done: float) -> Work[dict[int, Array]]:
         if self._weighed:
             cases = self._some(np.flatnonzero(self._is_trusted), 3 * _ROWS_TO_LEARN_FROM)
             self._is_trusted[:] = True
@@ -288,18 +288,16 @@ class _Chain:
         drawn = {}
         for equation in self._equations:
             rows = self._design.take(equation.gaps, axis=0)
-            drawn[equation.place] = yield from self._draw(equation, rows, done, refits=refits)
+            drawn[equation.place] = yield from self._draw(equation, rows, done)
             self._store(equation, rows, drawn[equation.place])
             yield Progress(STAGE, done)
         return drawn
 
-    def _draw(self, equation: _Equation, rows: Array, done: float, *, refits: bool) -> Work[Array]:
+    def _draw(self, equation: _Equation, rows: Array, done: float) -> Work[Array]:
         feature, columns, draws = self._features[equation.place], equation.columns, equation.draws
         if isinstance(draws, LevelDraws):
-            known = None
-            if refits or not draws.may_reuse_fit or equation.place in self._weighed:
-                design = yield from self._rows(equation.known, columns, done)
-                known = Rows(design, (yield from self._offsets(equation, equation.known, done)))
+            design = yield from self._rows(equation.known, columns, done)
+            known = Rows(design, (yield from self._offsets(equation, equation.known, done)))
             weights, places = yield from draws.posterior(known, len(rows), done)
             pieces = []
             for span in row_spans(len(rows), len(draws.levels.values) + len(columns)):

@@ -20,22 +20,21 @@ class Plan(NamedTuple):
     rough: int  # sweeps in which numbers are drawn about a line
     warm_up: int  # sweeps after those, before the first is kept
     apart: int  # sweeps between those that are kept
-    refits_apart: int = 1  # with few gaps, one sweep hardly moves the next one's equations
 
 
 def plan_for(task: Task, *, wants_errors: bool) -> Plan:
     """Fewer imputations cost power, but not validity: the degrees of freedom allow for them."""
-    has_few_gaps = task.gap_share <= _FEW_GAPS
+    is_easy = task.is_loose and not task.is_curved and task.gap_share <= _FEW_GAPS
     if not wants_errors:
         plan = Plan(1 if task.rows_for_each_weight >= _ROWS_FOR_ONE_IMPUTATION else 3, 2, 0, 1)
     elif task.work > 1e8:
         plan = Plan(5, 3, 1, 1)
-    elif task.work > 2e7:
+    elif task.work > (1e6 if is_easy else 2e7):
         plan = Plan(10, 4, 2, 1)
     else:
-        plan = Plan(10 if task.work > 1e6 and has_few_gaps else 20, 6, 4, 2)
+        plan = Plan(20, 6, 4, 2)
     if task.is_curved:  # the model and the draws take some sweeps to agree
         return plan._replace(warm_up=plan.warm_up + 2)
-    if task.gappy_features == 1 or (task.is_loose and has_few_gaps):
+    if task.gappy_features == 1 or is_easy:
         return Plan(plan.imputations, 1, min(plan.warm_up, 2), 1)
-    return plan._replace(refits_apart=plan.apart) if has_few_gaps else plan
+    return plan

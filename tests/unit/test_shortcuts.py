@@ -34,7 +34,7 @@ def test_only_many_normal_errors_go_without_bands():
 
 @pytest.mark.parametrize(
     ("link", "share", "imputations", "apart"),
-    [("none", 0.1, 10, 1), ("none", 0.5, 20, 2), ("direct", 0.1, 10, 2), ("outcome", 0.1, 10, 2)],
+    [("none", 0.1, 10, 1), ("none", 0.5, 20, 2), ("direct", 0.1, 20, 2), ("outcome", 0.1, 20, 2)],
 )
 def test_more_gaps_or_linked_features_get_more_sweeps(link, share, imputations, apart, monkeypatch):
     plans = []
