@@ -11,7 +11,8 @@ from pycore.learners import AllSettings, resolve
 from pycore.model.coefficients import estimates, is_linear
 from pycore.model.fit import Fit
 from pycore.plain import Array
-from pycore.recipe.selection import Selection, check_model_suits
+from pycore.recipe.roles import check_model_suits
+from pycore.recipe.selection import Selection
 from pycore.recipe.shaping import Shaped
 from pycore.settings import Settings
 from pycore.table.columns import Column, Table

@@ -7,7 +7,8 @@ import pycore
 from pycore.errors import PycoreError
 from pycore.evaluation.table_checks import about_table
 from pycore.learners import AllSettings
-from pycore.recipe.selection import likely_target, select
+from pycore.recipe.roles import likely_target
+from pycore.recipe.selection import select
 from pycore.work import finish
 from tests.real_tables import print_counts, real_tables
 

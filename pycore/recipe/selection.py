@@ -1,6 +1,6 @@
-"""Choose the task, the rows and the features that a table offers."""
+"""The rows and columns that a run uses, and their split."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -13,6 +13,7 @@ from pycore.recipe.copies import find_copies
 from pycore.recipe.date_parts import with_date_parts
 from pycore.recipe.gaps import complete_cases, count_incomplete
 from pycore.recipe.relations import Relations, group_numbers, relate, times_of
+from pycore.recipe.roles import as_outcome, check_roles, usable_features
 from pycore.recipe.shaping import Shaped, are_all, shape, steps_in, tied_to
 from pycore.recipe.split import Split, Splitter, TimeSplitter, stretches_of
 from pycore.recipe.term_settings import named_columns, reference_code, with_terms
@@ -20,28 +21,8 @@ from pycore.settings import Settings
 from pycore.table.columns import Column, Table
 from pycore.table.samples import SAMPLES
 
-_OUTCOME_NAMES = ("outcome", "target", "label", "class", "y", "diagnosis", "survived", "result")
 # Copies that shrink the variance by less than this leave false positives near 5%.
 _COPIES_MATTER = 1.1
-_UNUSABLE = {"id": "an ID or row number", "text": "free text", "date": "a date"}
-
-
-def likely_target(table: Table) -> str:
-    if table.is_sample and table.name in SAMPLES:
-        return SAMPLES[table.name].target
-    usable = [c.name for c in table.columns if not reason_to_leave_out(c)] or table.names
-    named = (name for wanted in _OUTCOME_NAMES for name in usable if name.casefold() == wanted)
-    return next(named, usable[-1])
-
-
-def reason_to_leave_out(column: Column) -> str | None:
-    if column.missing == len(column.values):
-        return "empty"
-    # One answer beside blanks still divides the rows.
-    divides = column.is_tick_box or (column.kind == "category" and column.missing)
-    if column.is_constant and not divides:
-        return "the same in every row"
-    return _UNUSABLE.get(column.kind)
 
 
 @dataclass(frozen=True, eq=False)
@@ -216,11 +197,11 @@ def select(table: Table, settings: Settings, *, as_recorded: bool = False) -> Se
             f"The outcome '{target.name}' is one value or a blank. Say whether a blank means 0.",
             [Choice("A blank means 0", "recode", (f"{target.name}:=0",))],
         )
-    target, settings = _as_outcome(target.take(rows), settings)
+    target, settings = as_outcome(target.take(rows), settings)
     relations = Relations()
     if not as_recorded:
         relations, settings = relate(table, rows, target, settings)
-    _check_roles(settings)
+    check_roles(settings)
     aside = {target.name, settings.group}
     left_out = (
         tied_to(target.name, steps, settings.features or table.names) if steps.derived else {}
@@ -241,7 +222,7 @@ def select(table: Table, settings: Settings, *, as_recorded: bool = False) -> Se
     # A spline of 1, 2, 3... says that it is no row number.
     numbers = {column.name for column in candidates if column.levels is None}
     asked = settings.features or numbers & named_columns(settings, table.names)
-    features, unusable = _usable(candidates, asked=asked)
+    features, unusable = usable_features(candidates, asked=asked)
     settings = replace(settings, features=tuple(c.name for c in features), leave_out=())
     if settings.time_column:
         settings = replace(settings, repeats=1)  # its folds would be the same each time
@@ -284,78 +265,3 @@ def _with_positive(target: Column, settings: Settings, asked: str | None) -> Set
             "(--reference). Name only one of them."
         )
     return replace(settings, positive=levels[1 - code])
-
-
-def _check_roles(settings: Settings) -> None:
-    for role, name in (("outcome", settings.target), ("group", settings.group)):
-        if name in settings.features:
-            raise SettingsError(
-                f"The {role} cannot also be a feature. Take it out of the list (--features)."
-            )
-    if settings.group == settings.target:
-        raise SettingsError("The outcome cannot also be the group. Choose another (--group).")
-    if settings.time_column == settings.target:
-        raise SettingsError(
-            "The rows cannot be split by their outcome. Choose another column (--time-split)."
-        )
-
-
-def _usable(
-    columns: list[Column], *, asked: Collection[str]
-) -> tuple[list[Column], dict[str, str]]:
-    reasons = {column.name: reason_to_leave_out(column) for column in columns}
-    for column in columns:
-        if column.name in asked and column.kind == "date":
-            raise SettingsError(
-                f"'{column.name}' is a derived date. Derive a number from it, such as "
-                f"trend({column.name}), or the days since another date."
-            )
-        # Beside no other feature, 1, 2, 3... is the x of a curve, not a row number.
-        is_only_x = all(reasons.values()) and column.levels is None and len(columns) == 1
-        if reasons[column.name] in _UNUSABLE.values() and (column.name in asked or is_only_x):
-            reasons[column.name] = None
-    left_out = {name: reason for name, reason in reasons.items() if reason}
-    if len(left_out) == len(columns):
-        dates = tuple(column.name for column in columns if left_out[column.name] == "a date")
-        why = "; ".join(f"'{name}' is {reason}" for name, reason in list(left_out.items())[:8])
-        raise TableError(
-            f"There is no column to predict from{': ' + why if why else ''}. Derive one "
-            "(--derive), change a column's kind, or check the separator.",
-            [Choice("Use the parts of the date", "date_parts", dates)] if dates else [],
-        )
-    return [column for column in columns if column.name not in left_out], left_out
-
-
-def _task_of_model(settings: Settings) -> str | None:
-    """Logistic regression is for classes alone, and linear regression for numbers."""
-    return next(
-        (task for task, kind in OUTCOMES.items() if kind.regression == settings.model), None
-    )
-
-
-def check_model_suits(task: str, settings: Settings) -> None:
-    if (own := _task_of_model(settings) or task) != task:
-        raise SettingsError(
-            f"The {settings.model} model predicts {own}, not {task}. Change the model."
-        )
-
-
-def _as_outcome(column: Column, settings: Settings) -> tuple[Column, Settings]:
-    if not len(column.values):
-        raise TableError(f"The outcome '{column.name}' is empty. Choose another column.")
-    if column.is_constant:
-        raise TableError(
-            f"The outcome '{column.name}' has one value only, "
-            f"{listed(column.take(slice(1)).texts())}, so there is nothing to learn. It needs "
-            "rows of a second class or value."
-        )
-    if column.kind in _UNUSABLE and column.levels is not None and not settings.task:
-        raise TableError(
-            f"'{column.name}' is {_UNUSABLE[column.kind]}, not classes or numbers. Choose another "
-            "outcome, or set the column's kind."
-        )
-    suited = (task for task, kind in OUTCOMES.items() if kind.suits(column, settings))
-    task = settings.task or _task_of_model(settings) or next(suited)
-    check_model_suits(task, settings)
-    column, prepared = OUTCOMES[task].prepare(column, replace(settings, task=task))
-    return column, _with_positive(column, prepared, settings.positive)

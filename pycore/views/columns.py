@@ -8,7 +8,7 @@ from pycore.charts import explore
 from pycore.distributions import center_and_scale
 from pycore.numerals import number
 from pycore.plain import Json
-from pycore.recipe.selection import reason_to_leave_out
+from pycore.recipe.roles import reason_to_leave_out
 from pycore.table.columns import Column, Table
 from pycore.table.dates import days_of, iso_texts
 from pycore.views import blocks

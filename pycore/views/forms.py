@@ -21,7 +21,8 @@ from pycore.outcomes import OUTCOMES
 from pycore.outcomes.unsure import rule_words
 from pycore.plain import Json
 from pycore.recipe.features import OTHER, CategoryFeature, NumberFeature
-from pycore.recipe.selection import Selection, likely_target, reason_to_leave_out, select
+from pycore.recipe.roles import likely_target, reason_to_leave_out
+from pycore.recipe.selection import Selection, select
 from pycore.settings import NO_COLUMN, Reading, Settings
 from pycore.table.columns import Table, number_text
 from pycore.views import blocks

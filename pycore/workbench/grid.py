@@ -8,7 +8,7 @@ import numpy as np
 
 from pycore.errors import PycoreError
 from pycore.plain import Array, Json
-from pycore.recipe.selection import reason_to_leave_out
+from pycore.recipe.roles import reason_to_leave_out
 from pycore.recipe.shaping import Shaped
 from pycore.table.columns import Column, Table, number_text
 from pycore.table.findings import Finding, led_to

@@ -20,7 +20,8 @@ from pycore.learners import LEARNERS, AllSettings
 from pycore.model import storage
 from pycore.outcomes import OUTCOMES
 from pycore.project.workflows import Job
-from pycore.recipe.selection import check_model_suits, select
+from pycore.recipe.roles import check_model_suits
+from pycore.recipe.selection import select
 from pycore.work import finish
 from tests.helpers import FEATURES, ROOT, clinic
 from tests.unit.test_exports import RUNTIMES
