@@ -3,8 +3,11 @@
 from collections.abc import Collection
 from dataclasses import replace
 
+import numpy as np
+
 from pycore.errors import Choice, SettingsError, TableError, listed
 from pycore.outcomes import OUTCOMES
+from pycore.recipe.term_settings import reference_code
 from pycore.settings import Settings
 from pycore.table.columns import Column, Table
 from pycore.table.samples import SAMPLES
@@ -104,3 +107,28 @@ def as_outcome(column: Column, settings: Settings) -> tuple[Column, Settings]:
     check_model_suits(task, settings)
     column, prepared = OUTCOMES[task].prepare(column, replace(settings, task=task))
     return column, _with_positive(column, prepared, settings.positive)
+
+
+def with_reference_first(target: Column, settings: Settings) -> tuple[Column, int]:
+    """Of two classes, the reference is instead the one that is not positive."""
+    levels = target.levels or ()
+    code = reference_code(target, settings) if len(levels) > 2 else None
+    if not code:
+        return target, 0
+    values = np.where(target.values == code, 0, target.values + (target.values < code))
+    levels = (levels[code], *levels[:code], *levels[code + 1 :])
+    return replace(target, values=values, levels=levels), code
+
+
+def _with_positive(target: Column, settings: Settings, asked: str | None) -> Settings:
+    """Of two classes, the one that is not the reference. `asked` is what the person named."""
+    levels = target.levels or ()
+    code = reference_code(target, settings) if len(levels) == 2 else None
+    if code is None:
+        return settings
+    if asked and settings.positive == levels[code]:
+        raise SettingsError(
+            f"'{levels[code]}' cannot be both the positive class (--positive) and the reference "
+            "(--reference). Name only one of them."
+        )
+    return replace(settings, positive=levels[1 - code])

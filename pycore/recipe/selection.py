@@ -13,10 +13,10 @@ from pycore.recipe.copies import find_copies
 from pycore.recipe.date_parts import with_date_parts
 from pycore.recipe.gaps import complete_cases, count_incomplete
 from pycore.recipe.relations import Relations, group_numbers, relate, times_of
-from pycore.recipe.roles import as_outcome, check_roles, usable_features
+from pycore.recipe.roles import as_outcome, check_roles, usable_features, with_reference_first
 from pycore.recipe.shaping import Shaped, are_all, shape, steps_in, tied_to
 from pycore.recipe.split import Split, Splitter, TimeSplitter, stretches_of
-from pycore.recipe.term_settings import named_columns, reference_code, with_terms
+from pycore.recipe.term_settings import named_columns, with_terms
 from pycore.settings import Settings
 from pycore.table.columns import Column, Table
 from pycore.table.samples import SAMPLES
@@ -228,7 +228,7 @@ def select(table: Table, settings: Settings, *, as_recorded: bool = False) -> Se
         settings = replace(settings, repeats=1)  # its folds would be the same each time
     splitting = dict.fromkeys(filter(None, (settings.group, settings.time_column)))
     others = [table[name].take(rows) for name in splitting if name not in settings.features]
-    target, first_class = _with_reference_first(target, settings)
+    target, first_class = with_reference_first(target, settings)
     used = replace(table, columns=[*features, target, *others])
     left_out |= unusable
     left_out = {name: left_out[name] for name in table.names if name in left_out}
@@ -240,28 +240,3 @@ def select(table: Table, settings: Settings, *, as_recorded: bool = False) -> Se
     return Selection(
         shaped, used, settings, left_out, relations, tuple(raw), tuple(unused), first_class
     )
-
-
-def _with_reference_first(target: Column, settings: Settings) -> tuple[Column, int]:
-    """Of two classes, the reference is instead the one that is not positive."""
-    levels = target.levels or ()
-    code = reference_code(target, settings) if len(levels) > 2 else None
-    if not code:
-        return target, 0
-    values = np.where(target.values == code, 0, target.values + (target.values < code))
-    levels = (levels[code], *levels[:code], *levels[code + 1 :])
-    return replace(target, values=values, levels=levels), code
-
-
-def _with_positive(target: Column, settings: Settings, asked: str | None) -> Settings:
-    """Of two classes, the one that is not the reference. `asked` is what the person named."""
-    levels = target.levels or ()
-    code = reference_code(target, settings) if len(levels) == 2 else None
-    if code is None:
-        return settings
-    if asked and settings.positive == levels[code]:
-        raise SettingsError(
-            f"'{levels[code]}' cannot be both the positive class (--positive) and the reference "
-            "(--reference). Name only one of them."
-        )
-    return replace(settings, positive=levels[1 - code])
