@@ -278,8 +278,9 @@ def _best_header(named: Sequence[Record], profiles: Sequence[Profile]) -> Record
 
     def merit(record: Record) -> tuple[bool, bool, int, int, int]:
         cells = [record.at(place) for place in range(width)]
+        # A line of units stands below the names, so on the first line "day" is a name.
         names = sum(
-            profile.is_foreign(cell) and not headers.unit_in(cell)
+            profile.is_foreign(cell) and (record is named[0] or not headers.unit_in(cell))
             for cell, profile in zip(cells, profiles, strict=True)
             if width == 1 or profile is not profiles[0]
         )

@@ -126,3 +126,10 @@ def test_a_first_row_with_a_cases_word_is_no_header():
     rents = [f"{'Leeds' if n % 2 else 'York'},{700 + n},{900 + n},{800 + n}" for n in range(20)]
     assert read("\n".join(["Leeds,Leeds Road,IE", *words])).rows == 21
     assert read("\n".join(["Leeds,1950,2000,2050", *rents])).rows == 21
+
+
+@pytest.mark.parametrize("name", ["day", "kg", "months"])
+def test_a_column_named_like_a_unit_still_heads_a_case_with_a_word(name):
+    rows = "".join(f"{40 + n}.5,{n * 7 % 30}\n" for n in range(25))
+    table = read(f"age,{name}\n70.5,\n9.0,soon\n{rows}")
+    assert (table.names, table.rows) == (["age", name], 27)
