@@ -37,11 +37,19 @@ class Option:
     section: str | None = None  # of the page's form
     shape: str = ""  # of a value, for the command line's help
     joiner: str = ""  # what makes an entry of a key and its value, where Python gives a dict
+    if_true: str = ""  # what Python's True stands for, where the setting is no switch
 
     def parse(self, value: object) -> object:
         """Return the typed value, or raise ValueError saying what was expected."""
-        if self.joiner and isinstance(value, Mapping):
-            value = [f"{key}{self.joiner}{each}" for key, each in value.items()]
+        if self.if_true and isinstance(value, bool):
+            value = self.if_true if value else ""
+        if self.joiner:
+            items = value.items() if isinstance(value, Mapping) else value
+            if not isinstance(items, str):
+                value = [
+                    self.joiner.join(map(str, item)) if isinstance(item, tuple) else item
+                    for item in _items(items)
+                ]
         if self.kind == "values":
             if isinstance(value, str):
                 value = _BARE_COMMA.sub(_keep_comma, value)
@@ -89,7 +97,7 @@ def _formulas(value: object) -> list[str]:
     if isinstance(value, str):
         return value.split("\n")
     if isinstance(value, Mapping):
-        return [f"`{name}` = {formula}" for name, formula in value.items()]
+        return [f"`{str(name).replace('`', '``')}` = {formula}" for name, formula in value.items()]
     return [str(item).replace("\n", " ") for item in _items(value)]
 
 

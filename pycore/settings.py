@@ -123,7 +123,8 @@ class Settings(Options):
         "The rows to keep, as in \"Age >= 40 and Sex == 'F'\". Repeatable.")
     drop_duplicates: tuple[str, ...] = option(
         (), "names", "Duplicates dropped",
-        "Keep only the first of the rows that agree in these columns, or in all.")
+        "Keep only the first of the rows that agree in these columns, or in all.",
+        if_true=ALL_COLUMNS)
     spline: tuple[str, ...] = option(
         (), "names", "Splines",
         "Numbers whose effect may curve, as in Age,Glucose:5: restricted cubic splines, with 4 "

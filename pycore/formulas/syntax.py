@@ -11,9 +11,9 @@ from keyword import iskeyword, kwlist
 from pycore import limits
 from pycore.errors import SettingsError
 
-_QUOTED = re.compile(r"""`[^`]*`|'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|.""", re.DOTALL)
+_QUOTED = re.compile(r"""`(?:[^`]|``)*`|'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|.""", re.DOTALL)
 _TYPESET = str.maketrans("‘’“”−×÷", "''\"\"-*/")  # as a word processor or a phone types them
-_DERIVED = re.compile(r"\s*(?:`([^`]+)`|([^=<>!`]+?))\s*=(?!=)\s*(.*)", re.DOTALL)
+_DERIVED = re.compile(r"\s*(?:(`(?:[^`]|``)+`)|([^=<>!`]+?))\s*=(?!=)\s*(.*)", re.DOTALL)
 _NESTING = re.compile(r"\*\*|[-+*/%~@^&|(\[{:]|<<|>>|\.(?![0-9])|\b(?:not|if|await)\b")
 _WORD = r"(?!(?:and|or|not|in|if|else|is)\b)\w+"
 _KEYWORDS = set(kwlist) - {"and", "or", "not", "in", "if", "else", "is", "True", "False", "None"}
@@ -50,7 +50,7 @@ class Formula:
         return self.text[node.col_offset : node.end_col_offset]
 
     def name(self, node: ast.Name) -> str:
-        return self.source(node).strip("`").strip()
+        return _unquoted(self.source(node))
 
     def is_one_quote(self, node: ast.expr) -> bool:
         """And none of Python's other ways to write a string."""
@@ -65,10 +65,22 @@ class Formula:
     @property
     def columns(self) -> list[str]:
         """In the order in which it names them."""
+        return list(dict.fromkeys(map(self.name, self._column_nodes)))
+
+    @property
+    def _column_nodes(self) -> list[ast.Name]:
         nodes = list(ast.walk(self.tree))
         functions = {node.func for node in nodes if isinstance(node, ast.Call)}
         names = (node for node in nodes if isinstance(node, ast.Name) and node not in functions)
-        return list(dict.fromkeys(map(self.name, sorted(names, key=lambda n: n.col_offset))))
+        return sorted(names, key=lambda node: node.col_offset)
+
+    def with_renamed(self, old: str, new: str) -> str:
+        """Its text, once a column has another name."""
+        text = self.text
+        for node in reversed(self._column_nodes):
+            if self.name(node) == old:
+                text = text[: node.col_offset] + quoted_name(new) + text[node.end_col_offset :]
+        return text
 
     @property
     def texts(self) -> list[str]:
@@ -121,7 +133,7 @@ def parse_derived(entry: str) -> tuple[str, Formula]:
     """From NAME = FORMULA."""
     limits.FORMULA.check(len(entry), "The formula has")
     found = _DERIVED.fullmatch(entry)
-    if found is None or not (name := " ".join((found[1] or found[2]).split())):
+    if found is None or not (name := " ".join(_unquoted(found[1] or found[2]).split())):
         problem = "Name the new column first, as in BMI = Weight / Height ** 2."
         raise FormulaError(problem, entry, 0, len(entry))
     return name, parse(found[3])
@@ -129,7 +141,13 @@ def parse_derived(entry: str) -> tuple[str, Formula]:
 
 def quoted_name(name: str) -> str:
     """As a formula must write it."""
-    return name if name.isidentifier() and not iskeyword(name) else f"`{name}`"
+    if name.isidentifier() and not iskeyword(name):
+        return name
+    return f"`{name.replace('`', '``')}`"
+
+
+def _unquoted(name: str) -> str:
+    return (name[1:-1].replace("``", "`") if name.startswith("`") else name).strip()
 
 
 def quoted_text(words: str) -> str:

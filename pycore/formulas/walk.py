@@ -94,7 +94,7 @@ class Walk:
         if (text := self._formula.source(node)) in self._columns:
             problem = f"Put this name in backticks: {quoted_name(text)}."
         elif isinstance(node, ast.Tuple):
-            problem += " Write decimals with a point, as in 1.5."
+            problem += " Write decimals with a point, as in 1.5, and thousands as in 4000."
         raise self._error(node, problem)
 
     def _column(self, node: ast.Name) -> Value:

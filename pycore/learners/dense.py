@@ -111,7 +111,7 @@ class Linear(Dense, tag="linear"):
                 require(each.shape == (len(root),) and are_valid, "freedoms")
 
     def rows_needed(self) -> tuple[int, int]:
-        terms = len(self.weights) - 1
+        terms = len(self.weights) - 1 - len(self.imputed_terms)
         return terms, terms * EVENTS_PER_PARAMETER
 
 

@@ -9,6 +9,9 @@ import numpy as np
 from pycore.backends.numpy.product import multiply
 from pycore.distributions import critical_95
 from pycore.errors import SettingsError, suggestion
+from pycore.formulas.columns import column_of
+from pycore.formulas.steps import Steps, Workings
+from pycore.formulas.values import NUMBER, NumpyArithmetic, Value
 from pycore.learners.dense import Linear
 from pycore.model.model import Model
 from pycore.plain import Array, Json
@@ -37,6 +40,7 @@ class Effect:
     partner: str | None
     held: dict[str, float | str]
     lines: Sequence[Line]
+    following: Sequence[str] = ()  # features that are derived from it, and so cannot be held
 
     def records(self, model: Model) -> list[Json]:
         outcome, found = model.outcome, []
@@ -57,7 +61,8 @@ class Effect:
         return found
 
     def to_json(self, model: Model) -> Json:
-        return {"by": self.partner, "held": self.held, "points": self.records(model)}
+        about = {"by": self.partner, "held": self.held, "following": list(self.following)}
+        return about | {"points": self.records(model)}
 
 
 def _rounded(value: float, feature: NumberFeature) -> float:
@@ -108,11 +113,42 @@ def _shown(feature: Feature, value: float) -> float | str:
 
 
 def partners_of(model: Model, name: str) -> list[str]:
-    """The features that it interacts with, the categories first."""
+    """The features that it interacts with, the categories first, but for those that follow it."""
     recipe, place = model.recipe, model.recipe.names.index(name)
     pairs = (pair.features for pair in recipe.pairs if place in pair.features)
     others = [recipe.features[sum(pair) - place] for pair in pairs]
+    following = _following(model, [name]).derived
+    others = [feature for feature in others if feature.name not in following]
     return [f.name for f in sorted(others, key=lambda f: isinstance(f, NumberFeature))]
+
+
+def _following(model: Model, varied: Sequence[str]) -> Steps:
+    """The derived columns that change with these features, where the features' numbers give them.
+
+    Holding the square of Age while Age rises would draw a curve that the model never predicts.
+    """
+    steps, recipe = model.steps, model.recipe
+    known = {feature.name for feature in recipe.features if isinstance(feature, NumberFeature)}
+    moving, derived = set(varied), {}
+    for name, formula in steps.derived.items():
+        if name in varied or not known.issuperset(formula.columns):
+            continue
+        if moving.intersection(formula.columns):
+            moving.add(name)
+        elif name in recipe.names:
+            continue
+        known.add(name)
+        derived[name] = formula
+    return Steps(steps.entries, derived, ())
+
+
+def _follow(recipe: Recipe, following: Steps, sources: list[Array]) -> None:
+    given = {n: Value(NUMBER, source) for n, source in zip(recipe.names, sources, strict=True)}
+    workings = Workings(following, given, NumpyArithmetic())
+    for place, feature in enumerate(recipe.features):
+        if feature.name in following.derived:
+            column = column_of(feature.name, workings.value(feature.name), len(sources[place]))
+            sources[place] = feature.source(column)
 
 
 def effect_of(
@@ -132,16 +168,19 @@ def effect_of(
         raise SettingsError(f"A curve of '{name}' cannot be split by itself. Name another feature.")
     place = recipe.names.index(name)
     partner = partner or next(iter(partners_of(model, name)), None)
+    following = _following(model, [name, partner or name])
     grid = _along(model, recipe.features[place], ranges.get(name))
     typical = [_typical(model, feature) for feature in recipe.features]
     sources = [np.full(len(grid), value) for value in typical]
     sources[place] = grid
     if partner is None:
+        _follow(recipe, following, sources)
         lines = _lines(model, linear, sources, place, None)
     else:
         other, lines = recipe.names.index(partner), []
         for value in _some_of(model, recipe.features[other], ranges.get(partner)):
             sources[other] = np.full(len(grid), value)
+            _follow(recipe, following, sources)
             found = _lines(model, linear, sources, place, _shown(recipe.features[other], value))
             for pair in (pair for pair in recipe.pairs if {*pair.features} == {place, other}):
                 for line in found:
@@ -150,10 +189,11 @@ def effect_of(
     held = {
         feature.name: _shown(feature, value)
         for feature, value in zip(recipe.features, typical, strict=True)
-        if feature.name not in (name, partner)
+        if feature.name not in (name, partner, *following.derived)
     }
     values = [_shown(recipe.features[place], value) for value in grid]
-    return Effect(name, values, partner, held, lines)  # type: ignore[arg-type]
+    moved = [each for each in recipe.names if each in following.derived]
+    return Effect(name, values, partner, held, lines, moved)  # type: ignore[arg-type]
 
 
 def _is_unseen(recipe: Recipe, pair: Pair, sources: Sequence[Array]) -> list[bool]:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from pycore.charts.effects import fitted_curve
+from pycore.errors import listed
 from pycore.model.coefficients import is_linear
 from pycore.model.effects import Effect, Line, effect_of, partners_of
 from pycore.model.joint_tests import CURVE, EFFECT, INTERACTION, joint_tests
@@ -77,6 +78,10 @@ def curve_figure(model: Model, effect: Effect) -> Json:
     caption += ", with 95% intervals." if has_bands else "."
     if any(np.isnan(line.fitted).any() for line in effect.lines):
         caption += " Nothing is drawn where a level has few training rows or none."
+    if effect.following:
+        caption += (
+            f" It includes the effect of {listed(effect.following)}, worked out at each point."
+        )
     if held := [_is(name, value) for name, value in effect.held.items()]:
         if len(held) > MOST_HELD_NAMED:
             held[MOST_HELD_NAMED:] = [f"and {len(held) - MOST_HELD_NAMED:,} more"]

@@ -3,7 +3,9 @@
 An offer asks a question or two, and writes the formula, which can then be edited like any other.
 """
 
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +18,7 @@ from pycore.table.cells import plain_number
 from pycore.table.columns import Column, Table, number_text
 
 MOST_LEVELS_OFFERED = 60
+_THOUSANDS = re.compile(r"-?\d,\d{3}")
 _SUMS = {
     "/": ("divided by", "per"),
     "*": ("times", "times"),
@@ -54,6 +57,16 @@ def _number(text: str) -> str:
     if number := plain_number(text.strip()):
         return number_text(number.value)
     raise SettingsError(f"{listed([text.strip()])} is not a number.")
+
+
+def _cuts(text: str) -> list[str]:
+    """Commas alone part the cuts if they then rise, as in 25,30. 18,5 and 2,500 are one each."""
+    cuts = [cut.rstrip(",") for cut in text.replace(";", " ").split() if cut != ","]
+    if len(cuts) == 1 and ";" not in text and not _THOUSANDS.fullmatch(cuts[0]):
+        parts = list(map(_number, cuts[0].split(",")))
+        if all(float(low) < float(high) for low, high in pairwise(parts)):
+            return parts
+    return list(map(_number, cuts))
 
 
 class _Offers:
@@ -109,8 +122,7 @@ class _Offers:
         )
 
         def bands(answers: Answers) -> str:
-            cuts = answers.fields.get("cuts", "").replace(", ", " ").replace(";", " ").split()
-            cuts = [_number(cut.rstrip(",")) for cut in cuts]
+            cuts = _cuts(answers.fields.get("cuts", ""))
             return self._entry("band", f"bands({x}, {', '.join(cuts)})") if cuts else ""
 
         def mark(answers: Answers) -> str:

@@ -116,10 +116,10 @@ def _curves(disclosure: Disclosure, rare: set[str]) -> Iterator[Json]:
             if within := disclosure.within_range(each):
                 values = within.table[each].present
                 ranges[each] = float(values.min()), float(values.max())
-        if drawn & rare or (drawn & numbers) - ranges.keys():
+        effect = effect_of(model, name, ranges=ranges)
+        if rare & {*drawn, *effect.following} or (drawn & numbers) - ranges.keys():
             yield withheld(f"Fitted effect of {name}", f"it rests on fewer than {LEAST_ROWS} rows")
             continue
-        effect = effect_of(model, name, ranges=ranges)
         held = {n: WITHHELD if n in rare & numbers else value for n, value in effect.held.items()}
         yield effects.curve_figure(model, replace(effect, held=held))
 

@@ -4,13 +4,13 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from pycore.errors import PycoreError, counted, listed
-from pycore.formulas.syntax import FormulaError, parse, parse_derived
+from pycore.formulas.syntax import FormulaError, parse, parse_derived, quoted_name
 from pycore.learners import AllSettings
-from pycore.numerals import number
 from pycore.options import as_text
 from pycore.plain import Json
 from pycore.recipe.date_parts import with_date_parts
 from pycore.recipe.shaping import Shaped, shape, steps_in, tied_to
+from pycore.recipe.term_settings import TERM_SETTINGS, entry_of, halves
 from pycore.settings import Settings
 from pycore.table.columns import Column, Table
 
@@ -20,7 +20,7 @@ _NAMES, _LISTS = ("target", "group", "time-split"), ("features", "leave-out", "c
 _TITLES = {
     "derive": "New column",
     "date-parts": "Parts of the dates in",
-    "drop-duplicates": "Drop duplicates, judged on",
+    "drop-duplicates": "Drop duplicates, comparing the columns",
     "filter": "Keep rows where",
 }
 
@@ -114,7 +114,7 @@ def _about_column(column: Column, undefined: int) -> str:
     elif column.few_values is not None and set(column.few_values) <= {0, 1}:
         words = f"1 in {counted(int(present.sum()), 'row')}, and 0 in {int((1 - present).sum()):,}"
     else:
-        words = f"{number(present.min())} to {number(present.max())}"
+        words = f"{present.min():g} to {present.max():g}"
     if column.missing:
         words += f"; {counted(column.missing, 'gap')}"
     return f"{words}, {undefined:,} where it is undefined." if undefined else f"{words}."
@@ -127,6 +127,8 @@ def with_step(table: Table, flags: Mapping[str, str], kind: str, old: str, new: 
     steps, added = steps_of(flags), steps_of({kind: new})
     place = steps.index(Step(kind, old)) if (kind, old) in steps else len(steps)
     steps[place : place + 1] = added
+    if kind == "derive" and old and len(added) == 1:
+        steps[place + 1 :] = [_after_renaming(step, old, new) for step in steps[place + 1 :]]
     changed = {name: value for name, value in flags.items() if name not in SHAPING} | _as_flags(
         steps
     )
@@ -145,7 +147,43 @@ def with_step(table: Table, flags: Mapping[str, str], kind: str, old: str, new: 
         effects.append(after["kept"])
     gone = [name for name in before["names"] if name not in after["names"]]
     made = [name for name in after["names"] if name not in before["names"]]
+    changed |= _terms_following(changed, dict(zip(gone, made, strict=False)), before["names"])
     return {"effect": " ".join(effects), "settings": _following(changed, gone, made)}
+
+
+def _after_renaming(step: Step, old_entry: str, new_entry: str) -> Step:
+    """A later step follows a derived column to its new name. Mistakes are pointed at elsewhere."""
+    try:
+        old, new = parse_derived(old_entry)[0], parse_derived(new_entry)[0]
+        if old == new:
+            return step
+        if step.kind == "derive":
+            name, formula = parse_derived(step.text)
+            start = f"{quoted_name(name)} = "
+        elif step.kind == "filter":
+            start, formula = "", parse(step.text)
+        else:
+            names = getattr(AllSettings.parse({step.kind: step.text}), step.kind.replace("-", "_"))
+            return Step(step.kind, as_text(tuple(new if name == old else name for name in names)))
+    except PycoreError:
+        return step
+    if old not in formula.columns:
+        return step
+    return Step(step.kind, start + formula.with_renamed(old, new))
+
+
+def _terms_following(
+    flags: Mapping[str, str], renamed: Mapping[str, str], names: list[str]
+) -> dict[str, str]:
+    changed = {}
+    for setting in filter(flags.__contains__, TERM_SETTINGS if renamed else ()):
+        entries = []
+        for entry in getattr(AllSettings.parse({setting: flags[setting]}), setting):
+            name, other = halves(setting, entry, names)
+            other = renamed.get(other, other) if setting == "interact" else other
+            entries.append(entry_of(setting, renamed.get(name, name), other))
+        changed[setting] = as_text(tuple(entries))
+    return changed
 
 
 def _following(flags: dict[str, str], gone: list[str], made: list[str]) -> dict[str, str]:
