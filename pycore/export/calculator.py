@@ -84,7 +84,7 @@ class _Program(Operations):
 def _field(feature: Feature, expected: Expected, source: int) -> Json:
     field: Json = {"name": feature.name, "source": source, "takes_words": takes_words(expected)}
     if isinstance(feature, DateInput):
-        return field | {"is_date": True, "takes_words": False}
+        return field | {"is_date": True, "takes_words": False, "value": feature.usual}
     if expected.levels is None:
         words = [*GAP_WORDS, "missing", "none", "-", *named_cells(feature, expected)]
         field["words"] = [word for word in words if not plain_number(word)]

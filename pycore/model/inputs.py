@@ -18,7 +18,7 @@ from pycore.settings import Reading, Settings
 from pycore.table.categories import match_levels
 from pycore.table.column_reader import Expected
 from pycore.table.columns import NO_LEVEL, Column, Table
-from pycore.table.dates import days_of, order_of
+from pycore.table.dates import days_of, iso_texts, order_of
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,7 @@ class DateInput(Feature, tag="date"):
     """Only formulas read it, so it has no terms. `order` is None if no date needed one."""
 
     order: str | None
+    usual: str = ""  # the first of a month among the training rows, for a form to start from
 
     @classmethod
     def fit(cls, column: Column, settings: Settings) -> Self | None:
@@ -69,7 +70,8 @@ def fit_inputs(selection: Selection, recipe: Recipe) -> tuple[Feature, ...]:
     for name in names:
         column = source[name].take(rows)
         if date := DateInput.fit(shaped.whole[name], settings):
-            inputs.append(replace(date, order=date.order or source.decided.dates))
+            date = replace(date, order=date.order or source.decided.dates)
+            inputs.append(replace(date, usual=_middle_month(date.source(column))))
         elif number := NumberFeature.fit(column, replace(settings, impute="median")):
             inputs.append(number)
         else:
@@ -87,6 +89,12 @@ def fit_inputs(selection: Selection, recipe: Recipe) -> tuple[Feature, ...]:
                 _words(column, [n for n in shaped.whole[name].levels or () if n in needed])
             )
     return tuple(inputs)
+
+
+def _middle_month(days: Array) -> str:
+    known = days[~np.isnan(days)]
+    middle = iso_texts(np.median(known, keepdims=True))[0] if len(known) else ""
+    return middle and f"{middle[:7]}-01"
 
 
 def _usual_levels(column: Column, settings: Settings) -> Sequence[str]:

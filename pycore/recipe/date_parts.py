@@ -14,6 +14,7 @@ from pycore.settings import Settings
 from pycore.table.columns import Table
 
 PARTS = ("trend", "month", "weekday", "hour")
+_TWO_SIGHTS_OF_SOME_MONTHS = 450  # days
 _MOST_DATES = 20_000
 
 
@@ -37,6 +38,24 @@ def parts_of(table: Table, name: str) -> dict[str, str]:
         # The first of each month falls on every weekday, to no purpose.
         varying = [part for part in varying if part != "weekday"]
     return dict(_entry(name, part) for part in varying)
+
+
+def months_seen_once(table: Table, settings: Settings) -> dict[str, str]:
+    """The month of a date that the rows are split by, if training would hardly meet one again.
+
+    It would take up the trend, and leave what remains of that to be extrapolated from noise.
+    """
+    name = settings.time_column
+    if name is None or table[name].kind != "date":
+        return {}
+    month, entry = _entry(name, "month")
+    if entry not in settings.derive:
+        return {}
+    days = value_of(table[name], table.decided.dates).data
+    trained = np.nanquantile(days, max(0, 1 - settings.test_size - settings.validation_size))
+    if trained - np.nanmin(days) > _TWO_SIGHTS_OF_SOME_MONTHS:
+        return {}
+    return {month: "seen for only a year in training, and so not told from the trend"}
 
 
 def with_date_parts(table: Table, settings: Settings) -> Settings:

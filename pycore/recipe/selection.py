@@ -10,7 +10,7 @@ from pycore.errors import Choice, SettingsError, TableError, listed
 from pycore.outcomes import OUTCOMES, Outcome
 from pycore.plain import Array, Json
 from pycore.recipe.copies import find_copies
-from pycore.recipe.date_parts import with_date_parts
+from pycore.recipe.date_parts import months_seen_once, with_date_parts
 from pycore.recipe.gaps import complete_cases, count_incomplete
 from pycore.recipe.relations import Relations, group_numbers, relate, times_of
 from pycore.recipe.roles import as_outcome, check_roles, usable_features, with_reference_first
@@ -180,6 +180,7 @@ def select(table: Table, settings: Settings, *, as_recorded: bool = False) -> Se
     """A model's settings are taken `as_recorded`: no subjects or order are looked for again."""
     if settings.target is None:
         raise SettingsError(f"Name the outcome (--target). Choose from {listed(table.names, 20)}.")
+    named = settings.features
     settings, all_columns = with_date_parts(table, settings), table.names
     shaped, steps = shape(table, settings), steps_in(settings)
     assert settings.target
@@ -212,6 +213,10 @@ def select(table: Table, settings: Settings, *, as_recorded: bool = False) -> Se
             f"'{name}' is {reason}, so it would give the outcome away. Take it out of the "
             "features (--features)."
         )
+    for month, reason in months_seen_once(table, settings).items():
+        if month not in named and settings.features != (month,):
+            left_out[month] = reason
+            settings = replace(settings, features=tuple(n for n in settings.features if n != month))
     if not settings.features:
         left_out |= dict.fromkeys(set(relations.personal) - aside, "a name for each subject")
         aside |= {*left_out, *settings.leave_out}

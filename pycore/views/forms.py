@@ -157,7 +157,9 @@ def case_form(model: Model) -> list[Json]:
     found: list[Json] = []
     for feature in model.fields:
         if isinstance(feature, DateInput):
-            found.append({"name": feature.name, "levels": None, "value": "", "hint": "YYYY-MM-DD"})
+            found.append(
+                {"name": feature.name, "levels": None, "value": feature.usual, "hint": "YYYY-MM-DD"}
+            )
         elif isinstance(feature, CategoryFeature):
             commonest = max(zip(feature.shares, feature.levels, strict=False), default=(0, ""))[1]
             # A formula may only ask whether it is one word, and then another must be on offer.

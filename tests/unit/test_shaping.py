@@ -155,9 +155,9 @@ def test_a_model_file_cannot_smuggle_code_in(tmp_path):
 
 def hourly(form="%d/%m/%Y %H:%M"):
     random = np.random.default_rng(0)
-    when = pd.Series(pd.date_range("2022-01-01", periods=2_500, freq="7h"))
-    y = (when.dt.hour - 12) ** 2 / 20 + 3 * (when.dt.weekday > 4) + np.arange(2_500) / 500
-    return pd.DataFrame({"when": when.dt.strftime(form), "y": y + random.normal(size=2_500)}), when
+    when = pd.Series(pd.date_range("2022-01-01", periods=3_500, freq="5h"))
+    y = (when.dt.hour - 12) ** 2 / 20 + 3 * (when.dt.day_of_week > 4) + np.arange(3_500) / 500
+    return pd.DataFrame({"when": when.dt.strftime(form), "y": y + random.normal(size=3_500)}), when
 
 
 @pytest.mark.parametrize("asked", [{"date_parts": "when"}, {"features": "when"}])
@@ -166,13 +166,13 @@ def test_a_dates_parts_are_features_on_request(asked):
     model = pycore.train(frame, "y", **asked, **ALL_ROWS)
     assert model.features == ["when_trend", "when_month", "when_weekday", "when_hour"]
     parts = frame.assign(t=(when - when[0]).dt.total_seconds(), m=when.dt.month)
-    parts = parts.assign(d=when.dt.weekday, h=when.dt.hour)
+    parts = parts.assign(d=when.dt.day_of_week, h=when.dt.hour)
     oracle = smf.ols("y ~ t + C(m) + C(d) + C(h)", parts).fit()
     predicted = model.predict(frame).prediction
     assert list(predicted) == pytest.approx(list(oracle.fittedvalues), abs=1e-6)
     # One case cannot show which comes first, so it is read as the training rows were.
-    assert frame.when[110] == "02/02/2022 02:00"
-    for row in (4, 110):
+    assert frame.when[154] == "02/02/2022 02:00"
+    for row in (6, 154):
         assert model.predict({"when": frame.when[row]}).prediction[0] == pytest.approx(
             predicted[row]
         )
@@ -191,3 +191,23 @@ def test_only_parts_that_vary_are_made_and_a_doubtful_date_is_not_guessed():
     assert model.features == ["when_trend", "when_month"]
     assert "day or month first" in model.predict({"when": "03/04/2005"}).note[0]
     pd.testing.assert_frame_equal(model.evaluate(frame), model.evaluate())
+
+
+@pytest.mark.parametrize("asked", [{"date_parts": "when"}, {"features": "when,x"}])
+def test_a_month_that_training_sees_only_once_is_no_default_feature(asked):
+    random, when = np.random.default_rng(0), pd.date_range("2022-01-01", periods=800)
+    frame = pd.DataFrame({"when": when, "x": random.normal(size=800)})
+    frame["y"] = 5 * frame.x + 10 * (when.day_of_week > 4) + random.normal(0, 4, 800)
+
+    def features(days, time_split):
+        return pycore.train(frame[:days], "y", time_split=time_split, **asked).features
+
+    assert "when_month" not in features(500, "when")
+    assert {"when_trend", "when_weekday"} < set(features(500, "when"))
+    assert "when_month" in features(500, "none")
+    assert "when_month" in features(800, "when")
+
+
+def test_a_form_starts_from_a_typical_date():
+    run = fit(hourly()[0], "y", date_parts="when")
+    assert [field["value"] for field in forms.case_form(run.model)] == ["2022-08-01"]

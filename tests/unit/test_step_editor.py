@@ -46,7 +46,7 @@ def test_a_menus_filters(column, label, answers, is_kept):
         ("Age", "Combine", {"sum": "-", "other": "Weight (kg)"}, FRAME.Age - WEIGHT),
         ("Height", "Add whether", {}, FRAME.Height.isna()),
         ("out", "Add the time", {}, np.arange(600) % 9),
-        ("in", "Use as features", {}, FRAME["in"].dt.weekday),
+        ("in", "Use as features", {}, FRAME["in"].dt.day_of_week),
     ],
 )
 def test_a_menus_columns(column, label, answers, expected):
