@@ -54,12 +54,15 @@ class RateTrials:
         is_idle = rate * _FAR <= self._usual and history.loss[-1] > 0.9 * guess
         if not (is_high or is_wild or is_idle):
             return None
+        first = self._loss(initial_weights(self._problem.network, self._settings.seed))
+        only_fell = np.diff([first, *history.loss]).max() <= 1e-9 * first
+        if only_fell and history.loss[-1] < guess / 2:
+            return None  # no step overshot, however long
         start = self._usual if is_idle and not is_wild else min(self._usual, rate / 3)
         best = yield from self._best_from(start)
         if best is None:
             return WrongRate(True, None) if is_wild else None
         # Steps that long can land on a perfect split by luck, with weights far too large.
-        first = self._loss(initial_weights(self._problem.network, self._settings.seed))
         has_leapt = is_high and max(history.loss) > _FAR * max(first, guess)
         is_beaten = self._loss(weights) > 1.1 * best.loss + 0.05 * guess
         is_other = max(best.rate / rate, rate / best.rate) > 2

@@ -8,11 +8,14 @@ from pycore.charts import explore
 from pycore.distributions import center_and_scale
 from pycore.numerals import number
 from pycore.plain import Json
+from pycore.randomness import Random
 from pycore.recipe.roles import reason_to_leave_out
 from pycore.table.columns import Column, Table
 from pycore.table.dates import days_of, iso_texts
 from pycore.views import blocks
 from pycore.work import Progress, Work
+
+MOST_ROWS_DRAWN = 30_000
 
 
 def inspection(table: Table) -> Json:
@@ -54,9 +57,16 @@ def spread(column: Column) -> tuple[str, list[float]]:
     if not len(present):
         return "no values", []
     if column.levels is None:
-        counts = np.bincount(explore.bin_of(present, explore.bin_edges(column, 20)))
-        mean = center_and_scale(present)[0]
-        words = f"{present.min():.6g} to {present.max():.6g}, mean {number(mean)}"
+        low, high = present.min(), present.max()
+        # Bars this small look the same from a sample, so long as it has both ends.
+        drawn = present
+        if len(present) > MOST_ROWS_DRAWN:
+            rows = Random(0, "bars").integers(MOST_ROWS_DRAWN, len(present))
+            drawn = np.append(present[rows], (low, high))
+        edges = explore.bin_edges(Column(column.name, "number", drawn), 20)
+        counts = np.bincount(explore.bin_of(drawn, edges))
+        mean = present.mean() if max(-low, high) < 1e290 else center_and_scale(present)[0]
+        words = f"{low:.6g} to {high:.6g}, mean {number(mean)}"
         if column.unit:
             words += f" ({column.unit})"
     else:
