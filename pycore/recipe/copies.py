@@ -8,6 +8,7 @@ import numpy as np
 from pycore.plain import Array
 from pycore.recipe.likeness import likeness
 from pycore.table.columns import Column
+from pycore.table.row_keys import counts_of, mixed
 
 FEWEST_ORIGINALS = 20
 LIKE_OUTCOMES = 0.4
@@ -44,17 +45,11 @@ def _firsts(columns: Sequence[Column], keys: Array) -> Array | None:
 
 def _scrambled(column: Column, place: int) -> Array:
     """Keys are sums of these, so that one column can be taken out of them again."""
-    bits = column.bits + np.uint64(place + 1)
-    for multiplier in (0xBF58476D1CE4E5B9, 0x94D049BB133111EB):
-        bits ^= bits >> np.uint64(31)
-        bits *= np.uint64(multiplier)
-    scrambled: Array = bits ^ (bits >> np.uint64(31))
-    return scrambled
+    return mixed(column.bits + np.uint64(place + 1))
 
 
 def _pairs(keys: Array) -> float:
-    ordered = np.sort(keys)
-    sizes = np.diff(np.flatnonzero(np.r_[True, ordered[1:] != ordered[:-1], True]))
+    _, sizes = counts_of(keys)
     return float(sizes @ (sizes - 1.0)) / 2
 
 

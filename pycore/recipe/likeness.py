@@ -1,4 +1,4 @@
-"""How much alike paired rows are: the one measure behind finding subjects and order in time."""
+"""How much alike paired rows are: the one measure behind finding subjects and copies."""
 
 import numpy as np
 

@@ -64,7 +64,9 @@ def portable_keys(columns: Sequence[Column]) -> Work[Array]:
 def counts_of(keys: Array) -> tuple[Array, Array]:
     """The distinct keys in order, and how many rows have each."""
     ordered = np.sort(keys)
-    starts = np.flatnonzero(np.append(True, ordered[1:] != ordered[:-1]))
+    is_first = np.ones(len(keys), bool)
+    is_first[1:] = ordered[1:] != ordered[:-1]
+    starts = np.flatnonzero(is_first)
     return ordered[starts], np.diff(starts, append=len(keys))
 
 
