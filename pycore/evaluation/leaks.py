@@ -7,7 +7,6 @@ import numpy as np
 from pycore.evaluation.ranking import rank_features, some_rows
 from pycore.plain import Array
 from pycore.recipe.selection import Selection
-from pycore.table.columns import Column
 from pycore.work import Progress, Work
 
 FEWEST_ROWS, MOST_ROWS, MOST_COLUMNS = 20, 1_000, 150
@@ -38,7 +37,7 @@ def joint_leak(selection: Selection, besides: Sequence[str]) -> Work[list[str]]:
     numbers = [c.take(rows) for c in features if c.levels is None and c.name not in besides]
     for transform in (np.asarray, _logarithm):
         target = outcome.values if outcome.levels else transform(outcome.values)
-        columns = {c.name: transform(_with_ticks(c)) for c in numbers}
+        columns = {c.name: transform(c.with_unticked_as_zero().values) for c in numbers}
         names, matrix, target = _complete(columns, target)
         if len(names) < 2:
             continue
@@ -47,10 +46,6 @@ def joint_leak(selection: Selection, besides: Sequence[str]) -> Work[list[str]]:
         if len(places) > 1:
             return [names[place] for place in places]
     return []
-
-
-def _with_ticks(column: Column) -> Array:
-    return np.nan_to_num(column.values) if column.is_tick_box else column.values
 
 
 def _logarithm(values: Array) -> Array:

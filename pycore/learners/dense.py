@@ -96,6 +96,11 @@ class Linear(Dense, tag="linear"):
     def parameters(self) -> Array:
         return self.weights.ravel()
 
+    @property
+    def reported_weights(self) -> Array:
+        """Those that coefficients, tests and curves are of."""
+        return self.weights if self.pooled is None else self.pooled
+
     def check(self, terms: int, outcome: Outcome) -> None:
         require(self.weights.shape == (terms + 1, outcome.outputs), "weights")
         require(all(0 <= term < terms for term in self.redundant_terms), "redundant_terms")

@@ -45,20 +45,13 @@ def estimates(model: Model) -> Array:
     return raw
 
 
-def _compared_labels(model: Model) -> list[str]:
-    outcome = model.outcome
-    return [label for place, label in enumerate(outcome.classes) if place != outcome.reference]
-
-
 def coefficients(model: Model) -> list[Json]:
     if not isinstance(model.predictor, Linear):
         return []
     outcome, inference = model.outcome, model.predictor.inference
     names = [INTERCEPT, *(term.name for term in model.recipe.terms)]
     rows: list[Json] = []
-    reported = model
-    if model.predictor.pooled is not None:
-        reported = replace(model, predictor=Linear(model.predictor.pooled))
+    reported = replace(model, predictor=Linear(model.predictor.reported_weights))
     for equation, values in enumerate(estimates(reported).T):
         errors = None
         if inference:
@@ -75,7 +68,7 @@ def coefficients(model: Model) -> list[Json]:
                 if freedom != 0:
                     row |= _inference(row["estimate"], float(errors[place]), freedom)
             if outcome.classes:
-                row["class"] = _compared_labels(model)[equation]
+                row["class"] = outcome.compared_classes[equation]
             if outcome.ratio:
                 row[outcome.ratio] = _exp(row["estimate"])
             if outcome.ratio and "ci" in row:
@@ -130,7 +123,7 @@ def contributions_of_likeliest(model: Model, case: Table) -> tuple[str, float, d
     equation = int(np.argmax(inputs @ contrasts[:-1] + contrasts[-1]))
     weights, unit = contrasts[:, equation], outcome.name
     if outcome.classes:
-        unit = f"log odds of '{_compared_labels(model)[equation]}'"
+        unit = f"log odds of '{outcome.compared_classes[equation]}'"
         if outcome.positive is None:
             unit += f" against '{outcome.classes[outcome.reference]}'"
     typical = recipe.encode([np.array([feature.unknown]) for feature in recipe.features])[:, 0]

@@ -43,8 +43,7 @@ class Effect:
     following: Sequence[str] = ()  # features that are derived from it, and so cannot be held
 
     def records(self, model: Model) -> list[Json]:
-        outcome, found = model.outcome, []
-        compared = [name for k, name in enumerate(outcome.classes) if k != outcome.reference]
+        compared, found = model.outcome.compared_classes, []
         for line in self.lines:
             for place in np.flatnonzero(~np.isnan(line.fitted)).tolist():
                 fitted = float(line.fitted[place])
@@ -212,7 +211,7 @@ def _lines(
 ) -> list[Line]:
     recipe, outcome, lines = model.recipe, model.outcome, []
     design = np.vstack([recipe.encode(sources), np.ones(len(sources[0]))])
-    weights = linear.weights if linear.pooled is None else linear.pooled
+    weights = linear.reported_weights
     fitted = multiply(outcome.contrasts(weights).T, design) + outcome.offset
     absent = {*linear.redundant_terms, *linear.imputed_terms}
     own = [p + 1 for p, t in enumerate(recipe.terms) if place in t.features and p not in absent]

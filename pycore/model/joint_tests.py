@@ -55,8 +55,7 @@ def joint_tests(model: Model) -> list[Json]:
 def _test(model: Model, linear: Linear, inference: Inference, terms: Sequence[int]) -> Json:
     """On the scaled terms, which is better conditioned. Centring only moves weight to the terms
     that a tested one is made from, so the hypothesis is the same."""
-    outcome = model.outcome
-    weights = linear.weights if linear.pooled is None else linear.pooled
+    outcome, weights = model.outcome, linear.reported_weights
     estimates = outcome.contrasts(weights)[list(terms)].T.ravel() / outcome.spread
     rows = (len(weights) * np.arange(outcome.equations)[:, None] + np.array(terms)).ravel()
     root, count = inference.root[rows], len(rows)

@@ -40,6 +40,15 @@ def _outside_filter(workings: Workings, rows: int) -> Iterator[Remark]:
             yield row, f"outside the model's filter ({text})"
 
 
+def _said_by_reader(
+    name: str, table: Table, on_units: Mapping[str, Mapping[int, str]]
+) -> Mapping[int, str]:
+    """By row. A remark on the whole column stands for each of them."""
+    if name in table.remarks:
+        return dict.fromkeys(range(table.rows), table.remarks[name])
+    return on_units.get(name, {})
+
+
 def _about_inputs(
     model: Model,
     table: Table,
@@ -50,9 +59,7 @@ def _about_inputs(
     fields = [field for field in model.fields if field.name not in model.recipe.names]
     for field, value in zip(fields, values_in(table, fields).values(), strict=True):
         name, cells = field.name, given.get(field.name)
-        said = on_units.get(name, {})
-        if name in table.remarks:
-            said = dict.fromkeys(range(table.rows), table.remarks[name])
+        said = _said_by_reader(name, table, on_units)
         yield from ((row, f"{name} {text}") for row, text in said.items())
         for row in np.flatnonzero(np.isnan(value.data)).tolist():
             why = _why_missing(cells[row] if cells and value.kind == NUMBER else "")
@@ -81,9 +88,7 @@ def _about_features(
         column = table[feature.name]
         cells = None if feature.name in model.steps.derived else given.get(feature.name)
         if isinstance(feature, NumberFeature):
-            said = on_units.get(feature.name, {})
-            if feature.name in table.remarks:
-                said = dict.fromkeys(range(table.rows), table.remarks[feature.name])
+            said = _said_by_reader(feature.name, table, on_units)
             yield from _about_numbers(feature, column, cells, said, from_others.get(place))
             continue
         if not isinstance(feature, CategoryFeature):

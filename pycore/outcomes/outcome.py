@@ -173,3 +173,8 @@ class Outcome(Part, ABC):
     def reference(self) -> int:
         """The class that the others are compared with."""
         return 0 if self.positive is None else 1 - self.positive
+
+    @property
+    def compared_classes(self) -> list[str]:
+        """Those other than the reference, each of which has an equation."""
+        return [label for place, label in enumerate(self.classes) if place != self.reference]

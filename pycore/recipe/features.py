@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -78,9 +78,7 @@ class NumberFeature(Feature, tag="number"):
     def fit(cls, column: Column, settings: Settings) -> Self | None:
         if column.levels is not None:
             return None
-        is_tick_box = column.is_tick_box
-        if is_tick_box:
-            column = replace(column, values=np.nan_to_num(column.values))
+        is_tick_box, column = column.is_tick_box, column.with_unticked_as_zero()
         present = column.present if len(column.present) else np.zeros(1)
         fill = 0.0
         if settings.impute == "mean" and not is_tick_box:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pycore.formulas.calendar import YEAR
 from pycore.plain import Array
 from pycore.randomness import Random
 from pycore.recipe.likeness import ranks
@@ -19,7 +20,6 @@ FEWEST_ROWS, FEWEST_DATES = 30, 8
 STRETCHES, STRETCH_ROWS, MOST_COLUMNS = 40, 100, 40
 PERIODS = 8
 BEYOND_CHANCE = 3.5  # standard errors, for each of several looks
-YEAR = 365.25
 GENERATION = 20 * YEAR
 EARLIEST_YEAR, LATEST_YEAR = 1500, 2100
 

@@ -143,11 +143,13 @@ def tied_to(outcome: str, steps: Steps, names: Iterable[str]) -> dict[str, str]:
     behind = set(steps.behind([outcome]))
     reasons = {}
     for name in names:
+        if name == outcome:
+            continue
         own = steps.behind([name])
-        if name != outcome and name in behind:
+        if name in behind:
             reasons[name] = "a source of the outcome"
-        elif name != outcome and outcome in own:
+        elif outcome in own:
             reasons[name] = "derived from the outcome"
-        elif name != outcome and behind.intersection(own):
+        elif behind.intersection(own):
             reasons[name] = "derived from a source of the outcome"
     return reasons

@@ -62,6 +62,9 @@ class Column:
         is_tick = value == 1 or (value != 0 and self.missing >= len(self.values) / 10)
         return bool(is_tick) and self.is_constant
 
+    def with_unticked_as_zero(self) -> "Column":
+        return replace(self, values=np.nan_to_num(self.values)) if self.is_tick_box else self
+
     @cached_property
     def few_values(self) -> Array | None:
         """The distinct values where there are at most 25, found without sorting a long column."""

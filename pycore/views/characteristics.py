@@ -137,9 +137,7 @@ def characteristics(disclosure: Disclosure) -> Json:
     table, crowd, parts = disclosure.evaluation.table, disclosure.crowd, _by_outcome(disclosure)
     rows = [["Rows", *(f"{count:,}" for count in (table.rows, *np.bincount(parts.places)))]]
     for feature in disclosure.evaluation.run.model.recipe.features:
-        column = table[feature.name]
-        if column.is_tick_box:
-            column = replace(column, values=np.nan_to_num(column.values))
+        column = table[feature.name].with_unticked_as_zero()
         few = column.few_values
         if column.levels is not None or (few is not None and len(few) <= MOST_VALUES_COUNTED):
             rows += _counts(feature.name, _levels(disclosure, feature, column), parts, crowd)

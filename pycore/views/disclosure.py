@@ -127,7 +127,7 @@ class Disclosure:
             is_flag = feature.expected(is_text=False).is_zero_or_one
             share, run = getattr(feature, "center", 0), self.evaluation.run
             return is_flag and 0 < share < 1 and is_rare(min(share, 1 - share), run)
-        values = np.nan_to_num(column.values) if column.is_tick_box else column.values
+        values = column.with_unticked_as_zero().values
         used = ~np.isnan(values)
         if not self.evaluation.run.evaluated:
             used &= np.isin(np.arange(len(values)), selection.split.train)

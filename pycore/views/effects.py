@@ -62,7 +62,7 @@ def _is(name: str, value: float | str | None) -> str:
 
 def curve_figure(model: Model, effect: Effect) -> Json:
     outcome, recipe = model.outcome, model.recipe
-    compared = [name for k, name in enumerate(outcome.classes) if k != outcome.reference]
+    compared = outcome.compared_classes
     what, y_title = f"The fitted {outcome.name}", outcome.name
     if compared:
         event = f"'{compared[0]}'" if len(compared) == 1 else "each class"

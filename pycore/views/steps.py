@@ -48,6 +48,13 @@ def shaped_for(table: Table, flags: Mapping[str, str]) -> Shaped:
     return shape(table, _settings(table, flags))
 
 
+def shaped_or_as_read(table: Table, flags: Mapping[str, str]) -> Shaped:
+    try:
+        return shaped_for(table, flags)
+    except PycoreError:
+        return Shaped(table)  # the list of steps tells of the mistake
+
+
 def problem_json(error: PycoreError) -> Json:
     if isinstance(error, FormulaError):
         text, start, end = error.formula, error.start, error.end

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pycore.errors import PycoreError
 from pycore.plain import Array, Json
 from pycore.recipe.roles import reason_to_leave_out
 from pycore.recipe.shaping import Shaped
@@ -14,7 +13,7 @@ from pycore.table.columns import Column, Table, number_text
 from pycore.table.findings import Finding, led_to
 from pycore.views.columns import spread, spread_of_dates
 from pycore.views.sorting import sorted_rows
-from pycore.views.steps import SHAPING, shaped_for
+from pycore.views.steps import SHAPING, shaped_or_as_read
 from pycore.work import Progress, T, Work
 from pycore.workbench.state import Request, State
 
@@ -44,10 +43,7 @@ class _Grid:
     orders: dict[Hashable, Array] = field(default_factory=dict)
 
     def shaped(self, body: Json) -> Shaped:
-        try:
-            return shaped_for(self.table, body["settings"])
-        except PycoreError:
-            return Shaped(self.table)  # the list of steps tells of the mistake
+        return shaped_or_as_read(self.table, body["settings"])
 
     def texts(self, column: Column, rows: Array) -> list[str]:
         part = column.take(rows)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 
-from pycore.errors import PycoreError
 from pycore.formulas.functions import FUNCTIONS
 from pycore.formulas.syntax import quoted_name
 from pycore.plain import Json
@@ -14,10 +13,7 @@ from pycore.workbench.state import Request, State
 
 
 def _whole(state: State, request: Request) -> Table:
-    try:
-        return steps.shaped_for(state.project.table, request.body["settings"]).whole
-    except PycoreError:
-        return state.project.table
+    return steps.shaped_or_as_read(state.project.table, request.body["settings"]).whole
 
 
 def list_steps(state: State, request: Request) -> Json:
