@@ -29,7 +29,7 @@ def main() -> None:
         site.build()
         environment.become(python, "-m", "pycore", "serve", *rest)
     else:
-        python = environment.python("development")
+        python = environment.python("benchmark" if known.command == "bench" else "development")
         environment.browser(python)
         site.build()
         if known.command == "test":

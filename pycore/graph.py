@@ -17,6 +17,27 @@ class Spellings(NamedTuple):
     otherwise: float
 
 
+class Branches(NamedTuple):
+    """Trees, with an entry for each of their nodes. A leaf is its own first child.
+
+    A case goes to the second child if its value in the node's column is above the threshold, or
+    if that is a gap and gaps come last.
+    """
+
+    roots: Array
+    columns: Array
+    thresholds: Array
+    gaps_last: Array
+    children: Array
+    values: Array  # a row for each node
+    depth: int
+
+    @property
+    def is_leaf(self) -> Array:
+        found: Array = self.children == np.arange(len(self.children))
+        return found
+
+
 class Arithmetic(ABC):
     """What formulas are worked out with, on one number for each case. NumPy offers it too."""
 
@@ -78,6 +99,13 @@ class Operations(Arithmetic):
 
     @abstractmethod
     def join(self, parts: list[Any]) -> Any: ...
+
+    @abstractmethod
+    def take(self, values: Any, column: int) -> Any: ...
+
+    @abstractmethod
+    def trees(self, values: Any, branches: Branches) -> Any:
+        """The sum of the values of the leaves that each case reaches."""
 
     @abstractmethod
     def dense(self, inputs: Any, layer: Array, activation: str | None) -> Any:

@@ -4,9 +4,11 @@ import json
 import math
 from typing import Any, TypeAlias
 
+import numpy as np
 from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[Any]
+Wholes: TypeAlias = NDArray[np.intp]
 Json: TypeAlias = dict[str, Any]
 
 

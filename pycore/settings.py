@@ -18,6 +18,7 @@ SEPARATORS = {
     "none": "None (one column)",
 }
 NO_COLUMN, ALL_COLUMNS = "none", "all"
+KEEP_GAPS = "keep"
 OPTIMIZERS = {"exact": "Exact fit", "adam": "Adam", "sgd": "SGD"}
 
 
@@ -150,7 +151,8 @@ class Settings(Options):
         "An exact fit solves for the best weights; Adam and SGD learn them step by step.",
         choices=OPTIMIZERS, section="Model")
     learning_rate: float | None = option(
-        None, "number", "Learning rate", "How far each step moves the weights.",
+        None, "number", "Learning rate",
+        "How far each step moves the weights; for trees, the share of each correction to keep.",
         low=1e-12, high=1e6, applies=_iterative, section="Learning")
     momentum: float = option(
         0.0, "number", "Momentum", "The share of SGD's last step that carries into the next.",
@@ -166,8 +168,8 @@ class Settings(Options):
         low=1, high=1_000_000, applies=_iterative, section="Learning")
     patience: int | None = option(
         None, "whole", "Patience",
-        "End after this many epochs with no better validation loss, and keep the best weights; "
-        "0 turns this off.", high=1_000_000, applies=_iterative, section="Learning")
+        "End after this many epochs or trees with no better validation loss, and keep the best "
+        "model; 0 turns this off.", high=1_000_000, applies=_iterative, section="Learning")
     test_size: float = option(
         0.2, "number", "Test share", "The share of rows kept aside for the final score.", high=0.8,
         section="Checks")
@@ -192,9 +194,11 @@ class Settings(Options):
         choices={"standard": "Standardise", "none": "Leave as they are"}, section="Preparation")
     impute: str | None = option(
         None, "choice", "Fill gaps with",
-        "By default multiple imputation where there are p-values, and otherwise the median.",
+        "By default multiple imputation where there are p-values, nothing for trees, and "
+        "otherwise the median.",
         choices={"multiple": "Multiple imputation", "median": "The median", "mean": "The mean",
-                 "zero": "Zero", "drop": "Nothing: drop the row"},
+                 "zero": "Zero", "drop": "Nothing: drop the row",
+                 KEEP_GAPS: "Nothing: trees take gaps"},
         section="Preparation")
     class_weights: str = option(
         "none", "choice", "Class weights",

@@ -29,6 +29,17 @@ def finish(work: Work[T], watch: Callable[[Progress], None] | None = None) -> T:
         return result
 
 
+def in_stage(stage: str, work: Work[T], start: float = 0.0, share: float = 1.0) -> Work[T]:
+    """The work as one share of a larger stage."""
+    try:
+        while True:
+            progress = next(work)
+            yield Progress(stage, start + share * progress.done, progress.shared)
+    except StopIteration as end:
+        result: T = end.value
+        return result
+
+
 def spans(length: int, size: int) -> list[slice]:
     return [slice(start, min(start + size, length)) for start in range(0, length, size)]
 

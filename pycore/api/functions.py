@@ -90,13 +90,14 @@ def train(
 ) -> Model:
     """Train a model, and score it on held-out rows. `settings` are those of docs/settings.md."""
     asked = AllSettings.parse(settings | {"target": target})
-    return Model(finish(Job(as_table(table), asked, ParallelPool(jobs, dask)).work()))
+    job = Job(as_table(table), asked, ParallelPool(jobs, dask))
+    return Model(finish(job.checked(finish(job.work()))))
 
 
 def find_model(
     table: Source, target: str, *, jobs: int | None = None, dask: str | None = None, **settings: Any
 ) -> "tuple[Model, DataFrame]":
-    """The simplest model within noise of the best, and the leaderboard that it was chosen from."""
+    """The most accurate of many models, and the leaderboard that it was chosen from."""
     asked = AllSettings.parse(settings | {"target": target})
     job = Job(as_table(table), asked, ParallelPool(jobs, dask), searches=True)
     model = Model(finish(job.work()))

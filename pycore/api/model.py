@@ -8,14 +8,16 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 from pycore.errors import SettingsError
 from pycore.evaluation.details import details_of
 from pycore.evaluation.evaluation import NEW, Evaluation
-from pycore.evaluation.search import leaderboard_records
+from pycore.evaluation.search import Leaderboard
 from pycore.export.files import export_model, write_report
 from pycore.model import storage
-from pycore.model.coefficients import coefficients, contributions_of_likeliest
+from pycore.model.coefficients import coefficients
+from pycore.model.contributions import contributions_of_likeliest
 from pycore.model.effects import effect_of
 from pycore.model.holdings import Holdings
 from pycore.model.joint_tests import joint_tests
 from pycore.model.predict import predict_blocks, predict_table
+from pycore.model.rules import rules
 from pycore.model.run import Run
 from pycore.notices import Notice
 from pycore.parallel import ParallelPool
@@ -59,8 +61,8 @@ def _beside_baseline(metrics: Json, baseline: Json) -> "DataFrame":
     )
 
 
-def leaderboard_frame(leaderboard: workflows.Leaderboard) -> "DataFrame":
-    records = leaderboard_records(leaderboard.entries)
+def leaderboard_frame(leaderboard: Leaderboard) -> "DataFrame":
+    records = leaderboard.records()
     return _frame(list(map(blocks.flattened, records))).set_index("model")
 
 
@@ -151,6 +153,11 @@ class Model:
     def joint_tests(self) -> "DataFrame":
         """Of each feature with several terms, of its non-linearity, and of each interaction."""
         return _frame(joint_tests(self._model))
+
+    @property
+    def rules(self) -> "DataFrame":
+        """One row for each leaf of a single tree; empty for any other model."""
+        return _frame(rules(self._model))
 
     @property
     def knots(self) -> dict[str, list[float]]:

@@ -87,7 +87,7 @@ class Project:
         """Add a run on the open table. With `search`, it is the winner of `find_model`."""
         asked = AllSettings.parse(settings | {"target": target})
         job = self._project.start(asked, ParallelPool(), searches=search)
-        run = finish(job.work())
+        run = finish(job.checked(finish(job.work())))
         number = self._project.add(KeptRun(run, self._project.open, leaderboard=job.leaderboard))
         self._project.rename(number, name)
         self._project.settings = replace(run.asked, backend=None).to_flags()

@@ -21,11 +21,11 @@ from pycore.charts.figure import (
     log_axis,
     values,
 )
+from pycore.learners import learner_of
 from pycore.learners.dense import Layers
 from pycore.learners.learner import History
 from pycore.model.model import Model
 from pycore.numerals import number, percent
-from pycore.outcomes import Outcome
 from pycore.plain import Array, Json
 from pycore.recipe.features import NumberFeature
 from pycore.table.columns import Table
@@ -44,8 +44,8 @@ def epoch_line(name: str, curve: Sequence[float], colour: str, dash: str = "soli
     return line(name, places + 1, [curve[place] for place in places.tolist()], colour, dash)
 
 
-def _epoch_axis(epochs: int) -> Json:
-    return axis("Epoch", rangemode="tozero", **({"dtick": 1} if epochs < 8 else {}))
+def _epoch_axis(epochs: int, unit: str = "epoch") -> Json:
+    return axis(unit.capitalize(), rangemode="tozero", **({"dtick": 1} if epochs < 8 else {}))
 
 
 def _loss_axis(title: str, curves: Sequence[Sequence[float]]) -> Json:
@@ -68,12 +68,15 @@ def _pair(train: Sequence[float], validation: Sequence[float]) -> list[Json]:
 
 
 def loss_curve(
-    history: History, outcome: Outcome, optimum: float | None, best_epoch: int | None
+    history: History, model: Model, optimum: float | None, best_epoch: int | None
 ) -> Json:
     traces, epochs = _pair(history.loss, history.validation_loss), len(history.loss)
-    caption = f"{number(history.loss[-1])} on training rows during epoch {epochs:,}"
+    outcome, unit = model.outcome, learner_of(model.settings).unit
+    when = "during" if unit == "epoch" else "after"
+    caption = f"{number(history.loss[-1])} on training rows {when} {unit} {epochs:,}"
     caption += (
-        f", and {number(history.validation_loss[-1])} on validation rows after it."
+        f", and {number(history.validation_loss[-1])} on validation rows"
+        f"{' after it' if when == 'during' else ''}."
         if history.validation_loss
         else "."
     )
@@ -85,15 +88,18 @@ def loss_curve(
         traces.append(
             dots("Kept", [best_epoch], [best], ACCENT, size=9, opacity=1) | {"showlegend": False}
         )
-        caption += f" The dot marks the weights that are kept, from epoch {best_epoch:,}."
+        caption += f" The dot marks the model that is kept, from {unit} {best_epoch:,}."
     title = "Cross-entropy" if outcome.classes else "Squared error"
     if outcome.spread != 1:
         title += " (standardised)"
-    return figure("Loss", caption, traces, _epoch_axis(epochs), _loss_axis(title, [history.loss]))
+    return figure(
+        "Loss", caption, traces, _epoch_axis(epochs, unit), _loss_axis(title, [history.loss])
+    )
 
 
-def score_curve(history: History, outcome: Outcome) -> Json:
-    x = _epoch_axis(len(history.loss))
+def score_curve(history: History, model: Model) -> Json:
+    outcome, unit = model.outcome, learner_of(model.settings).unit
+    x = _epoch_axis(len(history.loss), unit)
     if outcome.classes:
         traces = _pair(history.accuracy, history.validation_accuracy)
         traces.append(
@@ -102,27 +108,29 @@ def score_curve(history: History, outcome: Outcome) -> Json:
         last = (history.validation_accuracy or history.accuracy)[-1]
         rows = "validation" if history.validation_accuracy else "training"
         caption = (
-            f"{percent(last)} on {rows} rows in the last epoch; always giving the commonest class "
+            f"{percent(last)} on {rows} rows at the last {unit}; always giving the commonest class "
             f"gets {percent(max(outcome.baseline))}."
         )
         return figure("Accuracy", caption, traces, x, axis("Accuracy", tickformat=".0%"))
     train, validation = (
         (np.sqrt(c) * outcome.spread).tolist() for c in (history.loss, history.validation_loss)
     )
-    when = "after" if validation else "during"
+    when = "after" if validation or unit != "epoch" else "during"
     caption = (
         f"The typical error in {outcome.name} was {number((validation or train)[-1])} {when} the "
-        "last epoch."
+        f"last {unit}."
     )
     return figure("Error", caption, _pair(train, validation), x, _loss_axis("RMSE", [train]))
 
 
-def overlay(title: str, caption: str, curves: Mapping[str, Sequence[float]]) -> Json:
+def overlay(
+    title: str, caption: str, curves: Mapping[str, Sequence[float]], unit: str = "epoch"
+) -> Json:
     traces = [
         epoch_line(name, curve, _SERIES[place % 8], _DASHES[place // 8 % 3])
         for place, (name, curve) in enumerate(curves.items())
     ]
-    x = _epoch_axis(max(map(len, curves.values())))
+    x = _epoch_axis(max(map(len, curves.values())), unit)
     return figure(title, caption, traces, x, _loss_axis("Loss", list(curves.values())), height=320)
 
 

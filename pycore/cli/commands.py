@@ -11,7 +11,6 @@ from pycore.cli.flags import given
 from pycore.cli.tables import read
 from pycore.errors import PycoreError, counted
 from pycore.evaluation.details import details_of
-from pycore.evaluation.search import leaderboard_records
 from pycore.export.files import export_model, write_report
 from pycore.learners import AllSettings
 from pycore.learners.learner import History
@@ -19,6 +18,7 @@ from pycore.model import storage
 from pycore.model.coefficients import coefficients
 from pycore.model.holdings import Holdings
 from pycore.model.predict import predict_blocks, write_predictions
+from pycore.model.rules import rules
 from pycore.model.run import Run
 from pycore.notices import WARNING, Notice
 from pycore.output import check_name, replacing
@@ -33,6 +33,7 @@ from pycore.views import blocks, diagnostics, results, sources
 from pycore.views.disclosure import claim
 from pycore.views.effects import terms_json
 from pycore.views.equation import equation_text
+from pycore.views.leaderboard import conclusion, standings
 from pycore.views.training import agreement, overview
 from pycore.work import finish
 
@@ -90,19 +91,35 @@ def train(
         run = with_progress(job.work())
     if heard:
         tell("Interrupted: keeping the best model so far.")
-    elif refit:
-        run = with_progress(workflows.refit(run, data))
+    elif as_json or refit:
+        run = with_progress(job.checked(run))
+        if refit:
+            run = with_progress(workflows.refit(run, data))
     tell_notices(_warnings(run.notices))
+    _save(run, out)
+    if as_json:
+        show_json(_train_json(run, job))
+        return bool(heard)
+    board = job.leaderboard
+    show(
+        [*([*conclusion(board), standings(board, is_final=True)] if board else ()), *overview(run)]
+    )
+    # The result need not wait for this.
+    if not (heard or refit) and (
+        later := with_progress(job.checked(run)).notices[len(run.notices) :]
+    ):
+        tell_notices(later)
+        if out:
+            storage.save(run.noting(later), out)
+    return bool(heard)
+
+
+def _save(run: Run, out: str | None) -> None:
     if out:
         storage.save(run, out)
         tell(f"Saved the model to {out}. {Holdings.of(run)}")
     else:
         tell("The model was not saved; add --out MODEL to keep it.")
-    if as_json:
-        show_json(_train_json(run, job))
-    else:
-        show((results.leaderboard(job.leaderboard) if job.leaderboard else []) + overview(run))
-    return bool(heard)
 
 
 def _train_json(run: Run, job: workflows.Job) -> Json:
@@ -118,6 +135,7 @@ def _train_json(run: Run, job: workflows.Job) -> Json:
         "notices": [notice.to_json() for notice in (*job.notices, *_warnings(run.notices))],
         "coefficients": coefficients(run.model),
         **terms_json(run.model),
+        "rules": rules(run.model),
         "equation": equation_text(run),
         "settings": judged.settings.to_json(),
         "ending": judged.training.ending,
@@ -127,7 +145,7 @@ def _train_json(run: Run, job: workflows.Job) -> Json:
         "left_out": job.selection.left_out,
     }
     if job.leaderboard:
-        found["leaderboard"] = leaderboard_records(job.leaderboard.entries)
+        found["leaderboard"] = job.leaderboard.records()
     return found
 
 

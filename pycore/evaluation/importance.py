@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from pycore.evaluation.ranking import some_rows
+from pycore.learners.learner import with_one_replaced
 from pycore.model.model import Model
 from pycore.plain import Array
 from pycore.randomness import Random
 from pycore.recipe.features import CategoryFeature
-from pycore.recipe.recipe import Recipe
 from pycore.table.columns import Table
 from pycore.work import Progress, Work
 
@@ -29,19 +29,12 @@ class _Cases:
     def __init__(self, model: Model, table: Table) -> None:
         self._model = model
         self.sources = model.recipe.sources(table)
-        inputs = model.recipe.encode(self.sources)
-        self.outputs = model.forward(inputs)
-        self._predict_with = model.predictor.varying(inputs)
+        self.outputs = model.forward(model.recipe.encode(self.sources))
+        self._predict_with = with_one_replaced(model.recipe, model.predictor, self.sources)
 
     def outputs_with(self, place: int, values: Array) -> Array:
-        model, recipe = self._model, self._model.recipe
-        if recipe.steps:
-            sources = [*self.sources[:place], values, *self.sources[place + 1 :]]
-            return model.forward(recipe.encode(sources))
-        # Only this feature's terms change, so a wide table need not be encoded again.
-        terms = Recipe(recipe.features[place : place + 1], ()).encode([values])
         with np.errstate(all="ignore"):
-            return model.outcome.rescale(self._predict_with(recipe.spans[place], terms))
+            return self._model.outcome.rescale(self._predict_with(place, values))
 
 
 def permutation_importance(model: Model, table: Table, rows: Array) -> Work[list[Importance]]:

@@ -11,6 +11,7 @@ import numpy as np
 from pycore.distributions import critical_95
 from pycore.errors import PycoreError, SettingsError
 from pycore.evaluation.scores import Scored
+from pycore.evaluation.trials import run_trial
 from pycore.intervals import Intervals
 from pycore.learners import AllSettings
 from pycore.model.fit import Fit
@@ -33,8 +34,18 @@ Resampled: TypeAlias = tuple[Json, dict[str, Json]]
 
 
 def run_task(selection: Selection, task: Json) -> Work[Json]:
-    """Fit one resample, and return its scores or the reason why it has none."""
+    """Fit one resample or a search's trial, and return its result or why it has none."""
     settings = AllSettings.parse(task["settings"])
+    try:
+        if "trial" in task:
+            trial = yield from run_trial(selection, settings, task["repeat"], task["trial"])
+            return {"trial": trial}
+        return (yield from _run_resample(selection, settings, task))
+    except PycoreError as error:
+        return {"failed": str(error)}
+
+
+def _run_resample(selection: Selection, settings: Settings, task: Json) -> Work[Json]:
     rows = np.sort(np.concatenate(selection.split[:2]))
     splitter = selection.splitter(rows)
     if "fold" in task:
@@ -46,17 +57,14 @@ def run_task(selection: Selection, task: Json) -> Work[Json]:
     else:
         fitted = rows[splitter.resample(Random(settings.seed, f"bootstrap {task['sample']}"))]
         judged = {"own": fitted, "all": rows}
-    try:
-        model = yield from _fit_rows(selection, settings, fitted)
-        result = {}
-        for name, part in judged.items():
-            scored = yield from Scored.of(model, selection.table, part, selection.groups)
-            intervals = task.get("sample", 0) is None
-            result[name] = scored.metrics(intervals=intervals)
-            if thresholds := task.get("thresholds"):
-                result[name]["by_threshold"] = _accuracies(scored, thresholds, intervals=intervals)
-    except PycoreError as error:
-        return {"failed": str(error)}
+    model = yield from _fit_rows(selection, settings, fitted)
+    result = {}
+    for name, part in judged.items():
+        scored = yield from Scored.of(model, selection.table, part, selection.groups)
+        intervals = task.get("sample", 0) is None
+        result[name] = scored.metrics(intervals=intervals)
+        if thresholds := task.get("thresholds"):
+            result[name]["by_threshold"] = _accuracies(scored, thresholds, intervals=intervals)
     return result
 
 

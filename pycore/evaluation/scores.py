@@ -15,6 +15,15 @@ from pycore.table.columns import Table
 from pycore.work import Work
 
 
+def require_finite(outputs: Array) -> Array:
+    if not np.all(np.abs(outputs) < 1e150):
+        raise TableError(
+            "Some rows hold values so extreme that their predictions overflow. Correct them, "
+            "or mark them as missing (--missing)."
+        )
+    return outputs
+
+
 @dataclass(frozen=True, eq=False)
 class Scored:
     outcome: Outcome
@@ -25,12 +34,7 @@ class Scored:
 
     @classmethod
     def of(cls, model: Model, table: Table, rows: Array, groups: Array | None = None) -> Work[Self]:
-        outputs = yield from model.outputs(table, rows)
-        if not np.all(np.abs(outputs) < 1e150):
-            raise TableError(
-                "Some rows hold values so extreme that their predictions overflow. Correct them, "
-                "or mark them as missing (--missing)."
-            )
+        outputs = require_finite((yield from model.outputs(table, rows)))
         truth = model.outcome.truth(table[model.outcome.name].take(rows))
         return cls(
             model.outcome,
@@ -51,7 +55,7 @@ class Scored:
     def predicted(self) -> Array:
         return self.outcome.predicted(self.outputs, self.threshold)
 
-    @property
+    @cached_property
     def losses(self) -> Array:
         return self.outcome.losses(self.outputs, self.truth)
 

@@ -1,107 +1,246 @@
-"""Find a good model: cross-validate a sensible set, and prefer the simplest near the best."""
+"""Find a good model: race the candidates over the same folds of the training rows."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from pycore.errors import PycoreError
-from pycore.evaluation.resampling import Pool, fold_tasks, summarise_folds
-from pycore.learners import LEARNER_SETTINGS, LEARNERS, learner_of, resolve
-from pycore.plain import Json
-from pycore.recipe.selection import Selection, select
+from pycore.evaluation.baseline import gain
+from pycore.evaluation.blending import best_parts, blended
+from pycore.evaluation.resampling import Pool, summarise_folds
+from pycore.evaluation.scores import Scored
+from pycore.evaluation.trials import Trial, rows_of_fold, scored_on
+from pycore.learners import SEARCHED, candidates, learner_of
+from pycore.learners.average import FOLDS, folds_of
+from pycore.learners.learner import FoldModel
+from pycore.plain import Array, Json
+from pycore.randomness import Random
+from pycore.recipe.selection import select
 from pycore.settings import Settings
 from pycore.table.columns import Table
-from pycore.work import Work
+from pycore.work import Work, in_stage
 
-# What the search varies. The person's other settings hold for every candidate.
-_SEARCHED = (LEARNER_SETTINGS | {"model"}) - {"backend"}
+_STAGE = "Comparing models"
 
 
 @dataclass(frozen=True)
 class Entry:
+    """`settings` are those that were asked for, with its shape: they train it."""
+
+    title: str
     settings: Settings
     scores: Json
-    within_noise: bool
-    chosen: bool
+    within_noise: bool = False
+    chosen: bool = False
+    is_simplest: bool = False  # of those within noise
+    was_dropped: bool = False
 
     @property
-    def title(self) -> str:
-        return learner_of(self.settings).label(self.settings)
+    def shape(self) -> Json:
+        """What the search chose of its settings."""
+        return {n: v for n, v in self.settings.changed().items() if n in (*SEARCHED, "spline")}
 
 
-def candidates(selection: Selection) -> list[Settings]:
-    """From the simplest to the most flexible."""
-    asked = selection.settings
-    shared = asked.parse(asked.to_json() | dict.fromkeys(_SEARCHED) | {"folds": asked.folds or 5})
-    found = []
-    for name, learner in LEARNERS.items():
-        settings = replace(shared, model=name)
-        for shape in learner.candidates(replace(selection, settings=settings)):
-            found.append(resolve(replace(selection, settings=replace(settings, **shape))))
-    return found
+@dataclass(frozen=True)
+class Leaderboard:
+    task: str
+    entries: tuple[Entry, ...]
+    was_stopped: bool = False
 
+    @property
+    def winner(self) -> Entry:
+        return next(entry for entry in self.entries if entry.chosen)
 
-def search(table: Table, settings: Settings, pool: Pool) -> Work[list[Entry]]:
-    """The leaderboard, best first. If stopped, it holds the candidates that were finished."""
-    task = select(table, settings).settings.task
-    selection = select(table, replace(settings, task=task, model=None))
-    table.require_settled(selection.raw)
-    choices = candidates(selection)
-    tasks = [task for choice in choices for task in fold_tasks(selection, choice)]
-    results = yield from pool.run(selection, tasks, "Comparing models")
-    each = len(tasks) // len(choices)
-    finished = {}
-    for place, choice in enumerate(choices):
-        folds = [
-            results.get(number, {"failed": ""})
-            for number in range(place * each, (place + 1) * each)
+    @property
+    def simplest(self) -> Entry:
+        return next(entry for entry in self.entries if entry.is_simplest)
+
+    def records(self) -> list[Json]:
+        return [
+            {
+                "model": entry.title,
+                "chosen": entry.chosen,
+                "within_noise": entry.within_noise,
+                "simplest": entry.is_simplest,
+                "dropped": entry.was_dropped,
+                **entry.scores,
+                "settings": entry.shape,
+            }
+            for entry in self.entries
         ]
-        if not any("failed" in fold for fold in folds):
-            finished[choice] = folds
-    if not finished:
-        reason = next(
-            (r["failed"] for r in results.values() if "failed" in r), "It was stopped first."
-        )
-        raise PycoreError(f"The search finished no model. {reason}")
-    loss = selection.kind.error
-    losses = {
-        choice: np.array([fold["held"][loss] for fold in folds])
-        for choice, folds in finished.items()
-    }
-    ranked = sorted(losses, key=lambda choice: losses[choice].mean())
-    best = losses[ranked[0]]
-
-    # The one-standard-error rule (Breiman and others, 1984).
-    noise = best.std(ddof=1) / len(best) ** 0.5 + 1e-9 * best.mean()
-
-    def is_near(choice: Settings) -> bool:
-        return bool(losses[choice].mean() <= best.mean() + noise)
-
-    winner = next(filter(is_near, finished))
-    return [Entry(c, summarise_folds(c, finished[c]), is_near(c), c is winner) for c in ranked]
 
 
-def winning_settings(entries: list[Entry], asked: Settings) -> Settings:
-    """What was asked, with the winner's shape. It is not cross-validated again: that would only
-    repeat the figure that it was chosen by."""
-    winner = next(entry.settings for entry in entries if entry.chosen)
-    shape = {name: getattr(winner, name) for name in _SEARCHED}
-    return replace(asked, **shape, task=asked.task or _if_needed(winner), folds=0, repeats=1)
+def _is_clearly_worse(scored: Scored, than: Scored) -> bool:
+    """Row by row, so that a row which is hard for both cancels out."""
+    found = gain(than.losses, scored.losses, scored.groups)
+    # Where both are all but perfect, what is left is rounding.
+    matters = scored.losses.sum() > 1e-18 * scored.baseline().losses.sum()
+    return bool(found.low > 1e-9 and matters)
 
 
-def _if_needed(winner: Settings) -> str | None:
-    """A polynomial would otherwise take codes for amounts."""
-    return winner.task if winner.degree else None
+class Search:
+    """While `run` is paused, `leaderboard` has the standings so far."""
 
+    def __init__(self, table: Table, asked: Settings, pool: Pool) -> None:
+        task = select(table, asked).settings.task
+        self.selection = selection = select(table, replace(asked, task=task, model=None))
+        table.require_settled(selection.raw)
+        self._asked, self._pool = asked, pool
+        self._candidates = candidates(selection)
+        self._folds = self._count_folds()
+        repeats = range(selection.settings.repeats if asked.folds else 1)
+        self._rounds = [(repeat, fold) for repeat in repeats for fold in range(self._folds)]
+        self._held: list[Array] = []
+        self._trials: dict[str, list[Trial]] = {name: [] for name in self._candidates}
+        self._racing = list(self._candidates)
+        self._dropped: list[Entry] = []
+        self._failures: list[str] = []
+        self.leaderboard: Leaderboard | None = None
 
-def leaderboard_records(entries: Sequence[Entry]) -> list[Json]:
-    return [
-        {
-            "model": e.title,
-            "chosen": e.chosen,
-            "within_noise": e.within_noise,
-            **e.scores,
+    def _count_folds(self) -> int:
+        selection, train = self.selection, self.selection.split.train
+        if self._asked.folds or selection.times is not None:
+            count = max(2, self._asked.folds or FOLDS)
+            selection.splitter(train).folds(count, Random(0, ""))  # refuses too many
+            return count
+        return int(folds_of(selection, train).max()) + 1
+
+    @property
+    def fold_models(self) -> dict[tuple[str, int], FoldModel]:
+        """Those that are the very ones that an average would fit."""
+        selection = self.selection
+        if (
+            self._folds != FOLDS
+            or selection.times is not None
+            or not len(selection.split.validation)
+        ):
+            return {}
+        return {
+            (name, fold): trial.model
+            for name in self._racing
+            for fold, trial in enumerate(self._trials[name][:FOLDS])
         }
-        for e in entries
-    ]
+
+    def run(self) -> Work[Leaderboard]:
+        """If it is stopped, those that are left are compared on the folds that all have had."""
+        for number, (repeat, fold) in enumerate(self._rounds):
+            share = 1 / len(self._rounds)
+            yield from in_stage(_STAGE, self._round(repeat, fold), number * share, share)
+            if self._pool.stopped or not self._racing:
+                break
+            if number + 1 < len(self._rounds):
+                self._drop_the_hopeless()
+        if not self._racing:
+            reason = next(iter(self._failures), "It was stopped first.")
+            raise PycoreError(f"The search finished no model. {reason}")
+        self.leaderboard = replace(self._standings(), was_stopped=self._pool.stopped)
+        return self.leaderboard
+
+    def _round(self, repeat: int, fold: int) -> Work[None]:
+        names, is_first = list(self._racing), not self._held
+        tasks = [
+            {"settings": self._candidates[name].settings.to_json() | {"folds": self._folds}}
+            | {"repeat": repeat, "trial": fold}
+            for name in names
+        ]
+        held = rows_of_fold(self.selection, self._folds, repeat, fold)[1]
+        seen = 0
+        for progress in self._pool.run(self.selection, tasks, _STAGE):
+            if is_first and seen < len(self._pool.results):
+                seen = len(self._pool.results)
+                self._take(names, held, is_first=True)
+            yield progress
+        if is_first or len(self._pool.results) == len(tasks):
+            self._take(names, held, is_first=is_first)
+
+    def _take(self, names: Sequence[str], held: Array, *, is_first: bool) -> None:
+        """The results so far. The first round's are taken again and again, as they come."""
+        results = dict(self._pool.results)
+        self._failures += [result["failed"] for result in results.values() if "failed" in result]
+        found = {
+            name: results[place]["trial"]
+            for place, name in enumerate(names)
+            if "trial" in results.get(place, ())
+        }
+        self._racing = list(found)
+        self._held = [held] if is_first else [*self._held, held]
+        for name in self._racing:
+            self._trials[name][len(self._held) - 1 :] = [found[name]]
+        if self._racing:
+            self.leaderboard = self._standings()
+
+    def _held_out(self) -> dict[str, Scored]:
+        """Each candidate's predictions for all the rows that have been held out."""
+        rows, found = np.concatenate(self._held), {}
+        for name in self._racing:
+            trials = self._trials[name]
+            whole = replace(trials[0], outputs=np.hstack([trial.outputs for trial in trials]))
+            found[name] = scored_on(self.selection, rows, whole)
+            if found[name].groups is None and len(self._held) > self._folds:
+                found[name] = replace(found[name], groups=rows)  # a row comes once in each repeat
+        return found
+
+    def _drop_the_hopeless(self) -> None:
+        """One that is no help to an average goes once it is clearly worse than the best. One that
+        is slow to fit, and has nothing to read, goes after two folds of merely being worse."""
+        held_out = self._held_out()
+        parts, best = best_parts(held_out), min(held_out.values(), key=lambda s: s.losses.mean())
+        for name, scored in held_out.items():
+            if name in parts or scored is best:
+                continue
+            has_had_its_chance = self._candidates[name].is_averaged and len(self._held) >= 2
+            if has_had_its_chance or _is_clearly_worse(scored, best):
+                self._dropped.insert(0, replace(self._entry({name: 1}, scored), was_dropped=True))
+                self._racing.remove(name)
+                self._trials[name].clear()
+
+    def _settings(self, parts: Mapping[str, int]) -> Settings:
+        """What was asked, with this shape. It is not cross-validated again: that would only repeat
+        the figure that it was chosen by."""
+        asked, first = self._asked, self._candidates[next(iter(parts))]
+        shape = first.shape
+        if len(parts) > 1 or first.is_averaged:
+            members = [
+                f"{name}:{count}" if len(parts) > 1 else name for name, count in parts.items()
+            ]
+            is_cut_short = self._pool.stopped and len(self._held) < FOLDS
+            bags = len(self._held) if is_cut_short else None
+            shape = {"model": "average", "members": members, "bags": bags}
+        elif first.settings.impute != asked.impute == "multiple":
+            shape = {**shape, "impute": None}
+        # A polynomial would otherwise take codes for amounts.
+        task = asked.task or (first.settings.task if "degree" in shape else None)
+        fixed = {"task": task, "folds": 0, "repeats": 1}
+        return asked.parse(asked.to_json() | dict.fromkeys(SEARCHED) | dict(shape) | fixed)
+
+    def _entry(self, parts: Mapping[str, int], scored: Scored) -> Entry:
+        settings, first = self._settings(parts), self._candidates[next(iter(parts))]
+        shown = first.settings
+        if settings.model == "average":
+            shown = settings.parse(settings.to_json() | {"bags": 1})
+        ends = np.cumsum([len(rows) for rows in self._held])
+        folds = np.split(np.arange(len(scored)), ends[:-1])
+        results = [{"held": scored.take(rows).metrics(intervals=False)} for rows in folds]
+        repeats = -(-len(folds) // self._folds)
+        scores = summarise_folds(replace(first.settings, folds=self._folds), results)
+        counts = {"folds": min(len(folds), self._folds), "repeats": repeats}
+        # Pooled over the rows, it ranks the models as their paired losses do.
+        error = {scored.outcome.error: scored.outcome.mean_error(scored.outputs, scored.truth)}
+        return Entry(learner_of(shown).label(shown), settings, scores | counts | error)
+
+    def _standings(self) -> Leaderboard:
+        held_out = self._held_out()
+        field = [({name: 1}, scored) for name, scored in held_out.items()]
+        if len(parts := best_parts(held_out)) > 1:
+            outputs = blended({name: scored.outputs for name, scored in held_out.items()}, parts)
+            field.append((parts, replace(field[0][1], outputs=outputs)))
+        best = min((scored for _, scored in field), key=lambda scored: scored.losses.mean())
+        entries: list[Entry] = []
+        for parts, scored in field:
+            is_near = not _is_clearly_worse(scored, best)
+            is_simplest = is_near and not any(entry.within_noise for entry in entries)
+            marks = {"within_noise": is_near, "chosen": scored is best, "is_simplest": is_simplest}
+            entries.append(replace(self._entry(parts, scored), **marks))  # type: ignore[arg-type]
+        entries.sort(key=lambda entry: (not entry.chosen, entry.scores[best.outcome.error]))
+        return Leaderboard(best.outcome.tag, (*entries, *self._dropped))

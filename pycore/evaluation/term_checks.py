@@ -9,10 +9,12 @@ from pycore.recipe.selection import Selection
 from pycore.recipe.term_settings import pairs_in, references_in, splines_in
 
 
-def about_terms(selection: Selection, recipe: Recipe) -> Iterator[Notice]:
+def about_terms(selection: Selection, recipe: Recipe, *, has_terms: bool) -> Iterator[Notice]:
     settings, names = selection.settings, recipe.names
     for text in selection.unused_terms:
         yield warning("unused-term", text)
+    if not has_terms:
+        return
     counts = splines_in(settings.spline, names)
     for spline in recipe.splines:
         name = names[spline.feature]

@@ -85,7 +85,9 @@ class Trainer:
             *selection.source.open_notices(selection.raw),
             *(yield from about_table(selection, self._asked)),
             *self._ignored(),
-            *about_terms(selection, model.recipe),
+            *about_terms(
+                selection, model.recipe, has_terms=not learner_of(model.settings).takes_gaps
+            ),
             *fitted.notices,
             *warnings.about_size(run),
         )

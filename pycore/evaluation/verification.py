@@ -7,6 +7,7 @@ import numpy as np
 from pycore.backends import default_backend
 from pycore.errors import DivergedError
 from pycore.evaluation.trainer import selection_of
+from pycore.learners import learner_of
 from pycore.model.fit import Fit
 from pycore.model.run import Run
 from pycore.plain import Array, Json
@@ -18,7 +19,9 @@ TOLERANCE = 1e-9
 
 class Verification:
     def __init__(self, run: Run, table: Table, backend: str | None) -> None:
-        self._run, self._backend = run, backend or default_backend()
+        self._run, self._backend = run, "numpy"
+        if learner_of(run.settings).has_backends:
+            self._backend = backend or default_backend()
         self._selection = selection_of(run.model, table)
         settings = replace(run.settings, backend=self._backend)
         self.fit = Fit(self._selection, settings, self._selection.split)

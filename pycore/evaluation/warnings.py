@@ -7,6 +7,7 @@ import numpy as np
 from pycore.errors import counted
 from pycore.evaluation.baseline import Standing, dominating_row, gain, independent_rows, standing
 from pycore.evaluation.scores import Scored
+from pycore.learners import learner_of
 from pycore.model.run import Run
 from pycore.notices import Notice, warning
 from pycore.numerals import metric
@@ -26,8 +27,8 @@ ABOUT_THE_SCORES = frozenset(
     | {"one-row", "overconfident", "few-held-out", "rarely-predicts", "class-weights"}
 )
 # Each of these already names why the scores are poor, and what to do.
-_WRONG_RATE = frozenset({"diverged", "rate-too-high", "rate-too-low"})
-_UNFINISHED = frozenset({"stopped", "still-improving"})
+WRONG_RATE = frozenset({"diverged", "rate-too-high", "rate-too-low"})
+UNFINISHED = frozenset({"stopped", "still-improving"})
 
 
 def about_scores(run: Run, parts: Mapping[str, Scored], selection: Selection) -> Iterator[Notice]:
@@ -37,7 +38,7 @@ def about_scores(run: Run, parts: Mapping[str, Scored], selection: Selection) ->
     """
     part, causes = list(parts)[-1], {notice.code for notice in run.notices}
     if part != "train":
-        if not causes & _WRONG_RATE:
+        if not causes & WRONG_RATE:
             yield from _about_held_out(run, parts, selection, causes)
     elif run.held_out_part == "train":
         yield warning(
@@ -122,7 +123,7 @@ def _about_overconfidence(run: Run, scored: Scored, part: str) -> Iterator[Notic
             "overconfident",
             "Overconfident: it tells the classes apart, but is so sure of its mistakes on the "
             f"{part} rows that its log loss is above the baseline's. Do not rely on its "
-            "probabilities. Try a larger L2 penalty, or fewer features.",
+            f"probabilities. Try {learner_of(run.settings).ways_to_simplify} or fewer features.",
         )
 
 
@@ -156,7 +157,7 @@ def _no_better(run: Run, scored: Scored, part: str, causes: set[str], found: Sta
         advice = "What it learned does not carry over to other rows."
     elif run.settings.l2 >= _HEAVY_PENALTY:
         advice = f"An L2 penalty of {run.settings.l2:g} lets it learn little. Try a smaller one."
-    elif causes & _UNFINISHED:
+    elif causes & UNFINISHED:
         advice = "Its training ended early, so let it go on before you change anything else."
     elif run.settings.scale == "none" and run.training.history.loss:
         advice = "Unscaled features can keep it from learning. Try --scale standard."
@@ -176,7 +177,10 @@ def _about_overfitting(run: Run) -> Iterator[Notice]:
     curve = run.training.history.validation_loss
     turned_up = run.training.best_epoch is None and bool(curve) and curve[-1] > 1.25 * min(curve)
     held, trained = validation[outcome.error], run.scores["train"][outcome.error]
+    learner = learner_of(run.settings)
     is_apart = held > 1.5 * trained and interval[0] > trained
+    if learner.fits_by_heart and not run.settings.time_column:
+        is_apart = False
     least_gap = 0.05 if outcome.classes else 0.01 * outcome.spread
     if not (is_apart or turned_up) or held - trained <= least_gap:
         return
@@ -199,7 +203,7 @@ def _about_overfitting(run: Run) -> Iterator[Notice]:
         yield warning(
             "overfitting",
             "Overfitting: it does much better on the rows that it learned from than on the "
-            "validation rows. Try a simpler model, an L2 penalty or more rows.",
+            f"validation rows. Try {learner.ways_to_simplify} or more rows.",
         )
     elif is_apart:
         yield warning(

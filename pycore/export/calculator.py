@@ -6,7 +6,7 @@ from html import escape
 from typing import Any
 
 from pycore.export.pages import fill, script_json
-from pycore.graph import Operations, Spellings
+from pycore.graph import Branches, Operations, Spellings
 from pycore.model.inputs import DateInput
 from pycore.model.model import Model
 from pycore.model.raw_cells import (
@@ -73,6 +73,28 @@ class _Program(Operations):
 
     def join(self, parts: list[Any]) -> Any:
         return self._step("join", parts)
+
+    def take(self, values: Any, column: int) -> Any:
+        return self._step("take", [values], column)
+
+    def trees(self, values: Any, branches: Branches) -> Any:
+        """A leaf is its values, and any other node its question and then its two children."""
+
+        def nested(node: int) -> list[Any]:
+            first = children[node]
+            if first == node:
+                return [leaves[node]]
+            return [
+                columns[node],
+                thresholds[node],
+                gaps_last[node],
+                *map(nested, (first, first + 1)),
+            ]
+
+        columns, thresholds = branches.columns.tolist(), branches.thresholds.tolist()
+        gaps_last, children = branches.gaps_last.astype(int).tolist(), branches.children.tolist()
+        leaves = branches.values.tolist()
+        return self._step("trees", [values], list(map(nested, branches.roots.tolist())))
 
     def dense(self, inputs: Any, layer: Array, activation: str | None) -> Any:
         return self._step("dense", [inputs], layer.tolist(), activation)

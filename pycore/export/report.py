@@ -32,9 +32,13 @@ def _markup(block: Json) -> str:
         case "code":
             return f"<h3>{title}</h3><pre>{text}</pre>" if title else f"<pre>{text}</pre>"
         case "figure":
+            style = ""
+            if width := block.get("least_width"):
+                style = f' style="width: 100%; min-width: {width}px"'
+            chart = f'<div class="chart"{style}></div>'
+            kind = ' class="wide"' if width else ""
             return (
-                f"<figure><h3>{title}</h3><div "
-                f'class="chart"></div><figcaption>{caption}</figcaption></figure>'
+                f"<figure{kind}><h3>{title}</h3>{chart}<figcaption>{caption}</figcaption></figure>"
             )
         case "table":
             grid = _table(block["columns"], block["rows"])

@@ -9,7 +9,7 @@ import numpy as np
 
 from pycore.backends.tensorflow_import import float64_keras, import_tensorflow
 from pycore.export import keras_text
-from pycore.graph import Operations, Spellings
+from pycore.graph import Branches, Operations, Spellings
 from pycore.model.model import Model
 from pycore.model.raw_cells import export_sources, refuse_dates, takes_words
 from pycore.plain import Array
@@ -23,6 +23,13 @@ def _with_weights(layer: Any, inputs: Any, *weights: Array) -> Any:
     outputs = layer(inputs)
     layer.set_weights(weights)
     return outputs
+
+
+def _past_rounding(thresholds: Array) -> Array:
+    """Keras' `predict` rounds arrays to float32, which must not take 2.45 above 2.45."""
+    rounded = np.clip(thresholds, -(2**24), 2**24).astype(np.float32)
+    is_short = rounded.astype(str).astype(np.float64) == thresholds
+    return np.where(is_short, np.maximum(thresholds, rounded), thresholds)
 
 
 class _Layers(Operations):
@@ -101,6 +108,27 @@ class _Layers(Operations):
 
     def join(self, parts: list[Any]) -> Any:
         return keras.layers.Concatenate(**_WIDE)(parts) if len(parts) > 1 else parts[0]
+
+    def take(self, values: Any, column: int) -> Any:
+        return ops.take(values, [column], axis=1)
+
+    def trees(self, values: Any, branches: Branches) -> Any:
+        """All the trees go down a level at a time, with a node for each case and tree."""
+        is_split, roots = ~branches.is_leaf, branches.roots.astype(np.float64)
+        thresholds = _past_rounding(branches.thresholds)
+        table = [branches.columns, thresholds, branches.gaps_last, branches.children, is_split]
+        questions = keras.layers.Embedding(len(is_split), len(table), **_WIDE)
+        questions.build()
+        questions.set_weights([np.column_stack(table)])
+        zeros = ops.zeros_like(self.take(values, 0), dtype="float64")
+        nodes = self.dense(zeros, np.vstack([0 * roots, roots]), None)
+        for _ in range(branches.depth):
+            asked = ops.unstack(questions(ops.cast(nodes, "int64")), len(table), axis=2)
+            column, threshold, gaps_last, first, may_go_on = asked
+            value = ops.take_along_axis(values, ops.cast(column, "int64"), axis=1)
+            is_above = ops.cast(ops.greater(value, threshold), "float64")
+            nodes = first + may_go_on * ops.where(ops.isnan(value), gaps_last, is_above)
+        return ops.sum(keras_text.rows_at(nodes, branches.values), axis=1)
 
     def dense(self, inputs: Any, layer: Array, activation: str | None) -> Any:
         return _with_weights(

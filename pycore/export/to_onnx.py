@@ -8,7 +8,7 @@ import numpy as np
 from pycore.errors import import_extra
 from pycore.export.calculator import decision_of
 from pycore.export.letters import MOST_DIGITS, WIDE_DIGITS, pattern_of
-from pycore.graph import Operations, Spellings
+from pycore.graph import Branches, Operations, Spellings
 from pycore.model.model import Model
 from pycore.model.raw_cells import export_sources, refuse_dates, takes_words
 from pycore.plain import to_json
@@ -16,6 +16,7 @@ from pycore.release import VERSION
 
 onnx = import_extra("onnx", "onnx")
 OPSET, TEXT_OPSET, IR_VERSION = 18, 20, 9  # regular expressions came with opset 20
+_ML, ML_OPSET, ML_IR_VERSION = "ai.onnx.ml", 5, 10  # the first with trees in float64
 _OPERATORS = {
     "add": "Add", "subtract": "Sub", "multiply": "Mul", "divide": "Div", "power": "Pow",
     "log": "Log", "exp": "Exp", "sqrt": "Sqrt", "abs": "Abs", "floor": "Floor", "round": "Round",
@@ -112,6 +113,38 @@ class _Graph(Operations):
     def join(self, parts: list[Any]) -> Any:
         return self.node("Concat", *parts, axis=1)
 
+    def take(self, values: Any, column: int) -> Any:
+        return self.node("Gather", values, np.array([column], dtype=np.int64), axis=1)
+
+    def trees(self, values: Any, branches: Branches) -> Any:
+        """A leaf of ONNX's has one value, so there is an ensemble for each output."""
+        is_leaf, array = branches.is_leaf, onnx.numpy_helper.from_array
+        # Nor can a tree be only a leaf. Such a one gets a question with that leaf on both sides.
+        asks = ~is_leaf
+        asks[branches.roots] = True
+        first = branches.children[asks]
+        second = first + ~is_leaf[asks]
+        among_nodes, among_leaves = np.cumsum(asks) - 1, np.cumsum(is_leaf) - 1
+        places = np.where(is_leaf, among_leaves, among_nodes)
+        shared = {
+            "domain": _ML,
+            "n_targets": 1,
+            "tree_roots": among_nodes[branches.roots].tolist(),
+            "nodes_featureids": branches.columns[asks].tolist(),
+            "nodes_modes": array(np.zeros(len(first), np.uint8)),  # true if at most the threshold
+            "nodes_splits": array(branches.thresholds[asks]),
+            "nodes_missing_value_tracks_true": (~branches.gaps_last[asks]).astype(int).tolist(),
+            "nodes_truenodeids": places[first].tolist(),
+            "nodes_trueleafs": is_leaf[first].astype(int).tolist(),
+            "nodes_falsenodeids": places[second].tolist(),
+            "nodes_falseleafs": is_leaf[second].astype(int).tolist(),
+            "leaf_targetids": [0] * np.count_nonzero(is_leaf),
+        }
+        each = branches.values[is_leaf].T.copy()
+        return self.join(
+            [self.node("TreeEnsemble", values, leaf_weights=array(row), **shared) for row in each]
+        )
+
     def dense(self, inputs: Any, layer: Any, activation: str | None) -> Any:
         sums = self.node("Add", self.node("MatMul", inputs, layer[:-1]), layer[-1])
         return self.node(activation.capitalize(), sums) if activation else sums
@@ -138,6 +171,9 @@ def onnx_bytes(model: Model) -> bytes:
         helper.make_tensor_value_info(n, types.STRING if is_text[n] else types.DOUBLE, ["rows"])
         for n in names
     ]
+    opsets = [helper.make_opsetid("", TEXT_OPSET if any(is_text.values()) else OPSET)]
+    if has_trees := any(node.domain == _ML for node in graph.nodes):
+        opsets.append(helper.make_opsetid(_ML, ML_OPSET))
     made = helper.make_model(
         helper.make_graph(
             graph.nodes,
@@ -146,8 +182,8 @@ def onnx_bytes(model: Model) -> bytes:
             [helper.make_tensor_value_info(result, types.DOUBLE, ["rows", model.outcome.outputs])],
             graph.constants,
         ),
-        opset_imports=[helper.make_opsetid("", TEXT_OPSET if any(is_text.values()) else OPSET)],
-        ir_version=IR_VERSION,
+        opset_imports=opsets,
+        ir_version=ML_IR_VERSION if has_trees else IR_VERSION,
         producer_name="Pycore Lab",
         producer_version=VERSION,
     )

@@ -3,20 +3,25 @@
 from dataclasses import fields, make_dataclass, replace
 from typing import Any
 
-from pycore.learners import network, regression
+from pycore.errors import SettingsError
+from pycore.learners import average, network, regression
 from pycore.learners.learner import Learner
+from pycore.learners.trees import boosted, single
 from pycore.options import Option, option
 from pycore.outcomes import OUTCOMES
 from pycore.recipe.gaps import has_gaps
 from pycore.recipe.selection import Selection
-from pycore.settings import Settings
+from pycore.settings import KEEP_GAPS, Settings
 
 # By their names for --model, from the simplest, which is the order that a search prefers them in.
 LEARNERS: dict[str, Learner] = {
     "logistic": regression.LogisticRegression(),
     "linear": regression.LinearRegression(),
     "polynomial": regression.PolynomialRegression(),
+    "tree": single.DecisionTree(),
+    "boosted": boosted.BoostedTrees(),
     "mlp": network.NeuralNetwork(),
+    "average": average.Average(lambda selection: candidates(selection)),  # noqa: PLW0108 - defined below
 }
 
 
@@ -30,9 +35,15 @@ def _settings_of(learner: Learner) -> set[str]:
 
 # The settings that depend on which learner is chosen.
 LEARNER_SETTINGS = frozenset().union(*map(_settings_of, LEARNERS.values()))
+# What a search varies. The person's other settings hold for every candidate.
+SEARCHED = (LEARNER_SETTINGS | {"model"}) - {"backend", "scale", "spline", "interact"}
 _OWN = [outcome.own_settings for outcome in OUTCOMES.values()]
 _OWN += [learner.own_settings for learner in LEARNERS.values()]
-_BASES = tuple(kind for kind in dict.fromkeys(_OWN) if kind is not Settings)
+_BASES = tuple(
+    kind
+    for kind in dict.fromkeys(_OWN)
+    if not any(other is not kind and issubclass(other, kind) for other in _OWN)
+)
 
 
 def _applies(self: Settings, name: str) -> bool:
@@ -80,8 +91,31 @@ def resolve(selection: Selection) -> Settings:
     implied = [name for name, learner in LEARNERS.items() if learner.is_implied(settings)]
     name = settings.model or (implied[-1] if implied else _usual_model(selection))
     unused = dict.fromkeys(LEARNER_SETTINGS - _settings_of(LEARNERS[name]))
+    if settings.impute == KEEP_GAPS and not LEARNERS[name].takes_gaps:
+        raise SettingsError(
+            "Only trees can take gaps as they are. Choose another way to fill them (--impute)."
+        )
     settings = LEARNERS[name].resolve(selection, replace(settings, model=name, **unused))  # type: ignore[arg-type]
     return replace(settings, impute=settings.impute or _usual_impute(selection, settings))
+
+
+def candidates(selection: Selection) -> dict[str, average.Candidate]:
+    """By name, from the simplest to the most flexible."""
+    asked, found = selection.settings, {}
+    unchecked = {"folds": 0, "repeats": 1, "bootstrap": 0}
+    shared = asked.parse(asked.to_json() | dict.fromkeys(SEARCHED) | unchecked)
+    # Each will be given rows to stop by, even where the run has no validation rows.
+    shared = replace(shared, validation_size=asked.validation_size or Settings.validation_size)
+    for model, learner in LEARNERS.items():
+        settings = replace(shared, model=model, backend=None)
+        if asked.impute == ("multiple" if learner.takes_gaps else KEEP_GAPS):
+            settings = replace(settings, impute=None)
+        for name, shape, is_averaged in learner.candidates(replace(selection, settings=settings)):
+            used = resolve(replace(selection, settings=replace(settings, **shape)))
+            # TensorFlow would spend longer tracing each small fit than NumPy spends finishing it.
+            used = replace(used, backend="numpy", validation_size=asked.validation_size)
+            found[name] = average.Candidate(learner, used, {"model": model} | shape, is_averaged)
+    return found
 
 
 def _usual_impute(selection: Selection, settings: Settings) -> str:

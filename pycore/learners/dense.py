@@ -15,6 +15,7 @@ from pycore.learners.learner import Predictor
 from pycore.outcomes import Outcome
 from pycore.parts import require
 from pycore.plain import Array
+from pycore.recipe.recipe import Recipe
 from pycore.work import row_spans
 
 EVENTS_PER_PARAMETER = 10
@@ -51,7 +52,7 @@ class Dense(Predictor):
 
         return predict_with
 
-    def export(self, do: Operations, inputs: Any) -> Any:
+    def export(self, do: Operations, inputs: Any, outputs: int) -> Any:
         *hidden, last = self.layers
         for layer in hidden:
             inputs = do.dense(inputs, layer, self.network.activation)
@@ -101,7 +102,8 @@ class Linear(Dense, tag="linear"):
         """Those that coefficients, tests and curves are of."""
         return self.weights if self.pooled is None else self.pooled
 
-    def check(self, terms: int, outcome: Outcome) -> None:
+    def check(self, recipe: Recipe, outcome: Outcome) -> None:
+        terms = len(recipe.terms)
         require(self.weights.shape == (terms + 1, outcome.outputs), "weights")
         require(all(0 <= term < terms for term in self.redundant_terms), "redundant_terms")
         require(all(0 <= term < terms for term in self.imputed_terms), "imputed_terms")
@@ -136,9 +138,9 @@ class Layers(Dense, tag="network"):
     def parameters(self) -> Array:
         return self.weights
 
-    def check(self, terms: int, outcome: Outcome) -> None:
+    def check(self, recipe: Recipe, outcome: Outcome) -> None:
         ends = self.sizes[:1] + self.sizes[-1:]
-        require(ends == (terms, outcome.outputs) and min(self.sizes) > 0, "sizes")
+        require(ends == (len(recipe.terms), outcome.outputs) and min(self.sizes) > 0, "sizes")
         require(self.activation in ACTIVATIONS, "activation")
         require(self.weights.shape == (self.network.parameters,), "weights")
 

@@ -1,7 +1,7 @@
 """What every learner answers: its settings, its fitting, and the predictor that it gives."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, NamedTuple
 
@@ -12,19 +12,22 @@ from pycore.notices import Notice
 from pycore.outcomes import Outcome
 from pycore.parts import Part
 from pycore.plain import Array, Json
-from pycore.recipe.imputation import Imputations
-from pycore.recipe.recipe import Recipe
+from pycore.recipe.as_is import AS_IS
+from pycore.recipe.imputation import Imputations, impute
+from pycore.recipe.recipe import FEATURES, Recipe
 from pycore.recipe.selection import Selection
 from pycore.recipe.split import Split
 from pycore.settings import Settings
-from pycore.work import Work
+from pycore.table.columns import Table
+from pycore.work import Progress, Work
 
 ENDINGS = ("exact", "finished", "early", "stopped", "diverged")
 
 
 @dataclass
 class History:
-    """One entry an epoch. Training figures are means over its batches, each before its step."""
+    """One entry an epoch, or a tree. An epoch's training figures are means over its batches, each
+    before its step."""
 
     loss: list[float] = field(default_factory=list)
     validation_loss: list[float] = field(default_factory=list)
@@ -42,13 +45,14 @@ class Training(Part, tag="training"):
     best_epoch: int | None = None
     l2: float = 0.0  # as applied, which under separation is more than was asked for
     imputations: int = 0  # how many fits were pooled
+    rounds: tuple[int, ...] = ()  # that each member of an average would want on all the rows
 
 
 class Predictor(Part, ABC):
     """Inputs have a row for each term, outputs a row for each output, and both a column a case."""
 
     @abstractmethod
-    def check(self, terms: int, outcome: Outcome) -> None:
+    def check(self, recipe: Recipe, outcome: Outcome) -> None:
         """Whether what a file gave is consistent."""
 
     @abstractmethod
@@ -73,8 +77,49 @@ class Predictor(Part, ABC):
         """How many parameters count, and the usual least number of events or rows for them."""
         return len(self.parameters), 0
 
+    @property
+    def effort(self) -> int:
+        """What a case costs beyond its terms, counted as terms: it sets how many go at once."""
+        return 0
+
     @abstractmethod
-    def export(self, do: Operations, inputs: Any) -> Any: ...
+    def export(self, do: Operations, inputs: Any, outputs: int) -> Any: ...
+
+
+@dataclass(frozen=True, eq=False)
+class FoldModel:
+    """All that a fit learned from some rows."""
+
+    recipe: Recipe
+    outcome: Outcome
+    predictor: Predictor
+    rounds: int = 0  # that a refit would take, if it learns step by step
+
+
+def outputs_of(model: FoldModel, table: Table, rows: Array | None) -> Work[Array]:
+    """Logits, or numbers in the outcome's units: a row an output, and a column a case."""
+    outputs = np.empty((model.outcome.outputs, table.rows if rows is None else len(rows)))
+    width = len(model.recipe.terms) + model.predictor.effort
+    for span, inputs in model.recipe.pieces(table, rows, width):
+        with np.errstate(all="ignore"):
+            outputs[:, span] = model.outcome.rescale(model.predictor.predict(inputs))
+        yield Progress("Predicting", span.stop / outputs.shape[1])
+    return outputs
+
+
+def with_one_replaced(
+    recipe: Recipe, predictor: Predictor, sources: Sequence[Array]
+) -> Callable[[int, Array], Array]:
+    """A way to predict these cases again and again, each time with one feature's source changed."""
+    if recipe.steps:
+        return lambda place, source: predictor.predict(
+            recipe.encode([*sources[:place], source, *sources[place + 1 :]])
+        )
+    predict_with = predictor.varying(recipe.encode(sources))
+    # Only this feature's terms change, so a wide table need not be encoded again.
+    return lambda place, source: predict_with(
+        recipe.spans[place], Recipe(recipe.features[place : place + 1], ()).encode([source])
+    )
 
 
 class Examples(NamedTuple):
@@ -93,6 +138,15 @@ class Fitted(NamedTuple):
     notices: tuple[Notice, ...] = ()
 
 
+class Shape(NamedTuple):
+    """Settings for a search to try. One that `is_averaged` is the better for being fitted to each
+    fold, and gives up nothing that a person could read."""
+
+    name: str
+    settings: Json
+    is_averaged: bool = False
+
+
 class Fitting(ABC):
     """One fit, as work that can be paused, watched and stopped."""
 
@@ -103,6 +157,7 @@ class Fitting(ABC):
         self.wants_optimum, self.wants_errors = False, True
         self.optimum: float | None = None  # the least training loss, for a model that has one
         self.stop_after = np.inf  # steps
+        self.fold_models: Mapping[tuple[str, int], FoldModel] = {}  # that a search left, to reuse
 
     @abstractmethod
     def run(self) -> Work[Fitted]: ...
@@ -127,6 +182,16 @@ class Learner(ABC):
     title: ClassVar[str]
     own_settings: ClassVar[type[Settings]] = Settings
     uses: ClassVar[frozenset[str]] = frozenset()
+    takes_gaps: ClassVar[bool] = False  # and categories, as they are
+    unit: ClassVar[str] = "epoch"  # of its history
+    ways_to_simplify: ClassVar[str] = "a simpler model, an L2 penalty"
+    # It does far better on its training rows even at its best, which is then no fault.
+    fits_by_heart: ClassVar[bool] = False
+
+    @property
+    def has_backends(self) -> bool:
+        """Whether TensorFlow can repeat it."""
+        return "backend" in self.uses
 
     def is_implied(self, settings: Settings) -> bool:
         """Whether some setting that only this learner has was given."""
@@ -140,12 +205,34 @@ class Learner(ABC):
         """Whether the settings that a file gave have all that `resolve` would have chosen."""
         return
 
+    def examples(
+        self, selection: Selection, split: Split, settings: Settings, *, wants_errors: bool = False
+    ) -> Work[Examples]:
+        """The outcome and the recipe, fitted to the training rows."""
+        outcome = selection.kind.fit(selection.target.take(split.train), settings)
+        kinds = AS_IS if self.takes_gaps else FEATURES
+        recipe = yield from Recipe.fit(selection.table, split.train, settings, kinds)
+        imputations = None
+        if settings.impute == "multiple":
+            recipe, imputations = yield from impute(
+                selection, split.train, recipe, outcome, wants_errors=wants_errors
+            )
+        return Examples(selection, split, recipe, outcome, imputations)
+
     @abstractmethod
     def fitting(self, examples: Examples, settings: Settings) -> Fitting: ...
 
-    def candidates(self, selection: Selection) -> Iterator[Json]:
+    def candidates(self, selection: Selection) -> Iterator[Shape]:
         """Its settings for a search to try, from the simplest."""
         yield from ()
+
+    def most_rounds(self, settings: Settings) -> int:
+        """How long its history can get."""
+        return settings.epochs or 0
+
+    def lasting(self, settings: Settings, rounds: int) -> Settings:
+        """Settings that go on for just so long, with no early stopping."""
+        return settings
 
     def repeating(self, settings: Settings, training: Training) -> Settings:
         """Settings that go as far as a run did that was stopped."""

@@ -8,7 +8,7 @@ from pycore import limits
 from pycore.backends.interface import Network
 from pycore.errors import SettingsError
 from pycore.learners.dense import Layers
-from pycore.learners.learner import Examples, Fitting, History, Training
+from pycore.learners.learner import Examples, Fitting, History, Shape, Training
 from pycore.learners.regression import about_how_many_terms
 from pycore.learners.stepwise import (
     Stepwise,
@@ -20,7 +20,6 @@ from pycore.learners.stepwise import (
 from pycore.options import as_text, option
 from pycore.outcomes import Outcome
 from pycore.parts import require
-from pycore.plain import Json
 from pycore.recipe.selection import Selection
 from pycore.settings import Settings
 
@@ -68,10 +67,14 @@ class NeuralNetwork(Stepwise):
         as_predictor = partial(Layers, sizes, network.activation)
         return StepwiseFitting(examples, settings, network, as_predictor)
 
-    def candidates(self, selection: Selection) -> Iterator[Json]:
-        if selection.development_rows >= 100 and selection.settings.validation_size:
-            yield {"hidden": (8,), "l2": 0.001}
-            yield {"hidden": (32, 16), "l2": 0.001}
+    def candidates(self, selection: Selection) -> Iterator[Shape]:
+        """In larger steps than usual, since a search fits many."""
+        rows = selection.development_rows
+        if rows >= 100:
+            batch_size = 32 if rows <= 1_000 else 128 if rows <= 20_000 else 512
+            steps = {"learning_rate": 0.01, "batch_size": batch_size, "epochs": 200}
+            steps["patience"] = max(5, 300 * batch_size // rows)
+            yield Shape("network", {"hidden": (32, 16), "l2": 0.001} | steps, is_averaged=True)
 
     def shape(self, settings: Settings) -> str:
         return f"{self.title}, {'-'.join(map(str, _own(settings).hidden))} units"

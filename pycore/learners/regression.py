@@ -11,7 +11,7 @@ from pycore.backends.numpy.backend import NumpyBackend
 from pycore.backends.sparse import SparseRows
 from pycore.learners.dense import Linear
 from pycore.learners.exact import solve
-from pycore.learners.learner import Examples, Fitting, Predictor, Training
+from pycore.learners.learner import Examples, Fitting, Predictor, Shape, Training
 from pycore.learners.solving import Solving
 from pycore.learners.stepwise import (
     STEP_SETTINGS,
@@ -32,6 +32,7 @@ from pycore.settings import Settings
 from pycore.work import Work
 
 MOST_TERMS_SEARCHED = 150
+_ROWS_FOR_A_SPLINE = 40
 OPTIMUM_WORK = 1e8
 # An exact fit costs rows × parameters², and Newton's method pays that about eight times. With few
 # parameters it beats Adam at any size; with many, it is the default only while it takes seconds.
@@ -55,13 +56,20 @@ class Regression(Stepwise):
             return Solving(examples, settings, network)
         return _Descending(examples, settings, network)
 
-    def candidates(self, selection: Selection) -> Iterator[Json]:
+    def candidates(self, selection: Selection) -> Iterator[Shape]:
         """No penalty comes first: it has standard errors."""
-        if selection.settings.model == selection.kind.regression:
-            yield from (_searched(selection, {"l2": l2}) for l2 in (0.0, 0.1, 0.01))
+        if selection.settings.model != selection.kind.regression:
+            return
+        for name, l2 in (("regression", 0.0), ("strong-ridge", 0.1), ("ridge", 0.01)):
+            yield _searched(selection, name, {"l2": l2})
+        if not selection.settings.spline and (curved := _able_to_curve(selection)):
+            yield _searched(selection, "splines", {"spline": curved, "l2": 0.001})
+            yield _searched(selection, "ridge-splines", {"spline": curved, "l2": 0.02})
 
     def shape(self, settings: Settings) -> str:
-        return f"{self.title}, degree {settings.degree}" if settings.degree else self.title
+        if settings.degree:
+            return f"{self.title}, degree {settings.degree}"
+        return f"{self.title} with splines" if settings.spline else self.title
 
     def describe(self, settings: Settings, outcome: Outcome, training: Training) -> str:
         kind = f"{outcome.regression} regression"
@@ -101,17 +109,18 @@ class PolynomialRegression(Regression):
         super().check(settings)
         require(settings.degree, "degree")
 
-    def candidates(self, selection: Selection) -> Iterator[Json]:
+    def candidates(self, selection: Selection) -> Iterator[Shape]:
         if selection.settings.spline or selection.settings.interact:
             return
         columns = map(selection.table.__getitem__, selection.settings.features)
         numbers = [20 for column in columns if column.levels is None]
         most = min(MOST_TERMS_SEARCHED, selection.development_rows / 4)
         # Powers soon separate classes, so those are always penalised.
-        penalties = (0.01, 0.001) if selection.kind.loss == CROSS_ENTROPY else (0.0, 0.01)
+        penalties = (0.001, 0.01) if selection.kind.loss == CROSS_ENTROPY else (0.0, 0.01)
         for degree in (2, 3, 4, 6):
             if numbers and count_products(numbers, degree) <= most:
-                yield from (_searched(selection, {"degree": degree, "l2": l2}) for l2 in penalties)
+                for name, l2 in zip(("polynomial", "ridge-polynomial"), penalties, strict=True):
+                    yield _searched(selection, f"{name}-{degree}", {"degree": degree, "l2": l2})
 
 
 def about_how_many_terms(selection: Selection, settings: Settings) -> int:
@@ -144,9 +153,22 @@ def _is_exact_by_default(selection: Selection, settings: Settings, terms: int) -
     return _is_quick_to_solve(selection, terms)
 
 
-def _searched(selection: Selection, shape: Json) -> Json:
-    terms = about_how_many_terms(selection, replace(selection.settings, degree=shape.get("degree")))
-    return shape | {"optimizer": "exact"} if _is_quick_to_solve(selection, terms) else shape
+def _searched(selection: Selection, name: str, shape: Json) -> Shape:
+    terms = about_how_many_terms(selection, replace(selection.settings, **shape))
+    is_quick = _is_quick_to_solve(selection, terms)
+    return Shape(name, shape | {"optimizer": "exact"} if is_quick else shape)
+
+
+def _able_to_curve(selection: Selection) -> tuple[str, ...]:
+    """The numbers with enough values for a spline in any fold."""
+    rows, found = selection.split.train[:: len(selection.split.train) // 5_000 + 1], []
+    for name in selection.settings.features:
+        column = selection.table[name].take(rows)
+        if column.levels is None and len(column.present) >= _ROWS_FOR_A_SPLINE:
+            counts = np.unique(column.present, return_counts=True)[1]
+            if len(counts) >= 8 and counts.max() < 0.7 * counts.sum():
+                found.append(name)
+    return tuple(found) if len(found) <= MOST_TERMS_SEARCHED else ()
 
 
 class _Descending(StepwiseFitting):

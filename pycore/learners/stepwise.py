@@ -24,7 +24,7 @@ STEP_SETTINGS = ("learning_rate", "momentum", "batch_size", "epochs", "patience"
 
 
 class Stepwise(Learner):
-    uses = frozenset({"optimizer", "l2", "backend", *STEP_SETTINGS})
+    uses = frozenset({"optimizer", "l2", "backend", "scale", "spline", "interact", *STEP_SETTINGS})
 
     def check(self, settings: Settings) -> None:
         require(settings.optimizer, "optimizer")
@@ -32,14 +32,16 @@ class Stepwise(Learner):
             for name in STEP_SETTINGS:
                 require(getattr(settings, name) is not None, name)
 
+    def lasting(self, settings: Settings, rounds: int) -> Settings:
+        if settings.optimizer == "exact":
+            return settings
+        return replace(settings, epochs=rounds, patience=0)
+
     def repeating(self, settings: Settings, training: Training) -> Settings:
         return replace(settings, epochs=max(1, len(training.history.loss)))
 
     def without_validation(self, settings: Settings, training: Training) -> Settings:
-        if settings.optimizer == "exact":
-            return settings
-        epochs = training.best_epoch or len(training.history.loss) or 1
-        return replace(settings, epochs=epochs, patience=0)
+        return self.lasting(settings, training.best_epoch or len(training.history.loss) or 1)
 
     def label(self, settings: Settings) -> str:
         return self.shape(settings) + (f", L2 {settings.l2:g}" if settings.l2 else "")

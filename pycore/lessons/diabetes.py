@@ -226,8 +226,8 @@ def _model_step(opening: str, scene: Scene) -> list[Json]:
             )
             + f" {results.stored_summary(scene.run())[0]['text']}"
         ),
-        learning.loss_curve(history, model.outcome, scene.run().extras.optimum, None),
-        learning.score_curve(history, model.outcome),
+        learning.loss_curve(history, model, scene.run().extras.optimum, None),
+        learning.score_curve(history, model),
         quality.confusion_matrix(scene.run().scores["validation"]),
         _scores(names[: len(scene.runs)], scene),
     ]

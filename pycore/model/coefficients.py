@@ -12,7 +12,6 @@ from pycore.learners.dense import Inference, Linear
 from pycore.model.model import Model
 from pycore.plain import Array, Json
 from pycore.recipe.table_units import in_table_units
-from pycore.table.columns import Table
 
 INTERCEPT = "intercept"
 
@@ -113,23 +112,3 @@ def _variance_from_gaps(model: Model, sources: Sequence[Array], own: Array) -> A
             change = model.predictor.predict(recipe.after_steps(moved))[0] - usual
             variance[cases] += gaps[cases] * change**2 / 2
     return variance
-
-
-def contributions_of_likeliest(model: Model, case: Table) -> tuple[str, float, dict[str, float]]:
-    """What is being explained, its value for a typical case, and how far each feature moves this
-    case from that. For classes it is the log odds of the likeliest against the reference."""
-    recipe, outcome, contrasts = model.recipe, model.outcome, _contrasts(model)
-    inputs = recipe.encode(recipe.sources(model.with_features(case)))[:, 0]
-    equation = int(np.argmax(inputs @ contrasts[:-1] + contrasts[-1]))
-    weights, unit = contrasts[:, equation], outcome.name
-    if outcome.classes:
-        unit = f"log odds of '{outcome.compared_classes[equation]}'"
-        if outcome.positive is None:
-            unit += f" against '{outcome.classes[outcome.reference]}'"
-    typical = recipe.encode([np.array([feature.unknown]) for feature in recipe.features])[:, 0]
-    moves = (inputs - typical) * weights[:-1]
-    by_feature: dict[str, float] = {}
-    for term, move in zip(recipe.terms, moves.tolist(), strict=True):
-        name = " * ".join(recipe.names[place] for place in term.features)
-        by_feature[name] = by_feature.get(name, 0.0) + move
-    return unit, float(typical @ weights[:-1] + weights[-1]) + outcome.offset, by_feature

@@ -1,16 +1,15 @@
 """Fit one model to given rows: its outcome, its recipe, and then its learner."""
 
 import platform
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 
 from pycore.backends import default_backend
 from pycore.learners import learner_of
-from pycore.learners.learner import Examples, Fitted, Fitting, History, Predictor
+from pycore.learners.learner import Examples, Fitted, Fitting, FoldModel, History, Predictor
 from pycore.model.model import Model, Origin
-from pycore.recipe.imputation import impute
-from pycore.recipe.recipe import Recipe
 from pycore.recipe.selection import Selection
 from pycore.recipe.split import Split
 from pycore.release import IN_BROWSER, VERSION
@@ -31,24 +30,20 @@ class Fit:
         self.fitting: Fitting | None = None
         self.wants_optimum, self.wants_errors = False, True
         self.stop_after = np.inf
+        self.fold_models: Mapping[tuple[str, int], FoldModel] = {}
 
     @property
     def history(self) -> History:
         return self.fitting.history if self.fitting else History()
 
     def run(self) -> Work[tuple[Model, Fitted]]:
-        selection, settings, train = self.selection, self.settings, self.split.train
-        outcome = selection.kind.fit(selection.target.take(train), settings)
-        recipe = yield from Recipe.fit(selection.table, train, settings)
-        imputations = None
-        if settings.impute == "multiple":
-            recipe, imputations = yield from impute(
-                selection, train, recipe, outcome, wants_errors=self.wants_errors
-            )
-        examples = Examples(selection, self.split, recipe, outcome, imputations)
-        self.fitting = learner_of(settings).fitting(examples, settings)
+        learner, settings = learner_of(self.settings), self.settings
+        examples = yield from learner.examples(
+            self.selection, self.split, settings, wants_errors=self.wants_errors
+        )
+        self.fitting = learner.fitting(examples, settings)
         self.fitting.wants_optimum, self.fitting.stop_after = self.wants_optimum, self.stop_after
-        self.fitting.wants_errors = self.wants_errors
+        self.fitting.wants_errors, self.fitting.fold_models = self.wants_errors, self.fold_models
         fitted = yield from self.fitting.run()
         return self._model(self.fitting.examples, fitted.predictor), fitted
 

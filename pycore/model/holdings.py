@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from pycore.errors import listed
+from pycore.learners.members import Members
 from pycore.model.run import Run
 from pycore.recipe.features import CategoryFeature, NumberFeature
 from pycore.recipe.shaping import steps_in
@@ -75,8 +76,11 @@ class Holdings:
             {column: each for column, each in kind.items() if each} for kind in (names, rare, edits)
         )
         has_numbers = any(isinstance(f, NumberFeature) for f in run.model.recipe.features)
-        knots = [run.model.recipe.names[spline.feature] for spline in run.model.recipe.splines]
-        by_level = any(pair.ranges for pair in run.model.recipe.pairs)
+        predictor, recipes = run.model.predictor, [run.model.recipe]
+        if isinstance(predictor, Members):
+            recipes = [member.recipe for member in predictor.members]
+        knots = list({r.names[spline.feature]: None for r in recipes for spline in r.splines})
+        by_level = any(pair.ranges for recipe in recipes for pair in recipe.pairs)
         # The references as they were asked for, since the file has those too.
         return cls(names, rare, edits, has_numbers, knots, run.asked.reference, by_level)
 

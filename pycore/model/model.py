@@ -11,7 +11,7 @@ from pycore.formulas.steps import Steps, Workings
 from pycore.formulas.values import NumpyArithmetic
 from pycore.graph import Operations
 from pycore.learners import learner_of
-from pycore.learners.learner import Predictor
+from pycore.learners.learner import FoldModel, Predictor, outputs_of
 from pycore.model.inputs import values_in
 from pycore.outcomes import Outcome
 from pycore.parts import Part, require
@@ -24,7 +24,7 @@ from pycore.table.column_reader import Expected
 from pycore.table.columns import Column, Table
 from pycore.table.conform import conformed
 from pycore.table.edits import edits_of
-from pycore.work import Progress, Work
+from pycore.work import Work
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ class Model:
         settings, names = self.settings, [*self.recipe.names, self.outcome.name]
         self.recipe.check()
         self.outcome.check()
-        self.predictor.check(len(self.recipe.terms), self.outcome)
+        self.predictor.check(self.recipe, self.outcome)
         require(self.origin.kinds.keys() >= set(self.steps.raw_behind(names)), "kinds")
         for feature in self.inputs:
             feature.check()
@@ -79,11 +79,7 @@ class Model:
             return self.outcome.rescale(self.predictor.predict(inputs))
 
     def outputs(self, table: Table, rows: Array | None = None) -> Work[Array]:
-        outputs = np.empty((self.outcome.outputs, table.rows if rows is None else len(rows)))
-        for span, inputs in self.recipe.pieces(table, rows):
-            outputs[:, span] = self.forward(inputs)
-            yield Progress("Predicting", span.stop / outputs.shape[1])
-        return outputs
+        return outputs_of(FoldModel(self.recipe, self.outcome, self.predictor), table, rows)
 
     @property
     def steps(self) -> Steps:
@@ -123,7 +119,8 @@ class Model:
 
     def export(self, do: Operations, sources: Sequence[Any]) -> Any:
         """From each feature's source to probabilities, or numbers."""
-        return self.outcome.export(do, self.predictor.export(do, self.recipe.export(do, sources)))
+        inputs = self.recipe.export(do, sources)
+        return self.outcome.export(do, self.predictor.export(do, inputs, self.outcome.outputs))
 
     def is_text(self, name: str) -> bool:
         return self.origin.kinds[name] == "text"

@@ -11,6 +11,7 @@ from pycore.formulas.values import DATE, NUMBER
 from pycore.model.inputs import values_in
 from pycore.model.model import Model
 from pycore.plain import Array
+from pycore.recipe.as_is import PlainNumber
 from pycore.recipe.features import CategoryFeature, NumberFeature
 from pycore.recipe.recipe import Recipe
 from pycore.table.categories import match_levels
@@ -94,7 +95,7 @@ def _about_features(
         if not isinstance(feature, CategoryFeature):
             continue
         yield from _unseen(feature, column.as_category())
-        remedy = "treated as its own level" if feature.has_missing else "used the average level"
+        remedy = "treated as its own level" if feature.has_missing else f"used {feature.stand_in}"
         if place in from_others:
             remedy = "filled from the other features"
         for row in np.flatnonzero(column.gaps).tolist():
@@ -127,6 +128,8 @@ def _about_numbers(
     name, values = feature.name, column.values
 
     def remedy(row: int) -> str:
+        if isinstance(feature, PlainNumber) and feature.keeps_gaps:
+            return "left to the model as a gap"
         if terms is None:
             return f"used {feature.fill:g}"
         return f"used {feature.center + feature.scale * terms[row]:g} from the other features"
@@ -155,7 +158,7 @@ def _unseen(feature: CategoryFeature, column: Column) -> Iterator[Remark]:
     problem = (
         "is unseen or rare in training, pooled with the rare levels"
         if feature.has_other
-        else "is unseen in training, used the average level"
+        else f"is unseen in training, used {feature.stand_in}"
     )
     for row in np.flatnonzero(is_new[column.values]).tolist():
         yield row, f"{feature.name} {listed([levels[column.values[row]]])} {problem}"

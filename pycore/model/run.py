@@ -1,6 +1,6 @@
 """The record of a run: its model, how it was asked for, how it went, and how good it is."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from pycore.learners import learner_of
 from pycore.learners.learner import ENDINGS, History, Training
@@ -86,6 +86,9 @@ class Run(Part, tag="run"):
     @property
     def trail(self) -> dict[int, Array]:
         return {int(epoch): parameters for epoch, parameters in self.judged.extras.trail.items()}
+
+    def noting(self, notices: tuple[Notice, ...]) -> "Run":
+        return replace(self, notices=(*self.notices, *notices))
 
     def check(self) -> None:
         """Whether what a file gave is consistent."""

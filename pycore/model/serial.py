@@ -13,7 +13,7 @@ import numpy as np
 from pycore.learners import AllSettings
 from pycore.options import Options
 from pycore.parts import KINDS_OF_PART, Part, require
-from pycore.plain import Array
+from pycore.plain import Array, Wholes
 from pycore.settings import Settings
 
 
@@ -61,6 +61,10 @@ def build(kind: Any, value: Any, path: str) -> Any:
         array = np.array(build(list, value, path), dtype=np.float64)
         require(np.isfinite(array).all(), path)
         return array
+    if kind == Wholes:
+        wholes = np.array(build(list, value, path))
+        require(wholes.dtype.kind == "i" and np.abs(wholes).max() < 2**31, path)
+        return wholes.astype(np.intp)
     if origin in (types.UnionType, typing.Union):
         if value is None and type(None) in arguments:
             return None

@@ -147,6 +147,12 @@ class Classes(Outcome, tag="classes"):
         weights: Array = 1 / (len(shares) * np.where(shares > 0, shares, 1))
         return weights
 
+    def outputs_for(self, means: Array, rows: Array) -> Array:
+        # One more row, shared as in training, keeps a few rows from calling a class impossible.
+        shares = np.maximum(self.baseline, 1e-6)[:, None]
+        logits: Array = np.log((means * rows + shares) / (rows + 1))
+        return logits
+
     def response(self, outputs: Array) -> Array:
         return softmax(outputs)
 

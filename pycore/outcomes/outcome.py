@@ -7,7 +7,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from pycore.backends.numpy.losses import LOSSES
+from pycore.backends.numpy.losses import LOSSES, Expansion
 from pycore.graph import Operations
 from pycore.intervals import Intervals
 from pycore.parts import Part
@@ -96,14 +96,21 @@ class Outcome(Part, ABC):
         """A weight for each target, if they are not all equal."""
         return None
 
+    def wanted(self, targets: Array) -> Array:
+        """The responses that would be perfect."""
+        return LOSSES[self.loss].wanted(targets, self.outputs)
+
     def gradient(self, outputs: Array, targets: Array) -> Array:
         """Of each case's loss, by the predictor's outputs."""
-        loss = LOSSES[self.loss]
-        return loss.slope(outputs, loss.wanted(targets, len(outputs)))
+        return LOSSES[self.loss].slope(outputs, self.wanted(targets))
 
-    def hessian(self, outputs: Array) -> Array:
-        """Its diagonal."""
-        return LOSSES[self.loss].curvature(outputs)
+    def expansion(self, outputs: Array, wanted: Array) -> Expansion:
+        """Each case's loss, its gradient, and the diagonal of its Hessian."""
+        return LOSSES[self.loss].expansion(outputs, wanted)
+
+    def outputs_for(self, means: Array, rows: Array) -> Array:
+        """The predictor's outputs for groups of so many rows, given the means of what they want."""
+        return means
 
     def rescale(self, outputs: Array) -> Array:
         """From the predictor's outputs to those that are shown: logits, or the table's units."""

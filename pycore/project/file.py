@@ -14,6 +14,7 @@ from typing import Any, BinaryIO, NamedTuple
 
 from pycore import limits
 from pycore.errors import LimitError, ModelFileError
+from pycore.evaluation.search import Leaderboard
 from pycore.model import serial, storage
 from pycore.model.run import Extras, FailedRun, Run
 from pycore.outcomes import OUTCOMES
@@ -23,7 +24,6 @@ from pycore.project.contents import Contents
 from pycore.project.kept import Copy, KeptRun, KeptTable
 from pycore.project.project import Project
 from pycore.project.tested import Tested
-from pycore.project.workflows import Leaderboard
 from pycore.release import VERSION
 from pycore.settings import Reading
 from pycore.work import Work
@@ -265,8 +265,10 @@ def _read_run(record: Contents, extras: Contents | None) -> Run | FailedRun:
 
 def _check_leaderboard(leaderboard: Leaderboard, run: Run | FailedRun) -> None:
     require(sum(entry.chosen for entry in leaderboard.entries) == 1, "the leaderboard")
+    require(sum(entry.is_simplest for entry in leaderboard.entries) == 1, "the leaderboard")
+    require(leaderboard.task == run.settings.task, "the leaderboard")
     for entry in leaderboard.entries:
-        settings = entry.settings
-        require(settings.model and settings.task == run.settings.task, "the leaderboard")
-        require(entry.scores.keys() >= set(OUTCOMES[str(settings.task)].headlines), "scores")
+        require(entry.settings.model, "the leaderboard")
+        require(entry.scores.keys() >= set(OUTCOMES[leaderboard.task].headlines), "scores")
+        require(all(type(entry.scores.get(n)) is int for n in ("folds", "repeats")), "scores")
         storage.check_numbers(entry.scores)

@@ -3,10 +3,10 @@
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from pycore.evaluation.search import Leaderboard
 from pycore.model import serial, storage
 from pycore.model.run import FailedRun, Run
 from pycore.project.contents import Contents
-from pycore.project.workflows import Leaderboard
 from pycore.settings import Reading
 from pycore.table.columns import Table
 from pycore.table.files import load_table

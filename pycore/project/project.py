@@ -7,6 +7,8 @@ from pycore import limits
 from pycore.errors import PycoreError, TableError
 from pycore.evaluation.evaluation import Evaluation
 from pycore.evaluation.resampling import Pool
+from pycore.evaluation.trainer import selection_of
+from pycore.evaluation.underfitting import about_underfitting, is_worth_checking
 from pycore.learners import learner_of, resolve
 from pycore.model.run import FailedRun, Run
 from pycore.project import workflows
@@ -172,15 +174,21 @@ class Project:
         return Job(self.table, settings, pool, searches=searches, chosen_from=chosen_from)
 
     def _once_chosen_from(self, settings: Settings) -> int:
-        """A search's winner is still one when it is trained again, and its report must say so."""
-        runs = (kept.run for kept in self.runs.values() if kept.table is self.open)
-        winners = [run.judged for run in runs if isinstance(run, Run) and run.judged.chosen_from]
-        if not winners:
+        """What a search chose or offered still owes itself to it when it is trained again, and its
+        report must say so."""
+        boards = [
+            k.leaderboard for k in self.runs.values() if k.leaderboard and k.table is self.open
+        ]
+        if not boards:
             return 0
-        used = resolve(select(self.table, settings))
-        shape = used.target, learner_of(used).label(used)
-        same = (run for run in winners if (run.outcome.name, run.model.title) == shape)
-        return max((run.chosen_from for run in same), default=0)
+
+        def shape(asked: Settings) -> tuple[str | None, str]:
+            used = resolve(select(self.table, asked))
+            return used.target, learner_of(used).label(used)
+
+        ours = shape(settings)
+        same = (b for b in boards if ours in (shape(b.winner.settings), shape(b.simplest.settings)))
+        return max((len(board.entries) for board in same), default=0)
 
     def rename(self, number: int, name: str) -> None:
         name = " ".join(name.split())[:MOST_NAME_LETTERS]
@@ -272,6 +280,18 @@ class Project:
         table = yield from self.own_table(number)
         run = yield from workflows.decide(self.run(number), table, threshold, confidence, pool)
         self.runs[number] = replace(self.kept(number), run=run)
+
+    def check_fit(self, number: int) -> Work[bool]:
+        """Whether a flexible model does clearly better than a run, which then says so."""
+        if not is_worth_checking(self.run(number)):
+            return False
+        selection = selection_of(self.run(number).model, (yield from self.own_table(number)))
+        found = yield from about_underfitting(self.run(number), selection)
+        # The run may have been changed, checked or deleted meanwhile.
+        if not (found and number in self.runs and is_worth_checking(run := self.run(number))):
+            return False
+        self.runs[number] = replace(self.kept(number), run=run.noting(found))
+        return True
 
     def refit(self, number: int) -> Work[int]:
         run = yield from workflows.refit(self.run(number), (yield from self.own_table(number)))

@@ -1,13 +1,12 @@
 """What can be done with a table and a run, whether or not a project holds them."""
 
-from dataclasses import dataclass
-
 from pycore.errors import DivergedError, PycoreError
 from pycore.evaluation import trainer
 from pycore.evaluation.evaluation import Evaluation
 from pycore.evaluation.resampling import Pool
-from pycore.evaluation.search import Entry, search, winning_settings
+from pycore.evaluation.search import Leaderboard, Search
 from pycore.evaluation.trainer import Trainer
+from pycore.evaluation.underfitting import about_underfitting
 from pycore.evaluation.verification import Verification
 from pycore.learners import AllSettings, resolve
 from pycore.model.run import FailedRun, Run
@@ -19,12 +18,6 @@ from pycore.table.findings import as_notices
 from pycore.work import Work
 
 refit = trainer.refit
-
-
-@dataclass(frozen=True)
-class Leaderboard:
-    entries: tuple[Entry, ...]
-    was_stopped: bool = False
 
 
 class Job:
@@ -40,15 +33,19 @@ class Job:
         chosen_from: int = 0,
     ) -> None:
         self._table, self._settings, self._pool = table, settings, pool
-        self.leaderboard: Leaderboard | None = None
+        self._search: Search | None = None
         self.trainer: Trainer | None = None
         self.wants_optimum = False
         if searches:
-            self.selection = select(table, settings)
-            table.require_settled(self.selection.raw)
+            self._search = Search(table, settings, pool)
+            self.selection = self._search.selection
         else:
             self.trainer = Trainer(table, settings, pool, chosen_from=chosen_from)
             self.selection = self.trainer.selection
+
+    @property
+    def leaderboard(self) -> Leaderboard | None:
+        return self._search.leaderboard if self._search else None
 
     @property
     def notices(self) -> list[Notice]:
@@ -69,12 +66,14 @@ class Job:
         return True
 
     def attempt(self) -> Work[Run | FailedRun]:
-        if self.trainer is None:
-            entries = yield from search(self._table, self._settings, self._pool)
-            self.leaderboard = Leaderboard(tuple(entries), self._pool.stopped)
-            self._pool.stopped = False
-            winner = winning_settings(entries, self._settings)
-            self.trainer = Trainer(self._table, winner, self._pool, chosen_from=len(entries))
+        if self._search:
+            found = yield from self._search.run()
+            self._pool.stopped, count = False, len(found.entries)
+            self.trainer = Trainer(
+                self._table, found.winner.settings, self._pool, chosen_from=count
+            )
+            self.trainer.fit.fold_models = self._search.fold_models
+        assert self.trainer
         self.trainer.fit.wants_optimum = self.wants_optimum
         return (yield from self.trainer.attempt())
 
@@ -83,6 +82,10 @@ class Job:
         if isinstance(run, FailedRun):
             raise DivergedError(run.failure)
         return run
+
+    def checked(self, run: Run) -> Work[Run]:
+        """Its run, saying so if a flexible model does clearly better."""
+        return run.noting((yield from about_underfitting(run, self.selection)))
 
 
 def evaluate(

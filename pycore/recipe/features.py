@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -181,6 +181,8 @@ class CategoryFeature(Feature, tag="category"):
     has_missing: bool
     shares: tuple[float, ...]  # of the training rows, for each of `labels`
 
+    stand_in: ClassVar[str] = "the average level"  # for an unknown value
+
     @classmethod
     def fit(cls, column: Column, settings: Settings) -> Self | None:
         if column.levels is None:
@@ -196,16 +198,22 @@ class CategoryFeature(Feature, tag="category"):
         reference = reference_code(column, settings) if column.name in settings.features else None
         if reference is not None and counts[reference]:
             kept = np.append(reference, kept[kept != reference])
-        other = int(counts.sum() - counts[kept].sum())
-        has_missing = bool(gaps >= enough)
-        sizes = counts[kept].tolist()
-        if other:
-            sizes.append(other)
+        has_other = bool(counts.sum() > counts[kept].sum())
+        return cls.of(column, kept, has_other=has_other, has_missing=bool(gaps >= enough))
+
+    @classmethod
+    def of(cls, column: Column, kept: Array, *, has_other: bool, has_missing: bool) -> Self:
+        """With those of the column's levels whose codes are `kept`."""
+        levels = column.levels or ()
+        counts = np.bincount(column.values + 1, minlength=len(levels) + 1)
+        sizes = counts[kept + 1].tolist()
+        if has_other:
+            sizes.append(int(counts[1:].sum()) - sum(sizes))
         if has_missing:
-            sizes.append(int(gaps))
-        shares = tuple(size / max(sum(sizes), 1) for size in sizes)
-        levels = tuple(column.levels[code] for code in kept)
-        return cls(column.name, levels, other > 0, has_missing, shares)
+            sizes.append(int(counts[0]))
+        total = max(sum(sizes), 1)
+        shares = tuple(size / total for size in sizes)
+        return cls(column.name, tuple(levels[c] for c in kept), has_other, has_missing, shares)
 
     def check(self) -> None:
         require(len(self.shares) == len(self.labels) > 0, f"'{self.name}'")

@@ -35,11 +35,13 @@ class Recipe(Part, tag="recipe"):
     fills: tuple[Fill, ...] = ()  # applied in turn, before the steps
 
     @classmethod
-    def fit(cls, table: Table, rows: Array, settings: Settings) -> Work[Self]:
+    def fit(
+        cls, table: Table, rows: Array, settings: Settings, kinds: Sequence[type[Feature]]
+    ) -> Work[Self]:
         features = []
         for name in settings.features:
             column = table[name].take(rows)
-            features.append(next(filter(None, (kind.fit(column, settings) for kind in FEATURES))))
+            features.append(next(filter(None, (kind.fit(column, settings) for kind in kinds))))
             yield Progress("Preparing the features", len(features) / len(settings.features))
         recipe = cls(tuple(features), ())
         if not recipe.terms:

@@ -9,6 +9,7 @@ import numpy as np
 from pycore.errors import Choice, SettingsError, TableError, listed
 from pycore.outcomes import OUTCOMES, Outcome
 from pycore.plain import Array, Json
+from pycore.randomness import Random
 from pycore.recipe.copies import find_copies
 from pycore.recipe.date_parts import months_seen_once, with_date_parts
 from pycore.recipe.gaps import complete_cases, count_incomplete
@@ -151,6 +152,19 @@ class Selection:
         if groups is None and may_repeat:
             groups = np.arange(self.table.rows)[rows]
         return Splitter(self.strata[rows], groups)
+
+    def inner_folds(self, rows: Array, count: int, random: Random) -> Array:
+        """A fold for each of these rows, for a fit's own use. Related rows share one, and so do
+        neighbours in time. There are fewer than `count` only if nothing else is possible."""
+        splitter = self.splitter(rows, may_repeat=True)
+        if self.times is not None and not self.settings.group:
+            splitter = Splitter(0 * self.strata[rows], stretches_of(self.times[rows]))
+        return Splitter.folds(splitter, min(count, len(splitter)), random)
+
+    def inner_split(self, rows: Array, seed: int) -> Split:
+        """These rows, with a fifth set aside to tell a fit when to stop, if there are enough."""
+        is_held = self.inner_folds(rows, 5, Random(seed, "inner split")) == 1
+        return Split(rows[~is_held], rows[is_held], rows[:0])
 
     @cached_property
     def split(self) -> Split:

@@ -16,6 +16,7 @@ import numpy as np
 from pycore.charts.figure import label
 from pycore.distributions import quantile
 from pycore.evaluation.evaluation import Evaluation
+from pycore.learners.trees.forest import Forest
 from pycore.model.holdings import is_rare
 from pycore.notices import Notice
 from pycore.plain import Array, Json
@@ -154,6 +155,19 @@ class Disclosure:
             if spline.has_rare_knot or (seen and has_rare_knot(spline.knots, seen[0][0], seen[1])):
                 found.add(spline.feature)
         return found
+
+    @cached_property
+    def has_telling_leaf(self) -> bool:
+        """Whether a tree's leaf is of one or two subjects, or a few far rows make its mean."""
+        model = self.evaluation.run.model
+        assert isinstance(model.predictor, Forest)
+        seen = self._learned_from(range(len(model.recipe.features)))
+        if not seen:
+            return False
+        leaves = model.predictor.leaves_of(model.recipe.encode(seen[0]))[0]
+        outcome = self.evaluation.table[model.outcome.name]
+        has_far_rows = not model.outcome.classes and stand_apart(outcome.values).any()
+        return bool(has_far_rows or is_few(seen[1].sizes(leaves, leaves.max() + 1)).any())
 
     @cached_property
     def withheld_terms(self) -> set[int]:

@@ -10,7 +10,7 @@ from pycore.charts import quality
 from pycore.charts.figure import class_colour
 from pycore.errors import PycoreError, listed
 from pycore.learners import AllSettings, resolve
-from pycore.model.coefficients import contributions_of_likeliest, is_linear
+from pycore.model.contributions import contributions_of_likeliest
 from pycore.model.inputs import DateInput
 from pycore.model.model import Model
 from pycore.model.predict import has_intervals, predict_blocks
@@ -228,13 +228,8 @@ def case_view(model: Model, case: Mapping[str, str]) -> list[Json]:
                     f"{number(answer['upper'], 4)}."
                 )
             )
-    if is_linear(model):
-        notes.append(
-            quality.contributions(
-                *contributions_of_likeliest(model, block.features), outcome.spread / 2
-            )
-        )
-    return found + notes
+    moves = contributions_of_likeliest(model, block.features)
+    return [*found, *notes, quality.contributions(*moves, outcome.spread / 2)]
 
 
 def predictions_preview(text: str, rows: int) -> Json:

@@ -2,6 +2,7 @@
 
 from pycore.evaluation.evaluation import Evaluation
 from pycore.evaluation.warnings import ABOUT_THE_SCORES
+from pycore.learners import learner_of
 from pycore.model.run import Run
 from pycore.notices import Notice
 from pycore.plain import Json
@@ -37,8 +38,11 @@ def _about_rows(run: Run) -> str:
         return ""
     if run.interim_part == "validation":
         if judged.training.best_epoch:
-            sentences.append("These rows chose the epoch to keep, so they flatter it a little.")
-        elif judged.settings.tune_threshold or judged.chosen_from:
+            unit = learner_of(judged.settings).unit
+            sentences.append(
+                f"These rows chose the last {unit} to keep, so they flatter it a little."
+            )
+        elif judged.settings.tune_threshold or judged.settings.model == "average":
             sentences.append("These rows helped to choose it, so they flatter it a little.")
     elif "cross_validation" not in judged.scores:
         sentences.append(

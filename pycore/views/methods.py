@@ -5,10 +5,13 @@ from dataclasses import replace
 
 from pycore.errors import counted
 from pycore.learners import learner_of
+from pycore.learners.members import Members
+from pycore.learners.trees.bins import FEW_LEVELS
 from pycore.model.coefficients import inference_of
 from pycore.model.run import FailedRun, Run
 from pycore.recipe.features import CategoryFeature
-from pycore.settings import ALL_COLUMNS, Settings
+from pycore.settings import ALL_COLUMNS, KEEP_GAPS, Settings
+from pycore.table.disclosure import LEAST_ROWS
 
 _FILLS = {"median": "the median", "mean": "the mean", "zero": "zero"}
 
@@ -159,7 +162,42 @@ def _about_split(run: Run) -> str:
 
 
 def _about_preparation(run: Run) -> list[str]:
+    steps, reading, sentences = _steps_of_preparation(run), run.origin.reading, []
+    if reading.missing:
+        sentences.append(f"These values were read as missing: {', '.join(reading.missing)}.")
+    if reading.recode:
+        sentences.append(f"These values were recoded: {', '.join(reading.recode)}.")
+    if steps:
+        sentences.append(f"Using the training rows only, {'; '.join(steps)}.")
+    return [*sentences, *_about_gaps(run)]
+
+
+def _steps_for_trees(run: Run) -> list[str]:
+    features, steps = run.model.recipe.features, []
+    categories = [feature for feature in features if isinstance(feature, CategoryFeature)]
+    if len(categories) < len(features) and run.settings.impute == KEEP_GAPS:
+        steps.append(
+            f"missing numbers went down whichever branch fitted better, or where fewer than "
+            f"{LEAST_ROWS} were missing, that of the median"
+        )
+    elif len(categories) < len(features) and run.settings.impute in _FILLS:
+        steps.append(f"any missing numbers were replaced by {_FILLS[run.settings.impute]}")
+    if categories:
+        steps.append(
+            "a category's levels were split in the order of their frequency or their mean outcome "
+            f"(cross-fitted for over {FEW_LEVELS} levels)"
+        )
+    if any(feature.has_other for feature in categories):
+        steps.append(f"levels of fewer than {LEAST_ROWS} rows were pooled")
+    return steps
+
+
+def _steps_of_preparation(run: Run) -> list[str]:
     settings, features, steps = run.settings, run.model.recipe.features, []
+    if isinstance(run.model.predictor, Members):
+        return []  # each member has its own
+    if learner_of(settings).takes_gaps:
+        return _steps_for_trees(run)
     categories = [feature for feature in features if isinstance(feature, CategoryFeature)]
     if len(categories) < len(features):
         if settings.impute in _FILLS:
@@ -173,14 +211,7 @@ def _about_preparation(run: Run) -> list[str]:
         steps.append("rare levels were pooled")
     if any(feature.has_missing for feature in categories) and not run.training.imputations:
         steps.append("missing categories formed a level of their own")
-    reading, sentences = run.origin.reading, []
-    if reading.missing:
-        sentences.append(f"These values were read as missing: {', '.join(reading.missing)}.")
-    if reading.recode:
-        sentences.append(f"These values were recoded: {', '.join(reading.recode)}.")
-    if steps:
-        sentences.append(f"Using the training rows only, {'; '.join(steps)}.")
-    return [*sentences, *_about_gaps(run)]
+    return steps
 
 
 def _about_terms(run: Run) -> list[str]:
@@ -201,7 +232,7 @@ def _about_gaps(run: Run) -> list[str]:
             f"Rows with a gap in any feature were dropped, which left {sum(run.rows.values()):,} "
             "complete cases."
         ]
-    if run.settings.impute != "multiple":
+    if run.settings.impute != "multiple" or isinstance(run.model.predictor, Members):
         return []
     fill = "a regression on the other features" if run.model.recipe.fills else "a typical value"
     if not run.training.imputations:
@@ -221,9 +252,8 @@ def _about_checks(run: Run) -> list[str]:
     settings, inference, sentences = run.settings, inference_of(run.model), []
     if run.chosen_from:
         sentences.append(
-            "It was the simplest within one standard error of the best of "
-            f"{counted(run.chosen_from, 'model')}, compared by cross-validation without the test "
-            "rows; p-values do not allow for that choice."
+            f"It was chosen from {counted(run.chosen_from, 'model')}, compared by cross-validation "
+            "without the test rows" + ("; p-values do not allow for that." if inference else ".")
         )
     if inference:
         is_t = inference.degrees_of_freedom or inference.freedoms is not None

@@ -19,6 +19,7 @@ from pycore.views import blocks, diagnostics, effects, equation, methods, result
 from pycore.views.characteristics import MOST_CLASSES, characteristics, missingness
 from pycore.views.disclosure import About, Disclosure, Released, Section, claim, withheld
 from pycore.views.masking import WITHHELD
+from pycore.views.tree import tree_blocks
 from pycore.work import Work
 
 
@@ -170,6 +171,12 @@ def _model(disclosure: Disclosure) -> Work[list[Section]]:
     if is_linear(run.model):
         weights = blocks.sourced(_coefficients(disclosure), sources.of_fit(run))
         found.append(Section(About.WEIGHTS, weights, "Coefficients"))
+    if tree := tree_blocks(run.model, with_counts=False):
+        if disclosure.has_telling_leaf:
+            tree = [
+                withheld("The tree and its rules", f"a leaf rests on fewer than {LEAST_ROWS} rows")
+            ]
+        found.append(Section(About.WEIGHTS, blocks.sourced(tree, sources.of_fit(run)), "The tree"))
     ranked = yield from diagnostics.importance_of(evaluation)
     rows = sources.rows_phrase(evaluation.part, min(len(evaluation.rows), IMPORTANCE_ROWS))
     importance = quality.importance(ranked, run.outcome, rows)
@@ -178,7 +185,7 @@ def _model(disclosure: Disclosure) -> Work[list[Section]]:
         effect = blocks.sourced(_dependence(disclosure, ranked[0].feature), source)
         found.append(Section(About.WEIGHTS, effect, "Effects on the prediction"))
     if run.history.loss:
-        curve = learning.loss_curve(run.history, run.outcome, None, run.judged.training.best_epoch)
+        curve = learning.loss_curve(run.history, run.model, None, run.judged.training.best_epoch)
         found.append(Section(About.NOBODY, blocks.sourced([curve], sources.of_learning(run))))
     return found
 

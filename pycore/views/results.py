@@ -11,7 +11,6 @@ from pycore.model.run import Run
 from pycore.numerals import interval, metric, percent
 from pycore.outcomes import OUTCOMES
 from pycore.plain import Json
-from pycore.project.workflows import Leaderboard
 from pycore.table.samples import SAMPLES
 from pycore.views import blocks
 from pycore.views.sources import rows_phrase, standing
@@ -195,26 +194,3 @@ def subgroup_view(evaluation: Evaluation, name: str) -> list[Json]:
             )
         )
     return found
-
-
-def leaderboard(found: Leaderboard) -> list[Json]:
-    entries = found.entries
-    winner = next(entry for entry in entries if entry.chosen)
-    kind = OUTCOMES[str(winner.settings.task)]
-    names = list(dict.fromkeys((kind.error, *kind.headlines)))
-    marks = {(True, True): " (chosen)", (False, True): " (within noise)", (False, False): ""}
-    labelled = [(e.title + marks[e.chosen, e.within_noise], e.scores) for e in entries]
-    caption = (
-        f"Best first, by {winner.settings.folds}-fold cross-validation without the test rows; 95% "
-        "intervals are in brackets."
-    )
-    choice = (
-        f"Of {counted(len(entries), 'model')}, the simplest within noise of the best is: "
-        f"{winner.title}."
-    )
-    shown = [blocks.text(choice), metrics_table("Leaderboard", "Model", names, labelled, caption)]
-    if found.was_stopped:
-        shown.insert(
-            0, blocks.notice("The search was stopped, so it compared only the simpler models.")
-        )
-    return shown

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from pycore.charts import learning
 from pycore.errors import listed
-from pycore.learners import AllSettings
+from pycore.learners import AllSettings, learner_of
 from pycore.model.run import FailedRun, Run
 from pycore.numerals import metric, number
 from pycore.options import Options, as_text
@@ -15,7 +15,9 @@ from pycore.views import blocks, methods, results
 
 _MOST_DIFFERENCES = 4
 # A title or a subject already gives these.
-_SAID_ELSEWHERE = frozenset({"target", "model", "hidden", "degree", "l2", "features"})
+_SAID_ELSEWHERE = frozenset(
+    {"target", "model", "hidden", "degree", "l2", "depth", "members", "features"}
+)
 
 
 def _table_name(run: Run | FailedRun) -> str:
@@ -129,9 +131,12 @@ def comparison(runs: Mapping[int, Run | FailedRun], names: Mapping[int, str]) ->
     if curves:
         lowest = min(curves, key=lambda name: min(curves[name]))
         caption = (
-            f"{lowest} gets lowest, at {number(min(curves[lowest]))}. An exact fit has no curve."
+            f"{lowest} gets lowest, at {number(min(curves[lowest]))}. Only a model that learns "
+            "step by step has a curve."
         )
-        found.append(learning.overlay("Validation loss of each run", caption, curves))
+        units = sorted({learner_of(run.settings).unit for run in runs.values() if run.history.loss})
+        title = "Validation loss of each run"
+        found.append(learning.overlay(title, caption, curves, " or ".join(units)))
     scored = [
         (f"{place}: {names[place]}", run.scores["validation"])
         for place, run in judged.items()

@@ -29,7 +29,8 @@ def _render(block: Json) -> str:
         case "heading":
             return f"{block['text']}\n{'-' * min(96, len(block['text']))}"
         case "text" | "notice":
-            return _wrapped(block["text"])
+            answers = (f"  {each['label']}: {each['flags']}" for each in block.get("choices", ()))
+            return "\n".join([_wrapped(block["text"]), *answers])
         case "code":
             return textwrap.indent(block["text"], "  ")
         case "stats":

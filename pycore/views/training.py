@@ -6,6 +6,7 @@ from typing import NamedTuple
 from pycore.charts import learning
 from pycore.charts.quality import confusion_matrix
 from pycore.evaluation.evaluation import Evaluation
+from pycore.learners import learner_of
 from pycore.learners.dense import Layers, Linear
 from pycore.learners.learner import History
 from pycore.model.coefficients import coefficients, is_linear
@@ -14,6 +15,7 @@ from pycore.model.run import FailedRun, Run
 from pycore.plain import Array, Json
 from pycore.table.columns import Table
 from pycore.views import blocks, effects, equation, methods, results, sources
+from pycore.views.tree import tree_blocks
 
 
 class Learning(NamedTuple):
@@ -32,10 +34,8 @@ def learning_figures(so_far: Learning, seen: tuple[Table, Array] | None) -> list
     if seen and (shape := learning.shape(model, *seen)):
         figures.append(shape)
     if history.loss:
-        figures.append(
-            learning.loss_curve(history, model.outcome, so_far.optimum, so_far.best_epoch)
-        )
-        figures.append(learning.score_curve(history, model.outcome))
+        figures.append(learning.loss_curve(history, model, so_far.optimum, so_far.best_epoch))
+        figures.append(learning.score_curve(history, model))
     if isinstance(model.predictor, Layers):
         figures.append(learning.network_diagram(model, model.predictor))
     elif isinstance(model.predictor, Linear) and len(so_far.trail) > 1:
@@ -61,6 +61,7 @@ def figures_of(
         judged.model, run.history, run.trail, judged.extras.optimum, judged.training.best_epoch
     )
     figures = blocks.sourced(learning_figures(so_far, seen), sources.of_learning(run, name))
+    tree = blocks.sourced(tree_blocks(run.model), sources.of_fit(run, name))
     if run.training.ending == "exact" and is_linear(run.model):
         plots = equation.forest_plots(run, coefficients(run.model))
         if run.model.recipe.has_chosen_terms:
@@ -70,7 +71,7 @@ def figures_of(
         figures.append(confusion_matrix(judged.scores[part or run.held_out_part]))
     elif own and len(run.model.recipe.features) > 1:
         figures.append(results.main_chart(own))
-    return blocks.sourced(figures, sources.of_scores(run, name, part))
+    return tree + blocks.sourced(figures, sources.of_scores(run, name, part))
 
 
 def overview(run: Run) -> list[Json]:
@@ -90,6 +91,7 @@ def overview(run: Run) -> list[Json]:
                 "(--tune-threshold)."
             )
         )
+    found += blocks.sourced(tree_blocks(run.model)[1:], sources.of_fit(run))
     if is_linear(run.model):
         table = equation.coefficient_table(run, coefficients(run.model))
         found += blocks.sourced([table, *effects.joint_table(run.model)], sources.of_fit(run))
@@ -116,6 +118,8 @@ def agreement(run: Run, again: Json, repeated: History) -> list[Json]:
         f"{backend} {'agrees with' if again['agrees'] else 'differs from'} this model. Largest "
         f"differences: {found}."
     )
+    if not learner_of(run.settings).has_backends:
+        words += " This kind of model is fitted in NumPy alone, so TensorFlow was not asked."
     shown = [blocks.notice(words, "info" if again["agrees"] else "warning")]
     if run.training.history.loss and repeated.loss:
         chart = learning.overlay(

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pycore import limits
 from pycore.errors import PycoreError, counted
 from pycore.evaluation.evaluation import NEW, Evaluation
+from pycore.learners import learner_of
 from pycore.model import storage
 from pycore.model.coefficients import is_linear
 from pycore.model.predict import predict_blocks, write_predictions
@@ -26,6 +27,7 @@ from pycore.views import (
     sources,
     training,
 )
+from pycore.views.leaderboard import conclusion, standings
 from pycore.work import Work
 from pycore.workbench.cautions import cautions
 from pycore.workbench.overview import overview, spans
@@ -67,10 +69,11 @@ def _evaluation(state: State, number: int) -> Work[Evaluation]:
 def results_of_run(state: State, request: Request) -> Work[Json]:
     """For the Train step, where nothing may come from the test rows."""
     kept, name, own = state.project.kept(request.body["run"]), _name(request), None
-    run, leaderboard, part = kept.run, [], None
+    run, leaderboard, found, part = kept.run, [], [], None
     if kept.leaderboard and kept.table:
         source = f"The search for {name.lower()}, on {kept.table.name}."
-        leaderboard = blocks.sourced(results.leaderboard(kept.leaderboard), source)
+        leaderboard = blocks.sourced([standings(kept.leaderboard, is_final=True)], source)
+        found = conclusion(kept.leaderboard)
     if isinstance(run, FailedRun):
         summary = [blocks.notice(run.failure)]
     else:
@@ -80,7 +83,7 @@ def results_of_run(state: State, request: Request) -> Work[Json]:
             own = yield from Evaluation.of_part(run, table, part)
         summary = interim.summary(run, own, name) + cautions(state, run, own, interim.notices(run))
     figures = training.figures_of(run, own, name, part)
-    return {"leaderboard": leaderboard, "summary": summary, "figures": figures}
+    return {"leaderboard": leaderboard, "summary": found + summary, "figures": figures}
 
 
 def about(state: State, request: Request) -> Json:
@@ -99,7 +102,7 @@ def about(state: State, request: Request) -> Json:
         "refittable": has_table and not run.evaluated and run.held_out_part != "train",
         "case": forms.case_form(run.model),
         "caution": results.sample_source(run),
-        "verify": methods.verify_command(run),
+        "verify": methods.verify_command(run) if learner_of(run.settings).has_backends else None,
     }
 
 
@@ -194,6 +197,13 @@ def decide(state: State, request: Request) -> Work[Json]:
     return {"project": overview(state.project)}
 
 
+def check_fit(state: State, request: Request) -> Work[Json]:
+    """Once a run's result is shown. The answer has no project if there is nothing to add."""
+    project = state.project
+    has_news = yield from project.check_fit(request.body["run"])
+    return {"project": overview(project)} if has_news and project is state.project else {}
+
+
 def refit(state: State, request: Request) -> Work[Json]:
     number = yield from state.project.refit(request.body["run"])
     return {"run": number, "project": overview(state.project)}
@@ -260,6 +270,7 @@ OPERATIONS: dict[str, Callable[[State, Request], object]] = {
     "see_test_rows": see_test_rows,
     "evaluate": evaluate,
     "decide": decide,
+    "check_fit": check_fit,
     "refit": refit,
     "score_on": score_on,
     "predict_case": predict_case,

@@ -5,6 +5,8 @@ import time
 from collections.abc import Callable
 
 from pycore.evaluation.resampling import run_task
+from pycore.evaluation.search import Leaderboard
+from pycore.evaluation.trials import as_received, for_sending
 from pycore.learners import AllSettings, learner_of
 from pycore.model.fit import Fit
 from pycore.model.run import FailedRun, Run
@@ -13,6 +15,7 @@ from pycore.project import workflows
 from pycore.project.kept import KeptRun
 from pycore.recipe.selection import Selection, select
 from pycore.views import blocks, training
+from pycore.views.leaderboard import standings
 from pycore.work import Progress, Work
 from pycore.workbench.overview import overview
 from pycore.workbench.state import Controls, Event, Job, Request, State, Wait
@@ -35,14 +38,25 @@ def _frame(fit: Fit) -> Event:
     so_far = training.Learning(model, fitting.history, fitting.trail, fitting.optimum)
     figures = training.learning_figures(so_far, (fit.selection.table, fit.split.train))
     source = f"This run, learning from {len(fit.split.train):,} training rows of {name}."
-    title = learner_of(fit.settings).label(fit.settings)
+    learner, count = learner_of(fit.settings), len(fitting.history.loss)
     return Event(
         "frame",
         {
-            "epoch": len(fitting.history.loss),
-            "epochs": fit.settings.epochs,
-            "label": f"{title} for {fit.settings.target} (table: {name})",
+            "place": f"{learner.unit} {count} of {learner.most_rounds(fit.settings)}",
+            "label": f"{learner.label(fit.settings)} for {fit.settings.target} (table: {name})",
             "blocks": blocks.sourced(figures, source),
+        },
+    )
+
+
+def _frame_of_search(job: workflows.Job, found: Leaderboard) -> Event:
+    name = job.selection.source.name
+    return Event(
+        "frame",
+        {
+            "place": "",
+            "label": f"A search for {job.selection.settings.target} (table: {name})",
+            "blocks": blocks.sourced([standings(found)], f"This search, on {name}."),
         },
     )
 
@@ -50,6 +64,7 @@ def _frame(fit: Fit) -> Event:
 def _watched(job: workflows.Job, controls: Controls) -> Job[Run | FailedRun | None]:
     """The job, with frames, pauses and pacing between its epochs. None if it was dropped."""
     work, next_frame = job.attempt(), time.monotonic() + FRAME_SECONDS
+    drawn = None
     while True:
         is_searching = job.trainer is None
         if controls.stop and ((is_searching and controls.is_abandoned) or not job.stop()):
@@ -61,6 +76,9 @@ def _watched(job: workflows.Job, controls: Controls) -> Job[Run | FailedRun | No
             return run
         if is_searching and job.trainer:
             controls.stop = False  # that Stop was for the search, whose winner is now trained
+        if job.leaderboard and job.leaderboard is not drawn and not job.trainer:
+            drawn = job.leaderboard
+            yield _frame_of_search(job, drawn)
         fit = job.trainer.fit if job.trainer else None
         if fit is None or len(fit.history.loss) == controls.epoch or progress.stage != "Training":
             yield progress
@@ -73,7 +91,8 @@ def _watched(job: workflows.Job, controls: Controls) -> Job[Run | FailedRun | No
             yield frame
         yield progress
         if controls.pace != "fast" and not controls.stop:
-            yield Wait(_seconds_per_epoch(controls.pace, controls.epoch, fit.settings.epochs or 1))
+            most = learner_of(fit.settings).most_rounds(fit.settings)
+            yield Wait(_seconds_per_epoch(controls.pace, controls.epoch, most))
         if controls.epoch >= controls.pause_at:
             yield Event("paused", controls.epoch)
         while controls.epoch >= controls.pause_at and not controls.stop:
@@ -126,7 +145,7 @@ def claim(state: State, _: Request) -> Json | None:
 def deliver(state: State, request: Request) -> None:
     round_, number = request.body["ticket"]
     if state.pool and round_ == state.pool.round and state.pool.tasks:
-        state.pool.results.setdefault(number, request.body["result"])
+        state.pool.results.setdefault(number, as_received(request.body["result"]))
 
 
 def help_with(state: State, request: Request) -> Work[Json]:
@@ -137,7 +156,8 @@ def help_with(state: State, request: Request) -> Work[Json]:
         yield Progress("Preparing", 0)
         return select(state.project.table, settings)
 
-    return (yield from run_task((yield from state.kept("selection", settings, make)), task))
+    selection = yield from state.kept("selection", settings, make)
+    return for_sending((yield from run_task(selection, task)))
 
 
 OPERATIONS: dict[str, Callable[[State, Request], object]] = {

@@ -2,9 +2,11 @@
 
 import sys
 
+from tests.benchmark.accuracy import accuracy
 from tests.benchmark.browser_peers import reading, starting, training
 from tests.benchmark.native_peers import native
 from tests.benchmark.responsiveness import responsiveness
+from tests.benchmark.trees import trees
 from tests.benchmark.wide import features, files, scale, shaping
 
 PARTS = {
@@ -19,6 +21,8 @@ PARTS = {
         files,
         scale,
         native,
+        trees,
+        accuracy,
     )
 }
 

@@ -121,3 +121,15 @@ def categories(rows):
         f"categories-{rows}.csv",
         lambda path: frame(rows, 5).assign(**coded).to_csv(path, index=False),
     )
+
+
+def curved(rows):
+    """Friedman's first function, which keeps every flexible model in a search's race."""
+
+    def write(path):
+        x = np.random.default_rng(0).random((19, rows)).round(4)
+        y = 10 * np.sin(np.pi * x[0] * x[1]) + 20 * (x[2] - 0.5) ** 2 + 10 * x[3] + 5 * x[4]
+        y += np.random.default_rng(1).normal(size=rows)
+        pd.DataFrame(x.T).add_prefix("x").assign(y=y.round(3)).to_csv(path, index=False)
+
+    return _cached(f"curved-{rows}.csv", write)

@@ -14,17 +14,17 @@ MODEL = tables.FOLDER / "model.json"
 EVALUATE = ("Curves", "Threshold", "Coefficients", "What matters", "Subgroups", "Cross-validation")
 
 
-def _lab(browser, host, **settings):
+def new_lab(browser, host, **settings):
     lab = Lab(browser, host.url)
     lab.context.set_default_timeout(900_000)
     return lab.visit(target="y", **settings)
 
 
-def _choose(lab, label, path):
+def choose(lab, label, path):
     return in_page(lab, lambda: lab.page.get_by_label(label).set_input_files(path))
 
 
-def _tab_peak_megabytes():
+def tab_peak_megabytes():
     """The most that any of the browser's renderers has held."""
     renderers = (
         p
@@ -51,9 +51,9 @@ def files():
         "1,000 levels in all, 50,000 rows": tables.categories(50_000),
     }.items():
         with Host() as host, chromium() as browser:
-            lab = _lab(browser, host)
-            times = _choose(lab, "Open a table", path), in_page(lab, lab.button("Train").click)
-            peak = _tab_peak_megabytes()
+            lab = new_lab(browser, host)
+            times = choose(lab, "Open a table", path), in_page(lab, lab.button("Train").click)
+            peak = tab_peak_megabytes()
         (inspected, _), (trained, native_peak) = (
             command("inspect", path),
             command("train", path, "--target", "y"),
@@ -69,7 +69,7 @@ def files():
 
 def _through_the_page(path):
     with Host() as host, chromium() as browser:
-        lab = _lab(browser, host)
+        lab = new_lab(browser, host)
 
         def click(name):
             return in_page(lab, lab.button(name).click)
@@ -78,7 +78,7 @@ def _through_the_page(path):
             return in_page(lab, lab.page.get_by_role("link", name=step).click)
 
         times = {
-            "Open": _choose(lab, "Open a table", path),
+            "Open": choose(lab, "Open a table", path),
             "Explore": go("Explore"),
             "Box plots": click("Box plots"),
         }
@@ -86,7 +86,7 @@ def _through_the_page(path):
         times |= {tab: click(tab) for tab in EVALUATE[:-1]}
         click("Take it away")
         times |= {"Report": click("Download report"), "Predict a case": go("Predict")}
-        times["Predict the file"] = _choose(lab, "Predict from a file", path)
+        times["Predict the file"] = choose(lab, "Predict from a file", path)
         go("Train")
         lab.set("Folds", 10)
         times["10-fold cross-validation"] = click("Train")
@@ -133,8 +133,8 @@ def features():
 def shaping():
     heading("1,000,000 × 20, in the page", "as it is typed", "applied")
     with Host() as host, chromium() as browser:
-        lab = _lab(browser, host)
-        _choose(lab, "Open a table", tables.gappy(1_000_000))
+        lab = new_lab(browser, host)
+        choose(lab, "Open a table", tables.gappy(1_000_000))
         lab.press("Menu of x1")
         row("Sort", "", *_seconds([in_page(lab, lab.button("Sort ascending").click)]))
         lab.press("Menu of x1")

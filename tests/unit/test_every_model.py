@@ -29,7 +29,12 @@ from tests.unit.test_exports import RUNTIMES
 # The columns of `clinic` to try each outcome on. A new outcome needs a line here.
 TARGETS = {"classes": ("ill", "stage"), "numbers": ("cost",)}
 # Each way that a learner can be fitted, where it has these settings.
-WAYS = {"usual": {}, "stepwise": {"epochs": 6, "patience": 0}}
+WAYS = {
+    "usual": {},
+    "stepwise": {"epochs": 6, "patience": 0},
+    "oblique": {"trees": 30, "patience": 0, "oblique": True},
+    "mixed": {"members": "splines:2,tree,network,oblique-trees:3", "bags": 2},
+}
 TERMS = {"spline": "age", "interact": "age*site,dose*age", "reference": "site=north"}
 FRAME = clinic(240)
 NEW = clinic(40, seed=1)[list(FEATURES)]
@@ -49,9 +54,9 @@ def cases():
         for model in (model for model in LEARNERS if fits(task, model)):
             for target in TARGETS[task]:
                 for way, settings in WAYS.items():
-                    if settings.keys() <= LEARNERS[model].uses:
+                    if all(map(AllSettings(model=model).applies, settings)):
                         yield f"{task}-{target}-{model}-{way}"
-            if "degree" not in LEARNERS[model].uses:
+            if {"degree", "spline"} & LEARNERS[model].uses == {"spline"}:
                 yield f"{task}-{TARGETS[task][-1]}-{model}-terms"
 
 
@@ -256,13 +261,13 @@ class Step(Predictor, tag="toy"):
     def parameters(self):
         return self.layer.ravel()
 
-    def check(self, terms, outcome):
-        require(self.layer.shape == (terms + 1, outcome.outputs), "layer")
+    def check(self, recipe, outcome):
+        require(self.layer.shape == (len(recipe.terms) + 1, outcome.outputs), "layer")
 
     def predict(self, inputs):
         return self.layer[:-1].T @ inputs + self.layer[-1][:, None]
 
-    def export(self, do, inputs):
+    def export(self, do, inputs, outputs):
         return do.dense(inputs, self.layer, None)
 
 
@@ -273,7 +278,8 @@ class Stepping(Fitting):
         yield Progress("Stepping", 0.5)
         targets = outcome.targets(selection.target.values[split.train])
         start = np.zeros((outcome.outputs, len(targets)))
-        wanted = -outcome.gradient(start, targets) / outcome.hessian(start)
+        _, gradient, hessian = outcome.expansion(start, outcome.wanted(targets))
+        wanted = -gradient / hessian
         layer = np.linalg.lstsq(np.vstack([inputs, np.ones(len(targets))]).T, wanted.T)[0]
         return Fitted(Step(self.settings.stride * layer), Training("exact"))
 

@@ -9,8 +9,6 @@ from sklearn.model_selection import PredefinedSplit, cross_validate
 from sklearn.pipeline import make_pipeline
 
 import pycore
-from pycore.evaluation.resampling import Pool
-from pycore.evaluation.search import search
 from pycore.evaluation.trainer import Trainer
 from pycore.learners import AllSettings
 from pycore.randomness import Random
@@ -91,36 +89,6 @@ def test_groups_close_the_leak_of_repeated_patients():
     assert leaky.scores["cross_validation"]["auc"] > 0.7
     assert fit(visits, "y", l2=0.01, folds=5).scores["cross_validation"]["auc"] < 0.62
     assert fit(visits, "y", l2=0.01, folds=5, group="who").scores["cross_validation"]["auc"] < 0.62
-
-
-def test_the_search_prefers_the_simplest_model_that_is_good_enough():
-    assert pycore.find_model("cubic", "y")[0].settings["degree"] == 3
-    model, board = pycore.find_model(clinic(), "cost", features=FEATURES, jobs=1)
-    assert model.settings["model"] == "linear"
-    assert board.rmse.is_monotonic_increasing
-    assert board.chosen.sum() == 1
-    assert pycore.find_model("rings", "class", jobs=1)[0].evaluate().value["accuracy"] > 0.95
-
-
-def test_the_search_finds_nothing_in_shuffled_outcomes():
-    aucs = []
-    for seed in range(25):
-        frame = clinic(300, seed)
-        frame["ill"] = frame.ill.sample(frac=1, random_state=seed).values
-        model, _ = pycore.find_model(
-            frame, "ill", features=FEATURES, folds=3, test_size=0.6, validation_size=0, jobs=1
-        )
-        aucs.append(model.evaluate().value["auc"])
-    assert np.mean(aucs) == pytest.approx(0.5, abs=0.03)
-
-
-def test_a_stopped_search_ranks_what_it_finished():
-    pool = Pool()
-    work = search(pycore.read_table(clinic()), AllSettings(target="ill"), pool)
-    while len(pool.results) < 11:
-        next(work)
-    pool.stopped = True
-    assert len(finish(work)) == 2
 
 
 RESAMPLED = {

@@ -56,7 +56,9 @@ def test_an_outcomes_gradient_and_hessian_match_finite_differences(task, target)
     outcome = fit(table, target, task=task, features=FEATURES).outcome
     targets = outcome.targets(outcome.truth(table[target]))
     outputs = np.random.default_rng(0).normal(0, 2, (outcome.outputs, len(targets)))
-    gradient, hessian = outcome.gradient(outputs, targets), outcome.hessian(outputs)
+    losses, gradient, hessian = outcome.expansion(outputs, outcome.wanted(targets))
+    np.testing.assert_allclose(losses, outcome.losses(outputs, targets))
+    np.testing.assert_allclose(gradient, outcome.gradient(outputs, targets))
     assert gradient.shape == hessian.shape == outputs.shape
     step = 1e-4
     for output, nudge in enumerate(step * np.eye(outcome.outputs)):

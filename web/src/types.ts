@@ -13,6 +13,7 @@ export interface Field {
 
 export interface FigureBlock {
   kind: "figure";
+  least_width?: number;
   title: string;
   caption: string;
   source?: string;
@@ -22,6 +23,7 @@ export interface FigureBlock {
 
 export interface TableBlock {
   kind: "table";
+  wraps?: boolean;
   title: string;
   caption: string;
   source?: string;
@@ -142,7 +144,7 @@ export interface About {
   own: boolean;
   refittable: boolean;
   case: { name: string; levels: string[] | null; value: string; hint: string }[];
-  verify: string;
+  verify: string | null;
   caution: string;
 }
 

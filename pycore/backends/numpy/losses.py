@@ -2,12 +2,15 @@
 case."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from pycore.backends.interface import CROSS_ENTROPY, SQUARED_ERROR
 from pycore.plain import Array
+
+# To the second order: the loss, its slope and its curvature.
+Expansion: TypeAlias = tuple[Array, Array, Array]
 
 
 def log_softmax(logits: Array) -> Array:
@@ -33,11 +36,14 @@ def cross_entropy_slope(logits: Array, one_hot: Array) -> Array:
     return slope
 
 
-def cross_entropy_curvature(logits: Array) -> Array:
-    """d² loss / d z² = p (1 - p)."""
-    chances = softmax(logits)
-    curvature: Array = chances * (1 - chances)
-    return curvature
+def cross_entropy_expansion(logits: Array, one_hot: Array) -> Expansion:
+    """The loss, its slope, and d² loss / d z² = p (1 - p), from one softmax."""
+    shifted = logits - logits.max(axis=0)
+    powers = np.exp(shifted)
+    total = powers.sum(axis=0)
+    chances = powers / total
+    losses = np.log(total) - (shifted * one_hot).sum(axis=0)
+    return losses, chances - one_hot, chances * (1 - chances)
 
 
 def one_hot(classes: Array, outputs: int) -> Array:
@@ -55,8 +61,10 @@ def squared_error_slope(outputs: Array, targets: Array) -> Array:
     return slope
 
 
-def squared_error_curvature(outputs: Array) -> Array:
-    return np.full(outputs.shape, 2.0)
+def squared_error_expansion(outputs: Array, targets: Array) -> Expansion:
+    """The loss, its slope, and d² loss / d z² = 2."""
+    slope = squared_error_slope(outputs, targets)
+    return squared_error(outputs, targets[0]), slope, np.full(outputs.shape, 2.0)
 
 
 def as_row(targets: Array, _: int) -> Array:
@@ -66,11 +74,11 @@ def as_row(targets: Array, _: int) -> Array:
 class Loss(NamedTuple):
     value: Callable[[Array, Array], Array]
     slope: Callable[[Array, Array], Array]  # given the outputs that are wanted
-    curvature: Callable[[Array], Array]
+    expansion: Callable[[Array, Array], Expansion]  # given those too
     wanted: Callable[[Array, int], Array]  # from the targets, and the number of outputs
 
 
 LOSSES = {
-    CROSS_ENTROPY: Loss(cross_entropy, cross_entropy_slope, cross_entropy_curvature, one_hot),
-    SQUARED_ERROR: Loss(squared_error, squared_error_slope, squared_error_curvature, as_row),
+    CROSS_ENTROPY: Loss(cross_entropy, cross_entropy_slope, cross_entropy_expansion, one_hot),
+    SQUARED_ERROR: Loss(squared_error, squared_error_slope, squared_error_expansion, as_row),
 }

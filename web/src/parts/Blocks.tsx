@@ -56,7 +56,7 @@ function Table({ table }: { table: TableBlock }) {
         )}
       </header>
       <Scrolling label={table.title}>
-        <table>
+        <table class={table.wraps ? "wraps" : undefined}>
           <thead>
             <tr>
               {table.columns.map((name) => (

@@ -1,7 +1,7 @@
 import { useEffect, useRef } from "preact/hooks";
 import { fail } from "../state/store";
 import type { FigureBlock } from "../types";
-import { Source } from "./controls";
+import { Scrolling, Source } from "./controls";
 import { dark, draw, erase, saveImage } from "./plotly";
 import { fileName } from "./save";
 
@@ -29,8 +29,17 @@ export function Figure({ figure }: { figure: FigureBlock }) {
     return () => void (element && erase(element));
   }, []);
 
+  const plot = (
+    <div
+      ref={chart}
+      class="chart"
+      role="img"
+      aria-label={`Chart: ${figure.title}`}
+      style={{ height: `${figure.layout.height}px`, minWidth: `${figure.least_width ?? 0}px` }}
+    />
+  );
   return (
-    <figure class="card">
+    <figure class={figure.least_width ? "card wide" : "card"}>
       <header>
         <h3>{figure.title}</h3>
         {["png", "svg"].map((format) => (
@@ -45,13 +54,7 @@ export function Figure({ figure }: { figure: FigureBlock }) {
           </button>
         ))}
       </header>
-      <div
-        ref={chart}
-        class="chart"
-        role="img"
-        aria-label={`Chart: ${figure.title}`}
-        style={{ height: `${figure.layout.height}px` }}
-      />
+      {figure.least_width ? <Scrolling label={figure.title}>{plot}</Scrolling> : plot}
       <figcaption>
         {figure.caption}
         <Source text={figure.source} />

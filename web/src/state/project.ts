@@ -10,7 +10,7 @@ import { hasUnsavedRuns, message, revision, runs, same, setProject, settings } f
 const saved = (list: Run[]) => list.map(({ id, name, model, second }) => [id, name, model, second]);
 
 /** `file` is the one that went with the request, of which the project may now hold parts. */
-function adopt(answer: Changed, file?: Blob): Changed {
+export function adopt(answer: Changed, file?: Blob): Changed {
   if (file && answer.spans) holdParts(callNow, file, answer.spans);
   batch(() => {
     if (!same(saved(runs.value), saved(answer.project.runs))) hasUnsavedRuns.value = true;

@@ -5,10 +5,11 @@ import type { Progress } from "../engine/protocol";
 import type { Changed, Flags, Results } from "../types";
 import { call } from "./engine";
 import { startHelpers } from "./helpers";
-import { change, changeBusy } from "./project";
+import { adopt, change, changeBusy } from "./project";
 import {
   type Activity,
   activity,
+  current,
   fail,
   frame,
   lesson,
@@ -53,6 +54,14 @@ async function showNew({ run }: Changed): Promise<number | null> {
   return run;
 }
 
+/** Python may find, once the result is shown, that a flexible model does clearly better. */
+async function checkFit(run: number): Promise<void> {
+  const answer = await call<Partial<Changed>>("check_fit", { run });
+  if (!answer.project) return;
+  adopt({ project: answer.project });
+  if (results.value && !activity.value) await loadResults();
+}
+
 /** Trains as the page's activity, with its progress, frames and helpers. */
 async function perform(kind: Activity["kind"], body: object): Promise<number | null> {
   let endHelpers: (() => void) | undefined;
@@ -78,7 +87,10 @@ async function perform(kind: Activity["kind"], body: object): Promise<number | n
   });
   try {
     const request = { settings: settings.value, pace: pace.value, search: kind === "search" };
-    return await showNew(await change("train", { ...request, ...body }, { on }));
+    const run = await showNew(await change("train", { ...request, ...body }, { on }));
+    // A lesson's runs are simple on purpose.
+    if (run && !lesson.value && current.value?.model) checkFit(run).catch(() => {});
+    return run;
   } catch (error) {
     fail(error);
     return null;
@@ -101,7 +113,10 @@ export function train(body: { paused?: boolean; pace?: string; stay?: boolean } 
   return alone("train", body);
 }
 
-export const findModel = () => alone("search", {});
+export function findModel() {
+  view.value = "train";
+  return alone("search", {});
+}
 
 export function control(action: "stop" | "abandon" | "pause" | "resume" | "step"): void {
   if (action === "stop" || action === "abandon") update({ stopping: true });

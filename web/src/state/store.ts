@@ -56,8 +56,7 @@ export const settings = signal<Flags>({});
 export const activity = signal<Activity | null>(null);
 export const pace = signal("fast");
 export const frame = signal<{
-  epoch: number;
-  epochs: number;
+  place: string;
   label: string;
   blocks: Block[];
 } | null>(null);

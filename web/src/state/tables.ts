@@ -107,9 +107,20 @@ export async function choose(choice: Choice): Promise<void> {
 export function setTarget(target: string): void {
   if (activity.value?.kind === "search") abandon(); // its winner would bring the old outcome back
   // These were chosen for the last outcome, and may not suit this one.
-  const { features, positive, task, model, hidden, degree, threshold, group, ...kept } =
-    settings.value;
-  const shape = model === "mlp" ? { model, ...(hidden && { hidden }) } : {};
+  const {
+    features,
+    positive,
+    task,
+    model,
+    degree,
+    members,
+    bags,
+    rounds,
+    threshold,
+    group,
+    ...kept
+  } = settings.value;
+  const shape = ["mlp", "tree", "boosted"].includes(model ?? "") ? { model } : {};
   settings.value = {
     ...kept,
     ...shape,

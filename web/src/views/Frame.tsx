@@ -8,7 +8,7 @@ import { copyIsCurrent, fileBody } from "../state/copy";
 import { saveDecision } from "../state/decision";
 import { startEngine, token } from "../state/engine";
 import { askToDownloadModel, openModel, openProject, saveProject } from "../state/files";
-import { abandon, control, train } from "../state/runs";
+import { abandon, control, findModel, train } from "../state/runs";
 import { type StepList, shaping } from "../state/steps";
 import {
   activity,
@@ -97,6 +97,13 @@ function Actions() {
       {table.value && (
         <>
           <Outcome names={table.value.names} />
+          <Button
+            disabled={isActive}
+            title="Compares regressions, splines, trees and networks, and keeps the most accurate"
+            onClick={findModel}
+          >
+            Find a good model
+          </Button>
           {/* One button in two roles, so that keyboard focus survives the change. */}
           <button type="button" class={isActive ? "danger" : "primary"} onClick={trainOrStop}>
             {isActive ? "Stop" : "Train"}

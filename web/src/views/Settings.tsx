@@ -3,9 +3,8 @@ import { Button, Input, Prose } from "../parts/controls";
 import { Unanswered, useAnswer } from "../parts/Panel";
 import { call } from "../state/engine";
 import { copyLink } from "../state/link";
-import { findModel } from "../state/runs";
 import { shaping } from "../state/steps";
-import { activity, fail, settings, withFlag } from "../state/store";
+import { fail, settings, withFlag } from "../state/store";
 import type { Field } from "../types";
 import { type TermGroup, Terms } from "./Terms";
 
@@ -109,13 +108,6 @@ export function Settings() {
         </details>
       ))}
       {form?.also && <p class="quiet">Also set: {form.also}.</p>}
-      <Button
-        disabled={Boolean(activity.value)}
-        title="Cross-validates several models, and fits the simplest that is near the best"
-        onClick={findModel}
-      >
-        Find a good model
-      </Button>
       <div class="row">
         <Button class="minor" onClick={reset}>
           Reset settings

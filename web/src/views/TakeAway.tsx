@@ -29,7 +29,7 @@ async function checkNatively(run: Run, about: About): Promise<Block[]> {
       "TensorFlow does not run in a browser. Download the model, install pycore with its [tensorflow] extra, and run this beside your table. Or start `pycore serve --native`, where this button does it for you.";
     return [
       { kind: "notice", tone: "info", text },
-      { kind: "code", title: "", text: about.verify },
+      { kind: "code", title: "", text: about.verify ?? "" },
     ];
   }
   const native = new Engine(token, { died: (reason) => fail(new Error(reason)) });
@@ -96,12 +96,14 @@ export function TakeAway({ run, about }: { run: Run; about: About }) {
             {showsPython ? "Hide the Python" : "Show the Python"}
           </Button>
         </Offer>
-        <Offer
-          title="A second opinion"
-          text="Repeat this run on TensorFlow, and see that it gives the same model."
-        >
-          <Button onClick={check}>Check against TensorFlow</Button>
-        </Offer>
+        {about.verify && (
+          <Offer
+            title="A second opinion"
+            text="Repeat this run on TensorFlow, and see that it gives the same model."
+          >
+            <Button onClick={check}>Check against TensorFlow</Button>
+          </Offer>
+        )}
         {about.refittable && (
           <Offer
             title="Use every row"

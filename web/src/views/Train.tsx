@@ -30,11 +30,8 @@ function heading(): string {
       ? `Run ${current.value.id}: ${current.value.label}`
       : "Ready to learn";
   if (now.stopping) return "Stopping…";
-  const epoch =
-    frame.value && now.progress.stage === "Training"
-      ? `epoch ${frame.value.epoch} of ${frame.value.epochs}`
-      : "";
-  return [now.paused ? "Paused" : now.progress.stage, epoch].filter(Boolean).join(": ");
+  const place = now.progress.stage === "Training" && frame.value?.place;
+  return [now.paused ? "Paused" : now.progress.stage, place].filter(Boolean).join(": ");
 }
 
 function Controls() {
@@ -77,6 +74,7 @@ function Results() {
       <div class="stack" role="status">
         {shown && <Blocks blocks={shown.summary} />}
       </div>
+      <Blocks blocks={shown?.leaderboard ?? []} />
       {/* One place for live and final charts, so that they are updated and not made again. */}
       <Blocks blocks={shown?.figures ?? frame.value?.blocks ?? []} />
       {shown && current.value?.model && (
@@ -122,7 +120,6 @@ export function Train() {
           <div class="stack results">
             <Controls />
             <Hint />
-            <Blocks blocks={results.value?.leaderboard ?? []} />
             <Results />
             <Runs />
           </div>

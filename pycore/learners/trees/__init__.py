@@ -1,0 +1,1 @@
+"""Decision trees. Read `bins`, then `growing`, then `boosted`."""

@@ -1,0 +1,148 @@
+"""Grow one tree, a level at a time, from histograms of the rows' residuals.
+
+Residuals are rounded to whole numbers, whose sums are exact in any order. So a node's histogram is
+its parent's less its sibling's, and every machine grows the very same tree.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from pycore.plain import Array
+from pycore.table.disclosure import LEAST_ROWS
+from pycore.work import Progress, Work, spans
+
+LEAF = -1
+_LAST_BIN = 255
+_CELLS_AT_ONCE = 50_000  # so that the work stays in cache
+
+
+class Tree(NamedTuple):
+    """Its nodes level by level. Children come in pairs, in the order of their parents.
+
+    A row goes to the second child if its bin on the node's axis is above the node's cut.
+    """
+
+    axes: Array  # LEAF where there is no question
+    cuts: Array
+
+
+def first_children(is_split: Array) -> Array:
+    """Of each node of one tree. A leaf leads to itself."""
+    return np.where(is_split, 2 * np.cumsum(is_split) - 1, np.arange(len(is_split)))
+
+
+def as_whole_numbers(residuals: Array) -> Array:
+    """Scaled by a power of two, so that a float holds their sum and their count side by side."""
+    rows = residuals.shape[1]
+    room = min(2.0 ** (51 - rows.bit_length()), 2.0**20 * rows)
+    total = float(np.abs(residuals).sum(axis=1).max())
+    return np.rint(residuals * math.ldexp(1, math.frexp(room / max(total, 1e-30))[1] - 1))
+
+
+def _histograms(bins: Array, packed: Array, nodes: Array | None, count: int, width: int) -> Array:
+    """Sums up to and including each bin, by output, node, axis and bin."""
+    axes, rows = bins.shape
+    sums = np.empty((len(packed), count, axes, width))
+    for some in spans(axes, max(1, _CELLS_AT_ONCE // rows)):
+        size = some.stop - some.start
+        cells = bins[some] + np.arange(0, size * width, width)[:, None]
+        if nodes is not None:
+            cells += nodes * (size * width)
+        for output, weights in enumerate(packed):
+            repeated = weights[None].repeat(size, axis=0).ravel()
+            counted = np.bincount(cells.ravel(), repeated, count * size * width)
+            sums[output, :, some] = counted.reshape(count, size, width)
+    return sums.cumsum(axis=3)
+
+
+def _gains(below: Array, one_row: float, prior_rows: float) -> tuple[Array, Array]:
+    """How much each cut lowers the residuals' sum of squares, and the rows on its first side.
+
+    With n rows on one side and m on the other, that is (their sum - n × mean)² (n + m) / (n m).
+    """
+    sums = np.floor(below)
+    first = below[0] - sums[0]
+    first *= 1 / one_row
+    rows = first[:, :1, -1:]
+    sums -= first * (sums[:, :, :1, -1:] / rows)
+    sums *= sums
+    products = first * (rows - first)
+    has_enough_rows = products >= LEAST_ROWS * np.maximum(rows - LEAST_ROWS, LEAST_ROWS)
+    products *= 1 / rows
+    products += prior_rows
+    gains = (sums[0] if len(sums) == 1 else sums.sum(axis=0)) / products
+    gains *= has_enough_rows
+    return gains, first
+
+
+def grow(
+    bins: Array,
+    searched: slice,
+    residuals: Array,
+    depth: int,
+    *,
+    prior_rows: float = 1e-9,
+    agreement: float = 0.0,
+    noise: Array | None = None,
+    done: Progress,
+) -> Work[tuple[Tree, Array]]:
+    """The tree, and the leaf of every row. Only the `searched` rows, of the residuals, choose it.
+
+    `prior_rows` count against a small leaf. With `agreement`, a cut is credited that many times
+    with its gain in all of its level's nodes, which tells a pattern from one node's accident.
+    `noise` is added to each axis's best gain in each node, in units of the mean squared residual.
+    """
+    size, all_rows = 2 ** (depth + 1), np.arange(bins.shape[1])
+    axes, cuts, children = np.full(size, LEAF), np.full(size, _LAST_BIN, np.uint8), np.arange(size)
+    node_of_row = np.zeros(len(all_rows), np.intp)
+    if not len(bins):
+        return Tree(axes[:1], cuts[:1]), node_of_row
+    whole, width = as_whole_numbers(residuals), int(bins.max()) + 1
+    mean_square = math.fsum((whole * whole).mean(axis=1).astype(np.float32))
+    # Each row adds a small fraction too, so that one pass both sums and counts.
+    one_row = 0.5 ** whole.shape[1].bit_length()
+    packed = whole + one_row
+    below = _histograms(bins[:, searched], packed, None, 1, width)
+    start, end = 0, 1  # the nodes of this level
+    for level in range(1, depth + 1):
+        gains, first = _gains(below, one_row, prior_rows)
+        if agreement:
+            gains += (agreement * gains.sum(axis=0)) * (gains > 0)
+        by_axis = gains.max(axis=2)
+        is_useful = by_axis > 1e-9 * mean_square
+        if noise is not None:
+            by_axis += mean_square * noise[start:end]
+        split = is_useful.any(axis=1).nonzero()[0]
+        if not len(split):
+            break
+        axis = (by_axis * is_useful).argmax(axis=1)[split]
+        cut = gains[split, axis].argmax(axis=1)
+        parents, pairs = start + split, np.arange(len(split))
+        axes[parents], cuts[parents], children[parents] = axis, cut, end + 2 * pairs
+        start, end = end, end + 2 * len(split)
+
+        own_bins = bins.take((axes[:start] * len(all_rows)).take(node_of_row) + all_rows)
+        node_of_row = children.take(node_of_row) + (own_bins > cuts.take(node_of_row))
+        if level == depth:
+            break
+
+        smaller = (2 * first[split, axis, cut] > first[split, 0, -1]).astype(np.intp)
+        pair_of_node = np.full(end, -1)
+        pair_of_node[start + 2 * pairs + smaller] = pairs
+        pair_of_row = pair_of_node.take(node_of_row[searched])
+        rows = (pair_of_row >= 0).nonzero()[0]
+        counted = _histograms(
+            bins[:, searched].take(rows, axis=1),
+            packed.take(rows, axis=1),
+            pair_of_row.take(rows),
+            len(split),
+            width,
+        )
+        of_parents, below = below[:, split], np.empty((len(whole), end - start, len(bins), width))
+        below[:, 2 * pairs + smaller] = counted
+        below[:, 2 * pairs + 1 - smaller] = of_parents - counted
+        if len(all_rows) > _CELLS_AT_ONCE:
+            yield done
+    return Tree(axes[:end], cuts[:end]), node_of_row
