@@ -7,7 +7,7 @@ import numpy as np
 
 from pycore.errors import PycoreError
 from pycore.evaluation.baseline import gain
-from pycore.evaluation.blending import best_parts, blended
+from pycore.evaluation.blending import average_that_helps, best_parts
 from pycore.evaluation.resampling import Pool, summarise_folds
 from pycore.evaluation.scores import Scored
 from pycore.evaluation.trials import Trial, rows_of_fold, scored_on
@@ -191,56 +191,58 @@ class Search:
                 continue
             has_had_its_chance = self._candidates[name].is_averaged and len(self._held) >= 2
             if has_had_its_chance or _is_clearly_worse(scored, best):
-                self._dropped.insert(0, replace(self._entry({name: 1}, scored), was_dropped=True))
+                entry = self._entry({name: 1}, scored)
+                # So few folds give no interval worth showing.
+                scores = {n: value for n, value in entry.scores.items() if not n.endswith("_ci")}
+                self._dropped.insert(0, replace(entry, scores=scores, was_dropped=True))
                 self._racing.remove(name)
                 self._trials[name].clear()
 
-    def _settings(self, parts: Mapping[str, int]) -> Settings:
+    def _settings(self, parts: Mapping[str, int], *, is_chosen: bool) -> Settings:
         """What was asked, with this shape. It is not cross-validated again: that would only repeat
         the figure that it was chosen by."""
         asked, first = self._asked, self._candidates[next(iter(parts))]
-        shape = first.shape
-        if len(parts) > 1 or first.is_averaged:
-            members = [
-                f"{name}:{count}" if len(parts) > 1 else name for name, count in parts.items()
-            ]
+        shape = dict(first.shape)
+        if len(parts) > 1 or (first.is_averaged and is_chosen):
+            members = [f"{n}:{count}" if len(parts) > 1 else n for n, count in parts.items()]
+            # After a Stop, only the models that are already fitted are averaged.
             is_cut_short = self._pool.stopped and len(self._held) < FOLDS
             bags = len(self._held) if is_cut_short else None
             shape = {"model": "average", "members": members, "bags": bags}
-        elif first.settings.impute != asked.impute == "multiple":
-            shape = {**shape, "impute": None}
+        elif asked.impute != first.settings.impute:
+            shape["impute"] = None
+        if not asked.validation_size:
+            shape.pop("patience", None)
         # A polynomial would otherwise take codes for amounts.
         task = asked.task or (first.settings.task if "degree" in shape else None)
         fixed = {"task": task, "folds": 0, "repeats": 1}
-        return asked.parse(asked.to_json() | dict.fromkeys(SEARCHED) | dict(shape) | fixed)
+        return asked.parse(asked.to_json() | dict.fromkeys(SEARCHED) | shape | fixed)
 
-    def _entry(self, parts: Mapping[str, int], scored: Scored) -> Entry:
-        settings, first = self._settings(parts), self._candidates[next(iter(parts))]
-        shown = first.settings
-        if settings.model == "average":
-            shown = settings.parse(settings.to_json() | {"bags": 1})
+    def _entry(self, parts: Mapping[str, int], scored: Scored, *, is_chosen: bool = False) -> Entry:
+        settings = self._settings(parts, is_chosen=is_chosen)
+        used = replace(self._candidates[next(iter(parts))].settings, folds=self._folds)
+        named = settings if settings.model == "average" else used
         ends = np.cumsum([len(rows) for rows in self._held])
         folds = np.split(np.arange(len(scored)), ends[:-1])
         results = [{"held": scored.take(rows).metrics(intervals=False)} for rows in folds]
-        repeats = -(-len(folds) // self._folds)
-        scores = summarise_folds(replace(first.settings, folds=self._folds), results)
-        counts = {"folds": min(len(folds), self._folds), "repeats": repeats}
+        counts = {"folds": min(len(folds), self._folds), "repeats": -(-len(folds) // self._folds)}
         # Pooled over the rows, it ranks the models as their paired losses do.
         error = {scored.outcome.error: scored.outcome.mean_error(scored.outputs, scored.truth)}
-        return Entry(learner_of(shown).label(shown), settings, scores | counts | error)
+        scores = summarise_folds(used, results) | counts | error
+        return Entry(learner_of(named).label(named), settings, scores, chosen=is_chosen)
 
     def _standings(self) -> Leaderboard:
         held_out = self._held_out()
         field = [({name: 1}, scored) for name, scored in held_out.items()]
-        if len(parts := best_parts(held_out)) > 1:
-            outputs = blended({name: scored.outputs for name, scored in held_out.items()}, parts)
-            field.append((parts, replace(field[0][1], outputs=outputs)))
+        readable = [name for name in held_out if not self._candidates[name].is_averaged]
+        if average := average_that_helps(held_out, readable):
+            field.append(average)
         best = min((scored for _, scored in field), key=lambda scored: scored.losses.mean())
         entries: list[Entry] = []
         for parts, scored in field:
             is_near = not _is_clearly_worse(scored, best)
             is_simplest = is_near and not any(entry.within_noise for entry in entries)
-            marks = {"within_noise": is_near, "chosen": scored is best, "is_simplest": is_simplest}
-            entries.append(replace(self._entry(parts, scored), **marks))  # type: ignore[arg-type]
+            entry = self._entry(parts, scored, is_chosen=scored is best)
+            entries.append(replace(entry, within_noise=is_near, is_simplest=is_simplest))
         entries.sort(key=lambda entry: (not entry.chosen, entry.scores[best.outcome.error]))
         return Leaderboard(best.outcome.tag, (*entries, *self._dropped))

@@ -161,7 +161,7 @@ class Average(Learner):
         return replace(own, rounds=training.rounds, bags=min(training.steps, _BAGS_ON_REFIT))
 
     def label(self, settings: Settings) -> str:
-        (name, *others), bags = shares_of(settings), _own(settings).bags
+        (name, *others), bags = shares_of(settings), _own(settings).bags or FOLDS
         if others:
             return f"Average of {_in_words(settings)}"
         return name.replace("-", " ").capitalize() + (f", {bags} averaged" if bags != 1 else "")

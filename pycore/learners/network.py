@@ -74,7 +74,9 @@ class NeuralNetwork(Stepwise):
             batch_size = 32 if rows <= 1_000 else 128 if rows <= 20_000 else 512
             steps = {"learning_rate": 0.01, "batch_size": batch_size, "epochs": 200}
             steps["patience"] = max(5, 300 * batch_size // rows)
-            yield Shape("network", {"hidden": (32, 16), "l2": 0.001} | steps, is_averaged=True)
+            yield Shape(
+                "neural-network", {"hidden": (32, 16), "l2": 0.001} | steps, is_averaged=True
+            )
 
     def shape(self, settings: Settings) -> str:
         return f"{self.title}, {'-'.join(map(str, _own(settings).hidden))} units"

@@ -181,13 +181,14 @@ class Project:
         ]
         if not boards:
             return 0
-
-        def shape(asked: Settings) -> tuple[str | None, str]:
-            used = resolve(select(self.table, asked))
-            return used.target, learner_of(used).label(used)
-
-        ours = shape(settings)
-        same = (b for b in boards if ours in (shape(b.winner.settings), shape(b.simplest.settings)))
+        used = resolve(select(self.table, settings))
+        shape = used.target, learner_of(used).label(used)
+        same = (
+            board
+            for board in boards
+            if shape
+            in ((each.settings.target, each.title) for each in (board.winner, board.simplest))
+        )
         return max((len(board.entries) for board in same), default=0)
 
     def rename(self, number: int, name: str) -> None:

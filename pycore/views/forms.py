@@ -9,7 +9,7 @@ from itertools import islice
 from pycore.charts import quality
 from pycore.charts.figure import class_colour
 from pycore.errors import PycoreError, listed
-from pycore.learners import AllSettings, resolve
+from pycore.learners import LEARNERS, SEARCHED, AllSettings, resolve
 from pycore.model.contributions import contributions_of_likeliest
 from pycore.model.inputs import DateInput
 from pycore.model.model import Model
@@ -129,7 +129,7 @@ def settings_form(table: Table, flags: Mapping[str, str], *, backends: bool) -> 
     also = ", ".join(
         f"{specs[flag.replace('-', '_')].label.lower()}: {value}" for flag, value in others.items()
     )
-    terms = term_form(table, selection, flags)
+    terms = term_form(table, selection, flags, used)
     return {
         "sections": sections,
         "features": features,
@@ -137,6 +137,16 @@ def settings_form(table: Table, flags: Mapping[str, str], *, backends: bool) -> 
         "error": error,
         "also": also,
     }
+
+
+def with_model(flags: Mapping[str, str], model: str) -> dict[str, str]:
+    """The form's settings once another kind of model is picked, less those of other kinds."""
+    chosen, before = AllSettings(model=model), LEARNERS.get(flags.get("model", ""))
+    idle = {"model", *(name for name in SEARCHED if not chosen.applies(name))}
+    if not model or (before and before.unit != LEARNERS[model].unit):
+        idle = set(SEARCHED)  # a rate that suits trees does not suit a network
+    kept = {flag: value for flag, value in flags.items() if flag.replace("-", "_") not in idle}
+    return kept | {"model": model} if model else kept
 
 
 def _as_far_as_valid(

@@ -21,7 +21,7 @@ def _marked(entry: Entry) -> str:
 
 def standings(found: Leaderboard, *, is_final: bool = False) -> Json:
     kind, folds = OUTCOMES[found.task], found.winner.scores["folds"]
-    names = list(dict.fromkeys((kind.error, *kind.headlines)))
+    names = list(dict.fromkeys((kind.error, *kind.listed)))
     labelled = [
         (_marked(e) if is_final or e.was_dropped else e.title, e.scores) for e in found.entries
     ]

@@ -8,6 +8,7 @@ from pycore.plain import Json
 from pycore.recipe.features import MOST_LEVELS
 from pycore.recipe.selection import Selection
 from pycore.recipe.term_settings import TERM_SETTINGS, USUAL_KNOTS, columns_in, entry_of, halves
+from pycore.settings import Settings
 from pycore.table.columns import Table
 
 # What adds one, and the label of its row.
@@ -47,12 +48,14 @@ def _options(selection: Selection, setting: str) -> dict[str, list[str]]:
     return {c.name: list(c.levels[:MOST_LEVELS]) for c in columns if c.levels and c.levels[1:]}
 
 
-def term_form(table: Table, selection: Selection | None, flags: Mapping[str, str]) -> list[Json]:
+def term_form(
+    table: Table, selection: Selection | None, flags: Mapping[str, str], used: Settings
+) -> list[Json]:
     """Every entry has a row, however wrong it is, so that it can be removed."""
     groups: list[Json] = []
     names = set(table.names)
     for setting, (adding, label) in _WORDS.items():
-        options = _options(selection, setting) if selection else {}
+        options = _options(selection, setting) if selection and used.applies(setting) else {}
         rows, taken = [], set()
         for entry in _entries(flags, setting):
             name, other = halves(setting, entry, names)

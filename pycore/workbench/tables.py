@@ -133,6 +133,10 @@ def form(state: State, request: Request) -> Json:
     )
 
 
+def with_model(_: State, request: Request) -> dict[str, str]:
+    return forms.with_model(request.body["settings"], request.body["model"])
+
+
 def explore(state: State, request: Request) -> Work[list[Json]]:
     view, parameters = request.body["view"], request.body["parameters"]
     if view == "columns":
@@ -166,6 +170,7 @@ OPERATIONS: dict[str, Callable[[State, Request], object]] = {
     "reopen": reopen,
     "close": close,
     "form": form,
+    "with_model": with_model,
     "explore": explore,
     "list_text": list_text,
     "choose": choose,

@@ -33,7 +33,7 @@ WAYS = {
     "usual": {},
     "stepwise": {"epochs": 6, "patience": 0},
     "oblique": {"trees": 30, "patience": 0, "oblique": True},
-    "mixed": {"members": "splines:2,tree,network,oblique-trees:3", "bags": 2},
+    "mixed": {"members": "splines:2,tree,neural-network,oblique-trees:3", "bags": 2},
 }
 TERMS = {"spline": "age", "interact": "age*site,dose*age", "reference": "site=north"}
 FRAME = clinic(240)

@@ -185,7 +185,7 @@ def test_a_searchs_winner_says_so_when_it_is_trained_again():
     for settings, count in [
         (found["settings"], compared),
         (used | {"folds": "3"}, compared),
-        (used | {"l2": "7"}, 0),
+        (asked | {"l2": "7"}, 0),
     ]:
         model = json.loads(bench.model_file(bench("train", settings=settings)))
         assert model["chosen_from"] == count

@@ -12,7 +12,7 @@ from pycore.learners.descent import LEAST_GAIN
 from pycore.learners.learner import Examples, Fitted, Fitting, History, Predictor, Shape, Training
 from pycore.learners.trees.bins import MOST_BINS, Binned, bin_rows, with_oblique_axes
 from pycore.learners.trees.forest import Forest
-from pycore.learners.trees.growing import LEAF, Tree, as_whole_numbers, grow
+from pycore.learners.trees.growing import LEAF, Tree, as_whole_numbers, grow, leaves_of, pick
 from pycore.learners.trees.shared import Targets, TreeLearner, TreeSettings, depth_of
 from pycore.notices import Notice, warning
 from pycore.options import option
@@ -63,7 +63,7 @@ def _with_trees(settings: Settings, trees: int) -> Settings:
 def _usual_rate(selection: Selection) -> float:
     """Smaller steps are a little more accurate, and take longer."""
     rows = selection.table.rows
-    return 0.07 if rows <= 10_000 else 0.1 if rows <= 100_000 else 0.2
+    return 0.07 if rows <= 10_000 else 0.1 if rows <= 100_000 else 0.25
 
 
 def _kept_trees(training: Training) -> int:
@@ -172,7 +172,7 @@ class Booster:
         # Few rows fill few bins. Merging neighbours anew for each tree also smooths the sum.
         usual = 32 if rows <= 10_000 else 64 if rows <= 40_000 else 256
         widest = (len(edges) // usual for edges in binned.edges)
-        self._merged = np.array([1 << width.bit_length() for width in widest], np.uint8)
+        self._halvings = np.array([width.bit_length() for width in widest], np.uint8)
 
     @property
     def uses(self) -> Array:
@@ -197,21 +197,22 @@ class Booster:
         values = (self._rate * steps).round(_DECIMALS) + 0.0
         self.trees.append((tree, values.T))
         for output, row in zip(self.targets.moved, values, strict=True):
-            self.outputs[output] += row.take(leaf_of_row)
+            self.outputs[output] += pick(row, leaf_of_row)
         self.losses, self._gradients, self._hessians = self.targets.derivatives(self.outputs)
 
     def _chosen_tree(self, done: Progress) -> Work[tuple[Tree, Array]]:
         """Chance has a say in each, so that the trees differ and their errors cancel."""
         random, count, train = self._random, len(self.binned.axes), self.targets.train
         offered = random.permutation(count)[: min(max(3, (count + 1) // 2), _MOST_AXES)]
-        merged = self._merged[offered]
-        offsets = (random.uniform(len(offered)) * merged).astype(np.uint8)
-        bins = self.binned.bins[offered]
-        bins += offsets[:, None]
-        bins //= merged[:, None]
+        halvings = self._halvings[offered]
+        offsets = (random.uniform(len(offered)) * (1 << halvings)).astype(np.uint8)
+        # Of very many rows, each tree is chosen by another share, and then valued by them all.
         stride = -(-train // _MOST_ROWS)
-        searched = slice(len(self.trees) % stride, train, stride)
-        residuals = -self._gradients[:, searched]
+        some = slice(len(self.trees) % stride, train if stride > 1 else None, stride)
+        bins = np.ascontiguousarray(self.binned.bins[offered, some])
+        bins += offsets[:, None]
+        bins >>= halvings[:, None]
+        residuals = -self._gradients[:, some]
         if len(residuals) > _MOST_OUTPUTS:
             classes = random.permutation(len(residuals))
             parts = (classes[part::_MOST_OUTPUTS] for part in range(_MOST_OUTPUTS))
@@ -219,7 +220,6 @@ class Booster:
         noise = random.uniform(2**self._depth * len(offered), 0, _NOISE)
         tree, leaf_of_row = yield from grow(
             bins,
-            searched,
             residuals,
             self._depth,
             prior_rows=_PRIOR_ROWS,
@@ -229,8 +229,10 @@ class Booster:
         )
         split = (tree.axes != LEAF).nonzero()[0]
         axes = tree.axes[split]
-        tree.cuts[split] = (tree.cuts[split] + 1) * merged[axes] - offsets[axes] - 1
+        tree.cuts[split] = ((tree.cuts[split] + 1) << halvings[axes]) - offsets[axes] - 1
         tree.axes[split] = offered[axes]
+        if stride > 1:
+            leaf_of_row = yield from leaves_of(self.binned.bins, tree, self._depth, done)
         return tree, leaf_of_row
 
 

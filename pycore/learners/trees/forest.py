@@ -11,7 +11,7 @@ from pycore import limits
 from pycore.graph import Branches, Operations
 from pycore.learners.learner import Predictor
 from pycore.learners.trees.bins import Axis, Binned
-from pycore.learners.trees.growing import LEAF, Tree
+from pycore.learners.trees.growing import LEAF, Tree, pick
 from pycore.outcomes import Outcome
 from pycore.parts import require
 from pycore.plain import Array, Wholes
@@ -147,14 +147,14 @@ class Forest(Predictor, tag="trees"):
         """The leaves that these cases reach from these nodes."""
         columns, starts = self.branches.columns, cases * values.shape[1]
         for _ in range(self.branches.depth):
-            is_above = values.take(columns.take(nodes) + starts) > self._limits.take(nodes)
-            nodes = self._children.take(nodes) + is_above
+            is_above = pick(values, pick(columns, nodes) + starts) > pick(self._limits, nodes)
+            nodes = pick(self._children, nodes) + is_above
         return nodes
 
     def leaves_of(self, inputs: Array) -> Array:
         """The node that each case ends at, with a row for each tree."""
         values, cases = self._along_axes(inputs), np.arange(inputs.shape[1])
-        found = np.empty((len(self.sizes), len(cases)), np.int32)
+        found = np.empty((len(self.sizes), len(cases)), np.intp)
         for trees in spans(len(found), max(1, _PAIRS_AT_ONCE // max(1, len(cases)))):
             found[trees] = self._descend(self._roots[trees, None], cases, values)
         return found
@@ -163,7 +163,7 @@ class Forest(Predictor, tag="trees"):
         outputs = self.start[:, None].repeat(leaves.shape[1], axis=1)
         for output, values in zip(self.moved, self.branches.values.T.copy(), strict=True):
             # In the order of the trees, so that a case's sum owes nothing to the others' number.
-            outputs[output] += values.take(leaves).cumsum(axis=0)[-1]
+            outputs[output] += pick(values, leaves).cumsum(axis=0)[-1]
         return outputs
 
     def predict(self, inputs: Array) -> Array:
@@ -176,7 +176,7 @@ class Forest(Predictor, tag="trees"):
     def varying(self, inputs: Array) -> Callable[[slice, Array], Array]:
         # A case asks about few features on its way down a tree, so most keep their leaves.
         leaves, values = self.leaves_of(inputs), self._along_axes(inputs)
-        usual, count = self.outputs_at(leaves), inputs.shape[1]
+        usual, count, of_nodes = self.outputs_at(leaves), inputs.shape[1], self.branches.values
 
         @lru_cache(maxsize=1)
         def paths_through(axes: tuple[int, ...]) -> tuple[Array, Array, Array]:
@@ -185,7 +185,7 @@ class Forest(Predictor, tag="trees"):
             for level in self._levels[:-1]:
                 parents = level[(first[level] >= 0) & (self.questions[level] != LEAF)]
                 first[self._children[parents]] = first[self._children[parents] + 1] = first[parents]
-            pairs = np.flatnonzero((first >= 0).take(leaves))
+            pairs = np.flatnonzero(pick(first >= 0, leaves))
             return first.take(leaves.take(pairs)), pairs % count, leaves.take(pairs)
 
         def predict_with(terms: slice, replaced: Array) -> Array:
@@ -198,9 +198,7 @@ class Forest(Predictor, tag="trees"):
             nodes, cases, before = paths_through(tuple(axes))
             for some in spans(len(nodes), _PAIRS_AT_ONCE):
                 after = self._descend(nodes[some], cases[some], changed)
-                moves = self.branches.values.take(after, 0) - self.branches.values.take(
-                    before[some], 0
-                )
+                moves = pick(of_nodes, after, 0) - pick(of_nodes, before[some], 0)
                 for output, move in zip(self.moved, moves.T, strict=True):
                     outputs[output] += np.bincount(cases[some], move, count)
             return outputs

@@ -28,9 +28,33 @@ class Tree(NamedTuple):
     cuts: Array
 
 
+def pick(values: Array, places: Array, axis: int | None = None) -> Array:
+    """For places that are known to exist. Unchecked, it is nearly twice as fast in a browser."""
+    return values.take(places, axis, mode="wrap")
+
+
 def first_children(is_split: Array) -> Array:
     """Of each node of one tree. A leaf leads to itself."""
-    return np.where(is_split, 2 * np.cumsum(is_split) - 1, np.arange(len(is_split)))
+    return np.where(is_split, 2 * is_split.cumsum() - 1, np.arange(len(is_split)))
+
+
+def _one_level_down(bins: Array, rows: Array, nodes: Array, tree: Tree) -> Array:
+    """The child that each of these rows goes to. One that is at a leaf stays there."""
+    own_bins = pick(bins, pick(tree.axes * bins.shape[1], nodes) + rows)
+    # A bin above the cut carries into the next byte, which holds the first child.
+    steps = (first_children(tree.axes != LEAF) << 8) + (_LAST_BIN - tree.cuts)
+    children: Array = (pick(steps, nodes) + own_bins) >> 8
+    return children
+
+
+def leaves_of(bins: Array, tree: Tree, depth: int, done: Progress) -> Work[Array]:
+    leaves = np.zeros(bins.shape[1], np.intp)
+    for span in spans(len(leaves), _CELLS_AT_ONCE) if len(tree.axes) > 1 else ():
+        rows = np.arange(span.start, span.stop)
+        for _ in range(depth):
+            leaves[span] = _one_level_down(bins, rows, leaves[span], tree)
+        yield done
+    return leaves
 
 
 def as_whole_numbers(residuals: Array) -> Array:
@@ -79,7 +103,6 @@ def _gains(below: Array, one_row: float, prior_rows: float) -> tuple[Array, Arra
 
 def grow(
     bins: Array,
-    searched: slice,
     residuals: Array,
     depth: int,
     *,
@@ -88,14 +111,14 @@ def grow(
     noise: Array | None = None,
     done: Progress,
 ) -> Work[tuple[Tree, Array]]:
-    """The tree, and the leaf of every row. Only the `searched` rows, of the residuals, choose it.
+    """The tree, and the leaf of every row. Only the first rows, which have residuals, choose it.
 
     `prior_rows` count against a small leaf. With `agreement`, a cut is credited that many times
     with its gain in all of its level's nodes, which tells a pattern from one node's accident.
     `noise` is added to each axis's best gain in each node, in units of the mean squared residual.
     """
     size, all_rows = 2 ** (depth + 1), np.arange(bins.shape[1])
-    axes, cuts, children = np.full(size, LEAF), np.full(size, _LAST_BIN, np.uint8), np.arange(size)
+    axes, cuts = np.full(size, LEAF), np.full(size, _LAST_BIN)
     node_of_row = np.zeros(len(all_rows), np.intp)
     if not len(bins):
         return Tree(axes[:1], cuts[:1]), node_of_row
@@ -104,6 +127,7 @@ def grow(
     # Each row adds a small fraction too, so that one pass both sums and counts.
     one_row = 0.5 ** whole.shape[1].bit_length()
     packed = whole + one_row
+    searched = slice(whole.shape[1])
     below = _histograms(bins[:, searched], packed, None, 1, width)
     start, end = 0, 1  # the nodes of this level
     for level in range(1, depth + 1):
@@ -119,26 +143,20 @@ def grow(
             break
         axis = (by_axis * is_useful).argmax(axis=1)[split]
         cut = gains[split, axis].argmax(axis=1)
-        parents, pairs = start + split, np.arange(len(split))
-        axes[parents], cuts[parents], children[parents] = axis, cut, end + 2 * pairs
+        axes[start + split], cuts[start + split] = axis, cut
         start, end = end, end + 2 * len(split)
-
-        own_bins = bins.take((axes[:start] * len(all_rows)).take(node_of_row) + all_rows)
-        node_of_row = children.take(node_of_row) + (own_bins > cuts.take(node_of_row))
+        node_of_row = _one_level_down(bins, all_rows, node_of_row, Tree(axes[:start], cuts[:start]))
         if level == depth:
             break
 
+        # Only the smaller of each pair of children is counted.
         smaller = (2 * first[split, axis, cut] > first[split, 0, -1]).astype(np.intp)
-        pair_of_node = np.full(end, -1)
+        pairs, pair_of_node = np.arange(len(split)), np.full(end, -1)
         pair_of_node[start + 2 * pairs + smaller] = pairs
-        pair_of_row = pair_of_node.take(node_of_row[searched])
+        pair_of_row = pick(pair_of_node, node_of_row[searched])
         rows = (pair_of_row >= 0).nonzero()[0]
         counted = _histograms(
-            bins[:, searched].take(rows, axis=1),
-            packed.take(rows, axis=1),
-            pair_of_row.take(rows),
-            len(split),
-            width,
+            pick(bins, rows, 1), pick(packed, rows, 1), pick(pair_of_row, rows), len(split), width
         )
         of_parents, below = below[:, split], np.empty((len(whole), end - start, len(bins), width))
         below[:, 2 * pairs + smaller] = counted

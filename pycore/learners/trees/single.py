@@ -80,7 +80,7 @@ class _Growing(Fitting):
         limits.HISTOGRAM_CELLS.check(cells, "This tree's histograms would have")
         done = Progress("Growing the tree", 1.0)
         yield done
-        tree, _ = yield from grow(binned.bins, slice(None), -gradients, depth, done=done)
+        tree, _ = yield from grow(binned.bins, -gradients, depth, done=done)
 
         def forest(tree: Tree, values: Array) -> Forest:
             return Forest.of(binned, [(tree, values)], range(outputs), np.zeros(outputs))

@@ -4,8 +4,8 @@ import { Unanswered, useAnswer } from "../parts/Panel";
 import { call } from "../state/engine";
 import { copyLink } from "../state/link";
 import { shaping } from "../state/steps";
-import { fail, settings, withFlag } from "../state/store";
-import type { Field } from "../types";
+import { fail, same, settings, withFlag } from "../state/store";
+import type { Field, Flags } from "../types";
 import { type TermGroup, Terms } from "./Terms";
 
 interface Form {
@@ -19,7 +19,13 @@ interface Form {
 function set(name: string, value: string): void {
   // A threshold is a probability of the positive class, and means nothing for the other.
   const kept = name === "positive" ? withFlag(settings.value, "threshold", "") : settings.value;
-  settings.value = withFlag(kept, name, value);
+  const changed = withFlag(kept, name, value);
+  settings.value = changed;
+  if (name !== "model") return;
+  const tidy = (found: Flags) => {
+    if (settings.value === changed && !same(found, changed)) settings.value = found;
+  };
+  call<Flags>("with_model", { settings: kept, model: value }).then(tidy, fail);
 }
 
 function Fields({ fields }: { fields: Field[] }) {

@@ -65,6 +65,7 @@ function Group({ setting, label, help, rows, addable }: TermGroup) {
 
 export function Terms({ groups }: { groups: TermGroup[] }) {
   const [isOpen, setOpen] = useState(false);
+  if (!groups.length) return null;
   const count = groups.reduce((sum, { rows }) => sum + rows.length, 0);
   return (
     <details onToggle={(event) => setOpen(event.currentTarget.open)}>
