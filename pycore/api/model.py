@@ -193,10 +193,12 @@ class Model:
         return frame.set_axis(table.index) if isinstance(table, DataFrame) else frame
 
     def contributions(self, case: Json) -> "DataFrame":
-        """How far each feature moves one case from a typical one: in log odds, for classes."""
+        """How far each feature moves one case from a typical one: in log odds, for classes.
+        `columns.name` says which."""
         (block,) = predict_blocks(self._model, case, Reading(), lambda _: None)
-        _, typical, moves = contributions_of_likeliest(self._model, block.features)
-        return _frame({"contribution": {"(typical case)": typical} | moves})
+        explained, typical, moves = contributions_of_likeliest(self._model, block.features)
+        frame = _frame({"contribution": {"(typical case)": typical} | moves})
+        return frame.rename_axis(columns=explained)
 
     def _table(self, source: Source) -> Table:
         if isinstance(source, Table):

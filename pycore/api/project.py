@@ -90,7 +90,7 @@ class Project:
         run = finish(job.checked(finish(job.work())))
         number = self._project.add(KeptRun(run, self._project.open, leaderboard=job.leaderboard))
         self._project.rename(number, name)
-        self._project.settings = replace(run.asked, backend=None).to_flags()
+        self._project.settings = replace(asked, backend=None).to_flags()
         return self.model(number)
 
     @property

@@ -316,6 +316,8 @@ def contributions(unit: str, typical: float, moves: dict[str, float], notable: f
         f"For a typical case, {unit} = {number(typical)}. These features move this case to "
         f"{number(typical + sum(moves.values()))}, {next(iter(top))} the most."
     )
+    if not any(top.values()):
+        caption = f"This is a typical case, with {unit} = {number(typical)}. Change a value."
     reach = 1.05 * max(notable, *map(abs, top.values()))
     colours = [ACCENT if move > 0 else NEGATIVE for move in top.values()]
     return ranked_bars(

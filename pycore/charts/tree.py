@@ -9,8 +9,7 @@ from pycore.charts.figure import ACCENT, CLEAR, NEUTRAL, class_colour, figure, l
 from pycore.model.rules import Node
 from pycore.plain import Json
 
-MOST_LEVELS_DRAWN = 4
-_LEAF_PIXELS, _LEVEL_PIXELS = 86, 105
+_LEAF_PIXELS, _LEVEL_PIXELS = 84, 105
 _LETTERS_FOR_A_LEAF, _MOST_LINES = 12, 3
 
 
@@ -19,7 +18,9 @@ def _lines(text: str, letters: int) -> str:
     return "<br>".join(map(label, lines))
 
 
-def tree_diagram(root: Node, answer: Callable[[Node], tuple[int | None, list[str]]]) -> Json:
+def tree_diagram(
+    root: Node, answer: Callable[[Node], tuple[int | None, list[str]]], most_levels: int
+) -> Json:
     """`answer` gives a node's class, if it has one, and the lines to write in it."""
     boxes: list[Json] = []
     links: list[tuple[float, float]] = []
@@ -28,10 +29,10 @@ def tree_diagram(root: Node, answer: Callable[[Node], tuple[int | None, list[str
     def place(node: Node, depth: int) -> float:
         chosen, lines = answer(node)
         box = {"y": -depth, "showarrow": False, "borderpad": 4, "font": {"size": 11}}
-        if not node.children or depth == MOST_LEVELS_DRAWN:
+        if not node.children or depth == most_levels:
             ends.append(node)
             x = len(ends) - 0.5
-            more = ["and so on"] if node.children else []
+            more = ["(splits more)"] if node.children else []
             text = "<br>".join(_lines(words, _LETTERS_FOR_A_LEAF) for words in (*lines, *more))
             edge = ACCENT if chosen is None else class_colour(chosen)
             fill = "rgba(123,97,217,0.15)" if chosen is None else class_colour(chosen, 0.2)
@@ -62,10 +63,10 @@ def tree_diagram(root: Node, answer: Callable[[Node], tuple[int | None, list[str
             )
         return x
 
-    place(root, 0)
+    top = place(root, 0)
     caption = "A case starts at the top, and its answers lead it to one of the coloured leaves."
     if any(node.children for node in ends):
-        caption += f" The first {MOST_LEVELS_DRAWN} questions are drawn; the rules have them all."
+        caption += f" The first {most_levels} levels are drawn; the rules have them all."
     levels = 0.85 - min(box["y"] for box in boxes)
     hidden = {"visible": False, "fixedrange": True}
     x, y = [point[0] for point in links], [point[1] for point in links]
@@ -80,4 +81,4 @@ def tree_diagram(root: Node, answer: Callable[[Node], tuple[int | None, list[str
         margin={"l": 4, "r": 4, "t": 4, "b": 4},
         plot_bgcolor=CLEAR,
     )
-    return drawn | {"least_width": len(ends) * _LEAF_PIXELS + 8}
+    return drawn | {"least_width": len(ends) * _LEAF_PIXELS + 8, "focus": top / len(ends)}

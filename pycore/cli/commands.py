@@ -12,7 +12,7 @@ from pycore.cli.tables import read
 from pycore.errors import PycoreError, counted
 from pycore.evaluation.details import details_of
 from pycore.export.files import export_model, write_report
-from pycore.learners import AllSettings
+from pycore.learners import SEARCHED, AllSettings
 from pycore.learners.learner import History
 from pycore.model import storage
 from pycore.model.coefficients import coefficients
@@ -21,6 +21,7 @@ from pycore.model.predict import predict_blocks, write_predictions
 from pycore.model.rules import rules
 from pycore.model.run import Run
 from pycore.notices import WARNING, Notice
+from pycore.options import flag_name
 from pycore.output import check_name, replacing
 from pycore.parallel import ParallelPool
 from pycore.plain import Json
@@ -85,6 +86,8 @@ def train(
     data, pool = read(table, flags), ParallelPool(flags["jobs"], flags["dask"])
     job = workflows.Job(data, settings, pool, searches=search)
     tell_notices(job.notices)
+    if search and (own := sorted(settings.changed().keys() & SEARCHED)):
+        tell(f"Note: the search chooses --{flag_name(own[0])} itself, so yours has no effect.")
     for name, reason in job.selection.left_out.items():
         tell(f"Note: left out '{name}', which is {reason}.")
     with interruptible(job.stop) as heard:

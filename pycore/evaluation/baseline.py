@@ -54,6 +54,18 @@ def _mild_losses(scored: Scored) -> Array:
     return squares
 
 
+def is_clearly_better(scored: Scored, than: Scored) -> bool:
+    """Of two models on the same rows. A few wild errors widen the interval of the usual loss, and
+    would excuse the model that made them, so a mild loss may show the difference too."""
+    theirs = than.losses.sum()
+    # Where both are all but perfect, what is left is rounding.
+    if scored.losses.sum() >= theirs * (1 - 1e-9) or theirs <= 1e-18 * than.baseline().losses.sum():
+        return False
+    if gain(scored.losses, than.losses, scored.groups).low > 0:
+        return True
+    return gain(_mild_losses(scored), _mild_losses(than), scored.groups).low > 0
+
+
 def standing(scored: Scored, metrics: Json) -> Standing:
     """`metrics` are those of these rows, with their intervals."""
     baseline = scored.baseline()

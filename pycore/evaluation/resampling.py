@@ -3,6 +3,7 @@ test row. A task is plain JSON, so any worker that has the table gives the same 
 
 import math
 from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import count
 from typing import NamedTuple, TypeAlias
 
@@ -13,7 +14,7 @@ from pycore.errors import PycoreError, SettingsError
 from pycore.evaluation.scores import Scored
 from pycore.evaluation.trials import run_trial
 from pycore.intervals import Intervals
-from pycore.learners import AllSettings
+from pycore.learners import AllSettings, learner_of
 from pycore.model.fit import Fit
 from pycore.model.model import Model
 from pycore.outcomes import OUTCOMES
@@ -57,6 +58,10 @@ def _run_resample(selection: Selection, settings: Settings, task: Json) -> Work[
     else:
         fitted = rows[splitter.resample(Random(settings.seed, f"bootstrap {task['sample']}"))]
         judged = {"own": fitted, "all": rows}
+        if learner_of(settings).is_judged_out_of_bag:
+            judged = {"held": np.setdiff1d(rows, fitted)}
+            if not len(judged["held"]):
+                return {}
     model = yield from _fit_rows(selection, settings, fitted)
     result = {}
     for name, part in judged.items():
@@ -242,27 +247,49 @@ def _less_optimism(name: str, metric: Metric, whole: Json, pairs: list[tuple[Jso
     return {name: corrected, f"{name}_ci": interval or None, f"{name}_apparent": apparent}
 
 
+def _out_of_bag(name: str, metric: Metric, whole: Json, held: list[Json]) -> Json:
+    """Each of these scores rests on about a third of the rows, so their spread errs wide."""
+    values = [scores[name] for scores in held if scores[name] is not None]
+    if len(values) < 2:
+        return {name: values[0] if values else None}
+    mean, margin = np.mean(values), critical_95(len(values) - 1) * np.std(values, ddof=1)
+    interval = _within_bounds(metric, [mean - margin, mean + margin])
+    return {name: float(mean), f"{name}_ci": interval, f"{name}_apparent": whole[name]}
+
+
 def correct_optimism(
     selection: Selection, settings: Settings, pool: Pool, suggested: float | None
 ) -> Work[Resampled | None]:
-    """Harrell's bootstrap: the score on the fitted rows, less how much such scores flatter."""
+    """Harrell's bootstrap: the score on the fitted rows, less how much such scores flatter. That
+    falls far short for a model that remembers rows, which is scored out of bag instead."""
     shared, thresholds = _task_settings(settings), _thresholds(settings, suggested)
     tasks = [{"settings": shared, "sample": n} for n in (None, *range(settings.bootstrap))]
     results = yield from _finish_all(selection, tasks, thresholds, pool, "Bootstrapping")
     if results is None:
         return None
-    whole, pairs = results[0]["own"], [(sample["own"], sample["all"]) for sample in results[1:]]
+    whole, *samples = filter(None, results)
+    if not samples:
+        raise PycoreError("No bootstrap sample left a row out. Draw more (--bootstrap).")
+
+    def corrected(name: str, within: Callable[[Json], Json]) -> Json:
+        metric, apparent = selection.kind.metrics[name], within(whole["own"])
+        if learner_of(settings).is_judged_out_of_bag:
+            return _out_of_bag(name, metric, apparent, [within(s["held"]) for s in samples])
+        pairs = [(within(sample["own"]), within(sample["all"])) for sample in samples]
+        return _less_optimism(name, metric, apparent, pairs)
+
     summary: Json = {"samples": settings.bootstrap}
-    metrics = selection.kind.metrics
     for name in selection.kind.headlines:
-        summary |= _less_optimism(name, metrics[name], whole, pairs)
-    by_threshold = {}
-    for place, threshold in enumerate(thresholds):
-        there = [(own["by_threshold"][place], full["by_threshold"][place]) for own, full in pairs]
-        by_threshold[threshold_key(threshold)] = _less_optimism(
-            "accuracy", metrics["accuracy"], whole["by_threshold"][place], there
-        )
-    return summary, by_threshold
+        summary |= corrected(name, lambda scores: scores)
+    return summary, {
+        threshold_key(threshold): corrected("accuracy", partial(_at_threshold, place))
+        for place, threshold in enumerate(thresholds)
+    }
+
+
+def _at_threshold(place: int, scores: Json) -> Json:
+    found: Json = scores["by_threshold"][place]
+    return found
 
 
 class Check(NamedTuple):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from pycore.errors import PycoreError
-from pycore.evaluation.baseline import gain
+from pycore.evaluation.baseline import is_clearly_better
 from pycore.evaluation.blending import average_that_helps, best_parts
 from pycore.evaluation.resampling import Pool, summarise_folds
 from pycore.evaluation.scores import Scored
@@ -22,6 +22,7 @@ from pycore.table.columns import Table
 from pycore.work import Work, in_stage
 
 _STAGE = "Comparing models"
+_AS_GOOD, _MOST_OFFERED = 1.005, 1.15  # times the best's error
 
 
 @dataclass(frozen=True)
@@ -71,12 +72,13 @@ class Leaderboard:
         ]
 
 
-def _is_clearly_worse(scored: Scored, than: Scored) -> bool:
-    """Row by row, so that a row which is hard for both cancels out."""
-    found = gain(than.losses, scored.losses, scored.groups)
-    # Where both are all but perfect, what is left is rounding.
-    matters = scored.losses.sum() > 1e-18 * scored.baseline().losses.sum()
-    return bool(found.low > 1e-9 and matters)
+def _is_within_noise(scored: Scored, best: Scored) -> bool:
+    """Many rows can show a difference that nobody would mind, and few can miss a large one."""
+    ours, least = (each.outcome.mean_error(each.outputs, each.truth) for each in (scored, best))
+    is_perfect = scored.losses.sum() <= 1e-18 * scored.baseline().losses.sum()
+    if is_perfect or ours <= _AS_GOOD * least:
+        return True
+    return ours <= _MOST_OFFERED * least and not is_clearly_better(best, scored)
 
 
 class Search:
@@ -190,11 +192,11 @@ class Search:
             if name in parts or scored is best:
                 continue
             has_had_its_chance = self._candidates[name].is_averaged and len(self._held) >= 2
-            if has_had_its_chance or _is_clearly_worse(scored, best):
+            if has_had_its_chance or is_clearly_better(best, scored):
                 entry = self._entry({name: 1}, scored)
                 # So few folds give no interval worth showing.
                 scores = {n: value for n, value in entry.scores.items() if not n.endswith("_ci")}
-                self._dropped.insert(0, replace(entry, scores=scores, was_dropped=True))
+                self._dropped.append(replace(entry, scores=scores, was_dropped=True))
                 self._racing.remove(name)
                 self._trials[name].clear()
 
@@ -240,9 +242,11 @@ class Search:
         best = min((scored for _, scored in field), key=lambda scored: scored.losses.mean())
         entries: list[Entry] = []
         for parts, scored in field:
-            is_near = not _is_clearly_worse(scored, best)
+            is_near = _is_within_noise(scored, best)
             is_simplest = is_near and not any(entry.within_noise for entry in entries)
             entry = self._entry(parts, scored, is_chosen=scored is best)
             entries.append(replace(entry, within_noise=is_near, is_simplest=is_simplest))
-        entries.sort(key=lambda entry: (not entry.chosen, entry.scores[best.outcome.error]))
-        return Leaderboard(best.outcome.tag, (*entries, *self._dropped))
+        entries += self._dropped
+        error = best.outcome.error
+        entries.sort(key=lambda entry: (not entry.chosen, entry.was_dropped, entry.scores[error]))
+        return Leaderboard(best.outcome.tag, tuple(entries))

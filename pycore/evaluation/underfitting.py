@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from pycore.errors import Choice, PycoreError
-from pycore.evaluation.baseline import gain
+from pycore.evaluation.baseline import is_clearly_better
 from pycore.evaluation.ranking import some_rows
 from pycore.evaluation.scores import Scored
 from pycore.evaluation.warnings import UNFINISHED, WRONG_RATE
@@ -43,8 +43,8 @@ def _notice(ours: Scored, theirs: Scored) -> Notice:
     return warning(
         CODE,
         "A flexible model does clearly better. On validation rows, a quick trial of boosted trees "
-        f"has {compared}, so this regression misses curves or interactions. Find a good model "
-        "(--search) compares many kinds.",
+        f"has {compared}. This regression misses something, such as a curve, an interaction or "
+        "what a gap means. Find a good model (--search) compares many kinds.",
         choices=[Choice("Train boosted trees", "model", ("boosted",))],
     )
 
@@ -64,10 +64,8 @@ def about_underfitting(run: Run, selection: Selection) -> Work[tuple[Notice, ...
         return ()  # a trial that nobody asked for must cost nobody their run
     ours = yield from Scored.of(run.model, table, held, selection.groups)
     theirs = replace(ours, outputs=(yield from outputs_of(trees, table, held)))
-    found = gain(theirs.losses, ours.losses, ours.groups)
+    is_much_better = theirs.losses.sum() <= (1 - LEAST_GAIN) * ours.losses.sum()
     # An overfitted regression loses to anything, even to trees that have learned nothing.
-    has_learned = gain(theirs.losses, ours.baseline().losses, ours.groups).low > 0
-    is_fitted_well = ours.losses.sum() < 1e-12 * ours.baseline().losses.sum()
-    if found.low > 0 and found.share >= LEAST_GAIN and has_learned and not is_fitted_well:
+    if is_much_better and all(is_clearly_better(theirs, o) for o in (ours, ours.baseline())):
         return (_notice(ours, theirs),)
     return ()

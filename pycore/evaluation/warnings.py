@@ -8,9 +8,10 @@ from pycore.errors import counted
 from pycore.evaluation.baseline import Standing, dominating_row, gain, independent_rows, standing
 from pycore.evaluation.scores import Scored
 from pycore.learners import learner_of
+from pycore.learners.trees.forest import Forest
 from pycore.model.run import Run
 from pycore.notices import Notice, warning
-from pycore.numerals import metric
+from pycore.numerals import metric, number
 from pycore.plain import Json
 from pycore.recipe.selection import Selection
 
@@ -63,7 +64,7 @@ def _about_held_out(
     found, worst = standing(scored, metrics), dominating_row(scored)
     explained: list[Notice] = []
     if "validation" in parts and dominating_row(parts["validation"]) is None:
-        explained += _about_overfitting(run)
+        explained += _about_trend(run, parts["validation"]) or _about_overfitting(run)
     yield from explained
     causes = causes | {notice.code for notice in explained}
     if worst is not None:
@@ -169,6 +170,23 @@ def _no_better(run: Run, scored: Scored, part: str, causes: set[str], found: Sta
     return warning("no-better", f"No better than the baseline on the {rows}. {advice}")
 
 
+def _about_trend(run: Run, later: Scored) -> list[Notice]:
+    """Where much of the error of trees on later rows is all in one direction."""
+    is_trees = isinstance(run.model.predictor, Forest)
+    if not (is_trees and run.settings.time_column) or run.outcome.classes:
+        return []
+    errors = (later.predicted - later.truth) / run.outcome.spread
+    bias = float(errors.mean())
+    if len(errors) < 2 * FEW_HELD_OUT or abs(bias) <= 0.6 * float(errors.std()):
+        return []
+    text = (
+        f"Its predictions for the later validation rows are too {'high' if bias > 0 else 'low'}, "
+        f"by {number(abs(bias) * run.outcome.spread)} on average. Trees cannot follow a trend beyond "
+        "the rows that they learned from. A regression with the date's trend can."
+    )
+    return [warning("rows-differ", text)]
+
+
 def _about_overfitting(run: Run) -> Iterator[Notice]:
     outcome, validation = run.outcome, run.scores["validation"]
     interval = validation.get(f"{outcome.error}_ci")
@@ -178,9 +196,7 @@ def _about_overfitting(run: Run) -> Iterator[Notice]:
     turned_up = run.training.best_epoch is None and bool(curve) and curve[-1] > 1.25 * min(curve)
     held, trained = validation[outcome.error], run.scores["train"][outcome.error]
     learner = learner_of(run.settings)
-    is_apart = held > 1.5 * trained and interval[0] > trained
-    if learner.fits_by_heart and not run.settings.time_column:
-        is_apart = False
+    is_apart = held > 1.5 * trained and interval[0] > trained and not learner.fits_by_heart
     least_gap = 0.05 if outcome.classes else 0.01 * outcome.spread
     if not (is_apart or turned_up) or held - trained <= least_gap:
         return

@@ -32,11 +32,8 @@ def _markup(block: Json) -> str:
         case "code":
             return f"<h3>{title}</h3><pre>{text}</pre>" if title else f"<pre>{text}</pre>"
         case "figure":
-            style = ""
-            if width := block.get("least_width"):
-                style = f' style="width: 100%; min-width: {width}px"'
-            chart = f'<div class="chart"{style}></div>'
-            kind = ' class="wide"' if width else ""
+            kind = ' class="wide"' if block.get("least_width") else ""
+            chart = f'<div class="chart" style="min-width: {block.get("least_width", 0)}px"></div>'
             return (
                 f"<figure{kind}><h3>{title}</h3>{chart}<figcaption>{caption}</figcaption></figure>"
             )

@@ -38,8 +38,8 @@ _USUAL_MEMBERS = ("boosted-trees",)
 @dataclass(frozen=True)
 class AverageSettings(Settings):
     members: tuple[str, ...] = option(
-        (), "names", "Members", "The kinds of model and their weights, as in "
-        "boosted-trees:7,splines:3. Find a good model chooses them.",
+        (), "names", "Members", "Kinds and weights, as in boosted-trees:7,splines:3. Others are "
+        "regression, ridge, tree, oblique-trees and neural-network.",
         shape="KIND:WEIGHT,...", joiner=":", section="Model")  # fmt: skip
     bags: int | None = option(
         None, "whole", "Models of each kind", "Each is fitted without another fifth of the rows.",
@@ -109,7 +109,7 @@ class Average(Learner):
     title = "Average of models"
     own_settings = AverageSettings
     uses = frozenset({"scale", "spline", "interact"})
-    takes_gaps = True
+    takes_gaps = is_judged_out_of_bag = True
     fits_by_heart = True
 
     def __init__(self, candidates: Callable[[Selection], Mapping[str, Candidate]]) -> None:
@@ -135,8 +135,14 @@ class Average(Learner):
             bags=own.bags or FOLDS,
             impute=own.impute or KEEP_GAPS,
         )
-        if len(own.rounds) not in (0, len(self._members(selection, settings))):
-            raise SettingsError("Give the rounds (--rounds) of every member, or of none.")
+        members = list(self._members(selection, settings).values())
+        is_stepwise = [bool(each.learner.most_rounds(each.settings)) for each in members]
+        lacks_rounds = any(s and not r for s, r in zip(is_stepwise, own.rounds, strict=False))
+        if len(own.rounds) not in (0, len(members)) or lacks_rounds:
+            raise SettingsError(
+                "Give the rounds (--rounds) of every member or of none, with 0 only for a "
+                "regression or a single tree."
+            )
         return settings
 
     def check(self, settings: Settings) -> None:

@@ -187,6 +187,8 @@ class Learner(ABC):
     ways_to_simplify: ClassVar[str] = "a simpler model, an L2 penalty"
     # It does far better on its training rows even at its best, which is then no fault.
     fits_by_heart: ClassVar[bool] = False
+    # It may remember rows, and then the bootstrap must score it only on those that it left out.
+    is_judged_out_of_bag: ClassVar[bool] = False
 
     @property
     def has_backends(self) -> bool:

@@ -10,14 +10,14 @@ from pycore.learners.trees.forest import Forest
 from pycore.model.model import Model
 from pycore.plain import Array, Json
 from pycore.recipe.as_is import PlainNumber
-from pycore.recipe.features import CategoryFeature, Feature
-from pycore.table.cells import exact_text
+from pycore.recipe.features import OTHER, CategoryFeature, Feature
+from pycore.table.columns import number_text
 
 
-def _either(words: Sequence[str], most: int | None) -> str:
+def _either(words: Sequence[str], most: int | None, joiner: str = "or") -> str:
     if most and len(words) > most:
         words = [*words[: most - 1], f"{len(words) - most + 1:,} others"]
-    return " or ".join(filter(None, (", ".join(words[:-1]), *words[-1:])))
+    return f" {joiner} ".join(filter(None, (", ".join(words[:-1]), *words[-1:])))
 
 
 @dataclass(frozen=True)
@@ -38,9 +38,9 @@ class Stretch:
     def words(self, most: int | None) -> str:
         if self.up_to <= self.above:
             return "is missing"
-        ends = [f"> {exact_text(self.above)}"] if self.above > BELOW_ALL else []
+        ends = [f"> {number_text(self.above)}"] if self.above > BELOW_ALL else []
         if self.up_to < np.inf:
-            ends.append(f"≤ {exact_text(self.up_to)}")
+            ends.append(f"≤ {number_text(self.up_to)}")
         if not ends:
             return "is not missing"
         return " and ".join(ends) + (" (or missing)" if self.with_gaps else "")
@@ -61,7 +61,8 @@ class Levels:
     def words(self, most: int | None) -> str:
         others = sorted(set(range(len(self.labels))) - set(self.places))
         if len(self.places) > max(2, len(others)):
-            return f"is not {_either([self.labels[place] for place in others], most)}"
+            listed = _either([self.labels[place] for place in others], most, "nor")
+            return f"is {'neither' if others[1:] else 'not'} {listed}"
         return f"is {_either([self.labels[place] for place in self.places], most)}"
 
 
@@ -124,6 +125,24 @@ def root_of(model: Model) -> Node | None:
         return Node(reached, sum(sizes), response, question, children)
 
     return node_at(0, {})
+
+
+def stand_ins(model: Model, root: Node) -> list[str]:
+    """How a value that the rules do not mention is read, for each feature that they ask about."""
+    asked, found = {name for leaf in root.leaves() for name in leaf.reached}, []
+    for feature in (feature for feature in model.recipe.features if feature.name in asked):
+        if isinstance(feature, PlainNumber) and not feature.keeps_gaps:
+            found.append(f"a missing {feature.name} as {feature.fill:.12g}")
+        elif isinstance(feature, CategoryFeature):
+            commonest = feature.labels[int(np.argmax(feature.shares))]
+            unknown = [] if feature.has_missing else ["missing"]
+            if feature.has_other:
+                found.append(f"a rare or new {feature.name} as {OTHER}")
+            else:
+                unknown += ["rare", "new"]
+            if unknown:
+                found.append(f"a {_either(unknown, None)} {feature.name} as {commonest}")
+    return found
 
 
 def answer_of(model: Model, node: Node) -> Json:

@@ -33,7 +33,7 @@ def standings(found: Leaderboard, *, is_final: bool = False) -> Json:
     if is_final:
         caption += " The best of many looks a little better here than it is."
     if any(entry.was_dropped for entry in found.entries):
-        caption += " Those that were dropped were scored on fewer rows."
+        caption += " Those that were dropped come last, and were scored on fewer rows."
     return metrics_table("Leaderboard", "Model", names, labelled, caption) | {"wraps": True}
 
 

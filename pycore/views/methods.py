@@ -289,8 +289,11 @@ def _about_checks(run: Run) -> list[str]:
         )
     if "optimism_corrected" in run.scores:
         drawn = f", drawn by {cluster}" if (cluster := cluster_of(run)) else ""
+        how = "Optimism was estimated from"
+        if learner_of(settings).is_judged_out_of_bag:
+            how = "Scores free of optimism are means over the rows left out of"
         sentences.append(
-            f"Optimism was estimated from {settings.bootstrap:,} bootstrap samples{drawn}, with "
-            "the preparation refitted in each."
+            f"{how} {settings.bootstrap:,} bootstrap samples{drawn}, with the preparation "
+            "refitted in each."
         )
     return sentences

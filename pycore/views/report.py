@@ -171,7 +171,7 @@ def _model(disclosure: Disclosure) -> Work[list[Section]]:
     if is_linear(run.model):
         weights = blocks.sourced(_coefficients(disclosure), sources.of_fit(run))
         found.append(Section(About.WEIGHTS, weights, "Coefficients"))
-    if tree := tree_blocks(run.model, with_counts=False):
+    if tree := tree_blocks(run.model, for_report=True):
         if disclosure.has_telling_leaf:
             tree = [
                 withheld("The tree and its rules", f"a leaf rests on fewer than {LEAST_ROWS} rows")

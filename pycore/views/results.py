@@ -7,6 +7,7 @@ from pycore.charts.figure import axis
 from pycore.errors import counted
 from pycore.evaluation.evaluation import Evaluation
 from pycore.evaluation.resampling import CHECKS
+from pycore.learners import learner_of
 from pycore.model.run import Run
 from pycore.numerals import interval, metric, percent
 from pycore.outcomes import OUTCOMES
@@ -157,6 +158,8 @@ def scores_table(run: Run, *, resampled_only: bool = False) -> list[Json]:
         caption += (
             " Resampling leaves the test rows out, and fits the preparation afresh each time."
         )
+    if "optimism_corrected" in judged.scores and learner_of(run.settings).is_judged_out_of_bag:
+        caption += " Each bootstrap model is scored only on the rows that its sample left out."
     if "optimism_corrected" in judged.scores and judged.settings.time_column:
         caption += " The bootstrap mixes the periods, so its scores are not those of a forecast."
     return [

@@ -16,7 +16,7 @@ from pycore.views import blocks, methods, results
 _MOST_DIFFERENCES = 4
 # A title or a subject already gives these.
 _SAID_ELSEWHERE = frozenset(
-    {"target", "model", "hidden", "degree", "l2", "depth", "members", "features"}
+    {"target", "model", "hidden", "degree", "l2", "features", "depth", "oblique", "members", "bags"}
 )
 
 

@@ -112,10 +112,8 @@ def train(state: State, request: Request) -> Job[Json]:
     run = yield from _watched(job, controls)
     if run is None or project is not state.project:
         return {"project": overview(state.project)}
-    found: Json = {"run": project.add(KeptRun(run, table, leaderboard=job.leaderboard))}
-    if searches and not controls.is_abandoned:
-        found["settings"] = run.asked.to_flags()
-    return found | {"project": overview(project)}
+    number = project.add(KeptRun(run, table, leaderboard=job.leaderboard))
+    return {"run": number, "project": overview(project)}
 
 
 def control(state: State, request: Request) -> None:

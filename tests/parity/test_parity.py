@@ -16,7 +16,7 @@ from pycore.learners.problem import problem_of
 from pycore.model import storage
 from pycore.work import finish
 from tests.browser.driver import Lab
-from tests.helpers import FEATURES, NIST_DEGREES, clinic, fit, nist
+from tests.helpers import FEATURES, NIST_DEGREES, clinic, command, fit, nist
 
 TOLERANCE = 1e-9
 MODELS = {
@@ -186,3 +186,30 @@ def test_nist_in_the_browser(new_lab, tmp_path):
         lab.press("Coefficients")
         found = pd.read_csv(lab.download("CSV", tmp_path, lab.card("Coefficients")))
         np.testing.assert_allclose(found.estimate, estimates, rtol=1e-7, err_msg=name)
+
+
+@pytest.mark.parametrize("target", ["ill", "stage", "cost"])
+def test_the_page_and_the_command_line_grow_the_same_trees(browser, site, tmp_path, target):
+    frame = clinic(3_000)
+    frame["ward"] = [f"w{code}" for code in np.random.default_rng(0).integers(40, size=3_000)]
+    frame["log_dose"] = np.log(frame.dose)
+    frame.to_csv(tmp_path / "t.csv", index=False)
+    shared = {"target": target, "features": "age,site,dose,ward,log_dose", "seed": 7}
+    lab = Lab(browser, site).visit(**shared)
+    lab.open(tmp_path / "t.csv")
+    for settings in ({"model": "tree", "depth": 6}, {"model": "boosted", "oblique": "true"}):
+        lab.go("Train")
+        for name, value in settings.items():
+            lab.set(AllSettings.specs()[name].label, value)
+        lab.train()
+        ours = storage.load(lab.download("Download model", tmp_path))
+        flags = [*ours.asked.to_arguments(), "--out", tmp_path / "native.json"]
+        assert command("train", tmp_path / "t.csv", *flags).returncode == 0
+        theirs = storage.load(tmp_path / "native.json")
+        assert ("pyodide" in ours.versions, "pyodide" in theirs.versions) == (True, False)
+        trees = ours.model.predictor, theirs.model.predictor
+        assert len(trees[0].thresholds) > 30
+        for part in ("sizes", "questions", "thresholds"):
+            np.testing.assert_array_equal(*(getattr(each, part) for each in trees))
+        np.testing.assert_allclose(*(each.parameters for each in trees), rtol=0, atol=TOLERANCE)
+    lab.context.close()

@@ -185,7 +185,7 @@ def test_predict_streams_and_a_closed_pipe_ends_quietly(model, tmp_path):
 
 def test_search():
     found = result("train", "cubic", "--target", "y", "--search")
-    assert [entry["model"] for entry in found["leaderboard"] if entry["chosen"]] == [
+    assert [entry["model"] for entry in found["leaderboard"] if entry["simplest"]] == [
         "Polynomial regression, degree 3"
     ]
 

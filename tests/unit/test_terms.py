@@ -360,10 +360,11 @@ def test_a_term_of_what_is_no_feature_is_left_out_with_a_word():
 
 
 def test_the_search_keeps_the_terms():
-    model, _ = pycore.find_model(
+    _, board = pycore.find_model(
         FRAME[:150], "cost", features="age,dose", spline="age", folds=2, jobs=1
     )
-    assert list(model.knots) == ["age"]
+    regressions = board[board.index.str.contains("regression,|regression with|regression$")]
+    assert [settings["spline"] for settings in regressions.settings] == [("age",)] * 3
 
 
 def test_the_repeat_command_makes_the_same_model(tmp_path):

@@ -183,7 +183,7 @@ def test_a_searchs_winner_says_so_when_it_is_trained_again():
     assert first.chosen_from == compared > 1
     used = first.settings.to_flags()
     for settings, count in [
-        (found["settings"], compared),
+        (first.asked.to_flags(), compared),
         (used | {"folds": "3"}, compared),
         (asked | {"l2": "7"}, 0),
     ]:

@@ -13,7 +13,9 @@ export interface Field {
 
 export interface FigureBlock {
   kind: "figure";
+  /** It scrolls where there is less room, and starts with this share of its width in the middle. */
   least_width?: number;
+  focus?: number;
   title: string;
   caption: string;
   source?: string;

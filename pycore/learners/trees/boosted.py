@@ -78,7 +78,7 @@ class BoostedTrees(TreeLearner):
     fits_by_heart = True
 
     def is_implied(self, settings: Settings) -> bool:
-        return bool(_trees(settings))
+        return bool(_trees(settings)) or _is_oblique(settings)
 
     def usual_depth(self, selection: Selection) -> int:
         return 4 + int(np.searchsorted([500, 5_000, 30_000], selection.table.rows))
@@ -162,6 +162,7 @@ class Booster:
         self._depth, self._rate = depth_of(settings), settings.learning_rate or 0.0
         self._random = Random(settings.seed, "trees")
         self.trees: list[tuple[Tree, Array]] = []
+        self.leaf_values = 0
         self.outputs = self.start[:, None].repeat(binned.bins.shape[1], axis=1)
         self.losses, self._gradients, self._hessians = targets.derivatives(self.outputs)
         self.cut_along(binned)
@@ -196,6 +197,7 @@ class Booster:
         # Rounded, they are the same on every machine, and short in a file.
         values = (self._rate * steps).round(_DECIMALS) + 0.0
         self.trees.append((tree, values.T))
+        self.leaf_values += len(values) * (nodes + 1) // 2
         for output, row in zip(self.targets.moved, values, strict=True):
             self.outputs[output] += pick(row, leaf_of_row)
         self.losses, self._gradients, self._hessians = self.targets.derivatives(self.outputs)
@@ -267,8 +269,8 @@ class _Boosting(Fitting):
         trees = yield from self._trees_to_grow()
         rows = np.concatenate(examples.split[:2])
         targets = Targets(examples, settings, rows)
-        leaves = min(2 ** depth_of(settings), targets.train // LEAST_ROWS)
         if not settings.patience:
+            leaves = min(2 ** depth_of(settings), targets.train // LEAST_ROWS)
             limits.LEAF_VALUES.check(trees * leaves * len(targets.moved), "The trees could have")
         _, gradients, _ = targets.derivatives(targets.start[:, None].repeat(len(rows), axis=1))
         binned = yield from bin_rows(examples, rows, as_whole_numbers(-gradients), settings.seed)
@@ -285,6 +287,7 @@ class _Boosting(Fitting):
                 more = yield from with_oblique_axes(binned, examples, rows, booster.uses, done)
                 booster.cut_along(more)
             yield from booster.add_tree(done)
+            limits.LEAF_VALUES.check(booster.leaf_values, "The trees have")
             self._record(booster)
             if not (watched and settings.patience):
                 continue

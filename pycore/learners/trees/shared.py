@@ -28,7 +28,7 @@ def depth_of(settings: Settings) -> int:
 
 
 class TreeLearner(Learner):
-    takes_gaps = True
+    takes_gaps = is_judged_out_of_bag = True
     unit = "tree"
     ways_to_simplify = "a smaller depth"
 

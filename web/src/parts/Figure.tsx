@@ -17,6 +17,8 @@ export function Figure({ figure }: { figure: FigureBlock }) {
       width = element.clientWidth;
     });
     redraw();
+    const frame = element.parentElement;
+    if (frame && figure.focus) frame.scrollLeft = figure.focus * width - frame.clientWidth / 2;
     sizes.observe(element);
     dark.addEventListener("change", redraw);
     return () => {

@@ -105,7 +105,7 @@ export async function choose(choice: Choice): Promise<void> {
 }
 
 export function setTarget(target: string): void {
-  if (activity.value?.kind === "search") abandon(); // its winner would bring the old outcome back
+  if (activity.value?.kind === "search") abandon(); // it is for the old outcome
   // These were chosen for the last outcome, and may not suit this one.
   const {
     features,

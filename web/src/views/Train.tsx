@@ -74,9 +74,9 @@ function Results() {
       <div class="stack" role="status">
         {shown && <Blocks blocks={shown.summary} />}
       </div>
-      <Blocks blocks={shown?.leaderboard ?? []} />
       {/* One place for live and final charts, so that they are updated and not made again. */}
       <Blocks blocks={shown?.figures ?? frame.value?.blocks ?? []} />
+      <Blocks blocks={shown?.leaderboard ?? []} />
       {shown && current.value?.model && (
         <div class="row">
           <Button
