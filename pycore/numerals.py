@@ -27,7 +27,9 @@ def metric(name: str, value: float | None) -> str:
     if name in SHARES:
         return percent(value)
     is_bounded = (
-        name in ("auc", "r2", "log_loss", "brier") and value is not None and abs(value) < 100
+        name in ("auc", "c_index", "r2", "log_loss", "brier")
+        and value is not None
+        and abs(value) < 100
     )
     return f"{value:.3f}" if is_bounded else number(value)
 

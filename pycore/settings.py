@@ -97,6 +97,10 @@ def _classes(settings: Settings) -> bool:
     return settings.task in (None, "classes")
 
 
+def _survival(settings: Settings) -> bool:
+    return settings.event is not None
+
+
 @dataclass(frozen=True)
 class Settings(Options):
     """How a model is made. Whatever is None is chosen to suit the table.
@@ -143,6 +147,16 @@ class Settings(Options):
         None, "name", "Positive class", "Of two classes, the one that counts as the event.",
         applies=_classes, section="Preparation")
     model: str | None = option(None, "name", "Model", "")
+    event: str | None = option(
+        None, "name", "Event column",
+        "Where the outcome is a time: the column that says whether the event was seen then.",
+        applies=lambda s: s.task in (None, "numbers", "survival"), section="Model")
+    event_value: str | None = option(
+        None, "name", "Event value", "Its value that means the event. Any other is censored.",
+        applies=_survival, section="Model")
+    horizon: float | None = option(
+        None, "number", "Horizon", "The time by which risks are given, in the outcome's unit.",
+        low=1e-9, high=1e15, applies=_survival, section="Model")
     degree: int | None = option(
         None, "whole", "Degree", "The highest power, with interactions between features.",
         low=1, high=20, section="Model")
@@ -234,6 +248,10 @@ class Settings(Options):
         None, "choice", "Backend", "By default TensorFlow where it is installed, else NumPy.",
         choices={"numpy": "NumPy", "tensorflow": "TensorFlow"}, applies=_iterative,
         section="Learning")
+
+    @property
+    def outcome_columns(self) -> tuple[str, ...]:
+        return tuple(filter(None, (self.target, self.event)))
 
     @property
     def time_column(self) -> str | None:

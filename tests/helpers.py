@@ -93,6 +93,18 @@ def clinic(rows=400, seed=0, gaps=True):
     return frame
 
 
+def followed(rows=400, seed=0, gaps=True):
+    """Those patients, with the whole months until each died or was last seen."""
+    frame, random = clinic(rows, seed, gaps), np.random.default_rng([seed, 1])
+    whole = clinic(rows, seed, gaps=False)
+    signal = (whole.age - 55) / 20 - (whole.dose - 80) / 100 + (whole.site == "west") / 2
+    death, leaving = (
+        30 * random.exponential(size=rows) / np.exp(signal),
+        random.uniform(0, 70, rows),
+    )
+    return frame.assign(months=np.ceil(np.minimum(death, leaving)), died=(death < leaving) * 1)
+
+
 FEATURES = ("age", "site", "dose")
 
 

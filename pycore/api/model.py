@@ -11,6 +11,7 @@ from pycore.evaluation.evaluation import NEW, Evaluation
 from pycore.evaluation.search import Leaderboard
 from pycore.export.files import export_model, write_report
 from pycore.model import storage
+from pycore.model.baseline_survival import baseline_survival
 from pycore.model.coefficients import coefficients
 from pycore.model.contributions import contributions_of_likeliest
 from pycore.model.effects import effect_of
@@ -153,6 +154,16 @@ class Model:
     def joint_tests(self) -> "DataFrame":
         """Of each feature with several terms, of its non-linearity, and of each interaction."""
         return _frame(joint_tests(self._model))
+
+    @property
+    def baseline_survival(self) -> "DataFrame":
+        """By time, for the case in `attrs["case"]`; empty but for a time to an event."""
+        found = baseline_survival(self._model)
+        if found is None:
+            return _frame()
+        frame = _frame(found["points"]).set_index("time")
+        frame.attrs = {"case": found["case"]}
+        return frame
 
     @property
     def rules(self) -> "DataFrame":

@@ -13,6 +13,7 @@ from pycore.plain import Array
 # Adam's constants, at Keras' defaults.
 BETA_1, BETA_2, EPSILON = 0.9, 0.999, 1e-7
 CROSS_ENTROPY, SQUARED_ERROR = "cross_entropy", "squared_error"
+PARTIAL_LIKELIHOOD = "partial_likelihood"
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,9 @@ class Problem:
     network: Network
     loss: str
     inputs: Array | SparseRows  # rows by terms
-    targets: Array  # a class index or a number for each row
+    targets: (
+        Array  # for each row a class index, a number, or a time and whether it ended in an event
+    )
     class_weights: Array | None = None
     l2: float = 0.0
     optimizer: str = "adam"
@@ -67,6 +70,11 @@ class Problem:
     @property
     def classifies(self) -> bool:
         return self.loss == CROSS_ENTROPY
+
+    @property
+    def compares_rows(self) -> bool:
+        """Whether a row's loss depends on the others, so that they must be taken all at once."""
+        return self.loss == PARTIAL_LIKELIHOOD
 
     @property
     def matrix(self) -> Array:

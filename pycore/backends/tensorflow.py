@@ -10,6 +10,7 @@ from pycore.backends.interface import (
     BETA_2,
     CROSS_ENTROPY,
     EPSILON,
+    PARTIAL_LIKELIHOOD,
     SQUARED_ERROR,
     Problem,
     Scores,
@@ -22,9 +23,37 @@ tf, keras = import_tensorflow()
 # XLA takes half a second to compile, which epochs of this many multiplications repay.
 XLA_WORK = 200_000_000
 
+
+def _partial_likelihood(outputs: Any, targets: Any) -> Any:
+    """Cox's, with Efron's ties, from sums over the cases at each distinct time."""
+    logs, (times, events) = (
+        outputs[:, 0] - tf.stop_gradient(tf.reduce_max(outputs)),
+        tf.unstack(targets, 2, axis=1),
+    )
+    order = tf.argsort(times, stable=True)
+    logs, events, moment = (
+        tf.gather(logs, order),
+        tf.gather(events, order),
+        tf.unique(tf.gather(times, order))[1],
+    )
+
+    def at_each_time(values: Any) -> Any:
+        return tf.math.segment_sum(values, moment)
+
+    at_risk = tf.gather(tf.cumsum(at_each_time(tf.exp(logs)), reverse=True), moment)
+    tied, counts = tf.gather(at_each_time(events * tf.exp(logs)), moment), at_each_time(events)
+    earlier = tf.cumsum(events, exclusive=True) - tf.gather(
+        tf.cumsum(counts, exclusive=True), moment
+    )
+    gone = events * earlier / tf.maximum(tf.gather(counts, moment), 1)
+    losses = events * (tf.math.log(at_risk - gone * tied) - logs)
+    return tf.gather(losses, tf.argsort(order))
+
+
 _LOSSES: dict[str, Callable[[Any, Any], Any]] = {
     CROSS_ENTROPY: lambda z, y: tf.nn.sparse_softmax_cross_entropy_with_logits(y, z),
     SQUARED_ERROR: lambda z, y: tf.square(z[:, 0] - y),
+    PARTIAL_LIKELIHOOD: _partial_likelihood,
 }
 
 
@@ -71,8 +100,10 @@ class TensorFlowBackend:
         return outputs, tape.gradient(objective, self._weights)
 
     def _scores(self, outputs: Any, targets: Any) -> tuple[Any, Any]:
-        hits = tf.equal(tf.argmax(outputs, axis=1), tf.cast(targets, tf.int64))
-        return self._losses(outputs, targets), hits & self._problem.classifies
+        losses = self._losses(outputs, targets)
+        if not self._problem.classifies:
+            return losses, tf.zeros_like(losses, tf.bool)
+        return losses, tf.equal(tf.argmax(outputs, axis=1), tf.cast(targets, tf.int64))
 
     def _train(self, inputs: Any, targets: Any, shares: Any, steps: Any) -> tuple[Any, Any]:
         """Each argument has one entry for each batch, of which the first `steps` are used."""
@@ -84,7 +115,7 @@ class TensorFlowBackend:
             self._optimizer.apply([gradient], [self._weights])
             return index + 1, seen.write(index, outputs)
 
-        batches, size = targets.shape
+        batches, size, *of_a_row = targets.shape
         seen = tf.TensorArray(
             tf.float64, batches, element_shape=(size, self._problem.network.sizes[-1])
         )
@@ -92,7 +123,7 @@ class TensorFlowBackend:
             lambda index, _: index < steps, step, (0, seen), parallel_iterations=1
         )
         return self._scores(
-            tf.reshape(seen.stack(), (batches * size, -1)), tf.reshape(targets, (-1,))
+            tf.reshape(seen.stack(), (batches * size, -1)), tf.reshape(targets, (-1, *of_a_row))
         )
 
     def _score(self, inputs: Any, targets: Any) -> tuple[Any, Any]:
@@ -121,6 +152,9 @@ class TensorFlowBackend:
         shares = is_real / np.maximum(is_real.sum(axis=1, keepdims=True), 1)
         arguments = [*self._gather(np.resize(rows, shape)), tf.constant(shares), tf.constant(steps)]
         xla = self._problem.network.parameters * len(self._problem.targets) > XLA_WORK
+        xla &= (
+            not self._problem.compares_rows
+        )  # how many distinct times there are is no fixed shape
         graph = self._graph(self._train, list(map(tf.TensorSpec.from_tensor, arguments)), xla=xla)
         return Scores(*(result.numpy()[: len(rows)] for result in graph(*arguments)))
 

@@ -89,7 +89,7 @@ def loss_curve(
             dots("Kept", [best_epoch], [best], ACCENT, size=9, opacity=1) | {"showlegend": False}
         )
         caption += f" The dot marks the model that is kept, from {unit} {best_epoch:,}."
-    title = "Cross-entropy" if outcome.classes else "Squared error"
+    title = outcome.loss.replace("_", " ").replace("cross ", "cross-").capitalize()
     if outcome.spread != 1:
         title += " (standardised)"
     return figure(
@@ -143,13 +143,13 @@ def _numbers(model: Model) -> list[NumberFeature]:
 def shape(model: Model, table: Table, rows: Array) -> Json | None:
     """The curve on the points for one feature, or the surface under them for two."""
     features = _numbers(model)
-    if len(features) not in (1, 2):
+    if len(features) not in (1, 2) or model.outcome.horizon:
         return None
     rows, sampling = sampled(rows)
     table = table.take(rows)
     outcome = table[model.outcome.name]
     outcome = replace(
-        outcome, values=model.outcome.truth(outcome), levels=model.outcome.classes or None
+        outcome, values=model.outcome.truth_in(table), levels=model.outcome.classes or None
     )
     seen = [table[feature.name].values for feature in features]
     count, margin = (200, 0.0) if len(features) == 1 else (GRID, 0.05)

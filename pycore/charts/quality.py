@@ -262,7 +262,10 @@ def forest(
 
 
 def importance(found: Sequence[Importance], outcome: Outcome, rows: str) -> Json:
-    top, loss = found[:MOST_ROWS_DRAWN], "log loss" if outcome.classes else "RMSE"
+    top, loss = (
+        found[:MOST_ROWS_DRAWN],
+        "log loss" if outcome.classes else outcome.metrics[outcome.error].label,
+    )
     caption = (
         f"How much worse the model does on {rows} when one feature is shuffled. It relies most on "
         f"{top[0].feature}. Features that repeat each other share the credit."
@@ -289,7 +292,9 @@ def dependence(
         }
         traces.append(bars if levels else line(title, grid, means[k], colour))
     shown = outcome.positive or 0
-    what = f"probability of '{outcome.classes[shown]}'" if outcome.classes else outcome.name
+    what = (
+        f"probability of '{outcome.classes[shown]}'" if outcome.classes else outcome.response_name
+    )
     caption = (
         f"The mean prediction if every row had this {name}: the {what} runs from "
         f"{number(means[shown].min())} to {number(means[shown].max())}. It describes the model, "
@@ -298,7 +303,7 @@ def dependence(
     y = (
         axis("Mean probability", tickformat=".0%", rangemode="tozero")
         if outcome.classes
-        else axis(f"Mean {outcome.name}")
+        else axis(f"Mean {outcome.response_name}")
     )
     return figure(
         f"Partial dependence on {name}",

@@ -15,6 +15,7 @@ from pycore.export.files import export_model, write_report
 from pycore.learners import SEARCHED, AllSettings
 from pycore.learners.learner import History
 from pycore.model import storage
+from pycore.model.baseline_survival import baseline_survival
 from pycore.model.coefficients import coefficients
 from pycore.model.holdings import Holdings
 from pycore.model.predict import predict_blocks, write_predictions
@@ -138,6 +139,7 @@ def _train_json(run: Run, job: workflows.Job) -> Json:
         "notices": [notice.to_json() for notice in (*job.notices, *_warnings(run.notices))],
         "coefficients": coefficients(run.model),
         **terms_json(run.model),
+        "baseline_survival": baseline_survival(run.model),
         "rules": rules(run.model),
         "equation": equation_text(run),
         "settings": judged.settings.to_json(),

@@ -44,14 +44,7 @@ def gain(losses: Array, baseline_losses: Array, groups: Array | None) -> Gain:
 
 
 def _mild_losses(scored: Scored) -> Array:
-    """Brier's score or the absolute error, in which one bad row counts for less."""
-    if not scored.outcome.classes:
-        errors: Array = np.abs(scored.predicted - scored.truth)
-        return errors
-    misses = scored.chances.copy()
-    misses[scored.truth, np.arange(len(scored))] -= 1
-    squares: Array = (misses**2).sum(axis=0)
-    return squares
+    return scored.outcome.mild_losses(scored.outputs, scored.truth)
 
 
 def is_clearly_better(scored: Scored, than: Scored) -> bool:
@@ -73,11 +66,13 @@ def standing(scored: Scored, metrics: Json) -> Standing:
         gain(scored.losses, baseline.losses, scored.groups),
         gain(_mild_losses(scored), _mild_losses(baseline), scored.groups),
     ]
-    ranks = metrics.get("auc_ci") or (0.0, 1.0)
+    skill, by_chance = scored.outcome.skill
+    is_ranked = by_chance == 0.5
+    ranks = (is_ranked and metrics.get(f"{skill}_ci")) or (0.0, 1.0)
     if ranks[0] > 0.5 or any(each.low > 0 for each in gains):
         return Standing.BETTER
     # A rare class can be ranked well while the losses hardly move.
-    may_rank = bool(scored.outcome.classes) and ranks[1] >= USEFUL_AUC
+    may_rank = is_ranked and ranks[1] >= USEFUL_AUC
     may_gain = any(each.high >= USEFUL_GAIN for each in gains)
     independent = independent_rows(scored)
     if not (may_rank or may_gain) and independent >= _FEWEST_TO_RULE_OUT:

@@ -20,6 +20,7 @@ from pycore.recipe.copies import find_copies
 from pycore.recipe.features import NumberFeature
 from pycore.recipe.gaps import about_dropped, blank_is_gap, is_complete
 from pycore.recipe.relations import group_numbers, times_of
+from pycore.recipe.roles import with_outcome
 from pycore.recipe.selection import Selection
 from pycore.recipe.shaping import Shaped
 from pycore.recipe.split import stretches_of
@@ -65,7 +66,7 @@ class Evaluation:
         """One part of the split of its own table."""
         selection = selection_of(run.judged.model, table)
         table, rows = (
-            _with_outcome(selection.source, run.outcome.name),
+            with_outcome(selection.source, run.outcome.names),
             getattr(selection.split, part),
         )
         scored = yield from Scored.of(run.judged.model, table, rows, selection.groups)
@@ -77,7 +78,7 @@ class Evaluation:
         added, name = model.rows_added_to(table), model.outcome.name
         shaped = model.shaped(model.conform(table.take(added) if added else table))
         given = shaped.table
-        if name not in given:
+        for name in (name for name in model.outcome.names if name not in given):
             where = f"in a column '{name}'"
             if name in model.steps.derived:
                 where = f"'{name}', or {listed(model.steps.raw_behind([name]))} to derive it from"
@@ -86,13 +87,13 @@ class Evaluation:
                 "can predict."
             )
         given.require_settled(model.origin.kinds)
-        if given[name].missing == given.rows:
+        known = with_outcome(given, model.outcome.names)
+        if not known.rows:
             wanted = listed(model.outcome.classes) or "numbers"
             raise TableError(
                 f"No {'new ' if added else ''}row has an outcome that the model can be scored on: "
                 f"'{name}' should hold {wanted}. Without it, you can predict."
             )
-        known = _with_outcome(given, name)
         dropped = given.rows - known.rows
         if own is not None:
             known, known_as, shared = yield from _without_shared_rows(run, own, known)
@@ -108,6 +109,7 @@ class Evaluation:
             rows = _complete_rows(model, known)
             notices += about_dropped(known.rows - len(rows))
         scored = yield from Scored.of(model, known, rows, groups)
+        model.outcome.require_scorable(scored.truth)
         left_out = table.rows - shaped.whole.rows + given.rows - dropped - known.rows
         if added:
             text = (
@@ -278,10 +280,6 @@ def _complete_rows(model: Model, table: Table) -> Array:
             "another way to fill gaps (--impute)."
         )
     return rows
-
-
-def _with_outcome(table: Table, name: str) -> Table:
-    return table.take(~table[name].gaps) if table[name].missing else table
 
 
 def as_subgroups(column: Column) -> Column:

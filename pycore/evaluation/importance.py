@@ -40,7 +40,7 @@ class _Cases:
 def permutation_importance(model: Model, table: Table, rows: Array) -> Work[list[Importance]]:
     """How much the log loss or the RMSE grows when one feature is shuffled, largest first."""
     table = table.take(some_rows(rows, IMPORTANCE_ROWS))
-    cases, truth = _Cases(model, table), model.outcome.truth(table[model.outcome.name])
+    cases, truth = _Cases(model, table), model.outcome.truth_in(table)
 
     def error(outputs: Array) -> float:
         return model.outcome.mean_error(outputs, truth)

@@ -9,6 +9,7 @@ import numpy as np
 from pycore.evaluation.trainer import selection_of
 from pycore.model.run import Run
 from pycore.plain import Array
+from pycore.recipe.roles import with_outcome
 from pycore.table.columns import Column, Table
 from pycore.table.row_keys import (
     chance_of_agreeing,
@@ -43,11 +44,10 @@ class Overlap:
 def find_overlap(run: Run, own: Table, other: Table) -> Work[Overlap]:
     """`other` is conformed to the model, and has only rows with an outcome."""
     selection = selection_of(run.model, own)
-    source, target = selection.source, run.outcome.name
-    source = source.take(~source[target].gaps) if source[target].missing else source
+    source = with_outcome(selection.source, run.outcome.names)
     is_learned = np.zeros(selection.table.rows, bool)
     is_learned[np.concatenate([selection.split.train, selection.split.validation])] = True
-    names = [*run.model.recipe.names, target]
+    names = [*run.model.recipe.names, *run.outcome.names]
     # Rows that the run set aside are no part of the split, so then only its own columns line up.
     ours = source if source.rows == selection.table.rows else selection.table
     found = yield from _same_rows(ours, other, names, is_learned)

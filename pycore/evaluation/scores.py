@@ -35,7 +35,7 @@ class Scored:
     @classmethod
     def of(cls, model: Model, table: Table, rows: Array, groups: Array | None = None) -> Work[Self]:
         outputs = require_finite((yield from model.outputs(table, rows)))
-        truth = model.outcome.truth(table[model.outcome.name].take(rows))
+        truth = model.outcome.truth_in(table, rows)
         return cls(
             model.outcome,
             truth,

@@ -158,7 +158,7 @@ def _resampled(run: Run, selection: Selection, settings: Settings, pool: Pool) -
 
 def model_columns(model: Model, table: Table) -> list[Column]:
     """Those by which two rows are the same to a model."""
-    return [table[name] for name in (*model.recipe.names, model.outcome.name)]
+    return [table[name] for name in (*model.recipe.names, *model.outcome.names)]
 
 
 def _with_hashes(model: Model, selection: Selection) -> Work[Model]:

@@ -44,7 +44,7 @@ def run_trial(selection: Selection, settings: Settings, repeat: int, fold: int) 
 
 def scored_on(selection: Selection, rows: Array, trial: Trial) -> Scored:
     groups = None if selection.groups is None else selection.groups[rows]
-    truth, threshold = selection.target.values[rows], selection.settings.threshold
+    truth, threshold = selection.truth[rows], selection.settings.threshold
     return Scored(trial.model.outcome, truth, trial.outputs, groups, threshold)
 
 

@@ -173,7 +173,7 @@ def _no_better(run: Run, scored: Scored, part: str, causes: set[str], found: Sta
 def _about_trend(run: Run, later: Scored) -> list[Notice]:
     """Where much of the error of trees on later rows is all in one direction."""
     is_trees = isinstance(run.model.predictor, Forest)
-    if not (is_trees and run.settings.time_column) or run.outcome.classes:
+    if not (is_trees and run.settings.time_column) or run.outcome.tag != "numbers":
         return []
     errors = (later.predicted - later.truth) / run.outcome.spread
     bias = float(errors.mean())
@@ -181,8 +181,8 @@ def _about_trend(run: Run, later: Scored) -> list[Notice]:
         return []
     text = (
         f"Its predictions for the later validation rows are too {'high' if bias > 0 else 'low'}, "
-        f"by {number(abs(bias) * run.outcome.spread)} on average. Trees cannot follow a trend beyond "
-        "the rows that they learned from. A regression with the date's trend can."
+        f"by {number(abs(bias) * run.outcome.spread)} on average. Trees cannot follow a trend "
+        "beyond the rows that they learned from. A regression with the date's trend can."
     )
     return [warning("rows-differ", text)]
 
@@ -190,7 +190,11 @@ def _about_trend(run: Run, later: Scored) -> list[Notice]:
 def _about_overfitting(run: Run) -> Iterator[Notice]:
     outcome, validation = run.outcome, run.scores["validation"]
     interval = validation.get(f"{outcome.error}_ci")
-    if not interval or run.rows["validation"] < 2 * FEW_HELD_OUT:
+    if (
+        not interval
+        or run.scores["train"][outcome.error] is None
+        or run.rows["validation"] < 2 * FEW_HELD_OUT
+    ):
         return
     curve = run.training.history.validation_loss
     turned_up = run.training.best_epoch is None and bool(curve) and curve[-1] > 1.25 * min(curve)

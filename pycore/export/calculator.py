@@ -128,6 +128,7 @@ def decision_of(model: Model) -> Json:
     return {
         "outcome": outcome.name,
         "classes": outcome.classes,
+        "horizon": outcome.horizon,
         "positive": outcome.positive,
         "threshold": settings.threshold,
         "confidence": settings.confidence,
@@ -168,10 +169,16 @@ def calculator_html(run: Run) -> str:
         stored_summary(run)[0]["text"],
         sample_source(run),
     ]
-    form = {"rule": _rule(model), "features": fields, "derived": derived, "conditions": conditions}
+    form = {
+        "answer": model.outcome.response_name,
+        "rule": _rule(model),
+        "features": fields,
+        "derived": derived,
+        "conditions": conditions,
+    }
     return fill(
         "calculator.html",
-        f"Predict {model.outcome.name}",
+        f"Predict {model.outcome.response_name}",
         about=escape(" ".join(about)),
         model=script_json(decision_of(model) | form | {"steps": program.steps}),
     )

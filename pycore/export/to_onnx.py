@@ -163,7 +163,7 @@ def onnx_bytes(model: Model) -> bytes:
     for cases in graph.unreadable:
         outputs = graph.node("Where", cases, np.nan, outputs)
     is_text = {name: takes_words(expected[name]) for name in names}
-    result = "probabilities" if model.outcome.classes else "prediction"
+    result = "probabilities" if model.outcome.classes else model.outcome.answer
     while result in names:
         result += "_"
     graph.node("Identity", outputs, name=result)

@@ -17,6 +17,7 @@ from pycore.settings import KEEP_GAPS, Settings
 LEARNERS: dict[str, Learner] = {
     "logistic": regression.LogisticRegression(),
     "linear": regression.LinearRegression(),
+    "cox": regression.CoxRegression(),
     "polynomial": regression.PolynomialRegression(),
     "tree": single.DecisionTree(),
     "boosted": boosted.BoostedTrees(),

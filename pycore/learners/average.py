@@ -67,7 +67,7 @@ def fit_fold(
     fitting.wants_errors = False
     fitted = yield from fitting.run()
     rounds = learner.most_rounds(learner.without_validation(settings, fitted.training))
-    return FoldModel(fitting.examples.recipe, fitting.examples.outcome, fitted.predictor, rounds)
+    return replace((yield from fitting.model_of(fitted.predictor)), rounds=rounds)
 
 
 def folds_of(selection: Selection, rows: Array, count: int = FOLDS, repeat: int = 0) -> Array:
@@ -176,7 +176,9 @@ class Average(Learner):
         return [f"{counted(_own(settings).bags or 0, 'model')} of each kind"]
 
     def describe(self, settings: Settings, outcome: Outcome, training: Training) -> str:
-        what = "log odds" if outcome.classes else "predictions"
+        what = (
+            "log odds" if outcome.classes else "log hazards" if outcome.horizon else "predictions"
+        )
         words = f"The model is a weighted average of {what} ({_in_words(settings)}), with "
         if _own(settings).rounds:
             words += f"up to {counted(training.steps, 'model')} of each kind, from different seeds."

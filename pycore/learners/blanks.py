@@ -7,6 +7,7 @@ usual and the person is asked. But pooled weights can then predict badly, and ar
 import numpy as np
 
 from pycore.backends.interface import Problem
+from pycore.backends.numpy.losses import LOSSES
 from pycore.backends.numpy.product import multiply
 from pycore.errors import Choice
 from pycore.learners.exact import solve
@@ -74,10 +75,11 @@ def for_predicting(
     if not telling:
         return None, []
     direct = (yield from solve(problem, len(targets))).weights
-    loss = outcome.losses((yield from _outputs(problem, direct)), targets) @ counts
+    losses = LOSSES[problem.loss].value
+    loss = losses((yield from _outputs(problem, direct)), targets) @ counts
     # A fit to these very rows gains about one row's loss for each weight by chance alone.
     flattery = 1 + len(direct) * outcome.equations / len(targets)
-    is_better = loss * flattery < _CLEARLY_LESS * (outcome.losses(outputs, targets) @ counts)
+    is_better = loss * flattery < _CLEARLY_LESS * (losses(outputs, targets) @ counts)
     return direct if is_better else None, list(map(_question, telling))
 
 

@@ -54,6 +54,8 @@ class Descent:
         steps = min(steps, max(1, SPAN_CELLS // (network.sizes[0] * self._batch_size)))
         self._span_rows = steps * self._batch_size
         self._scored_rows = max(16, min(work // network.parameters, 500_000 // sum(network.sizes)))
+        if problem.compares_rows:
+            self._scored_rows = len(problem.targets)
         self._best_weights: Array | None = None
         self._best_loss = self._first_loss = math.inf
         self.history = History()

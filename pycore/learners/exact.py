@@ -6,11 +6,13 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from pycore import limits
-from pycore.backends.interface import Problem
+from pycore.backends.interface import PARTIAL_LIKELIHOOD, SQUARED_ERROR, Problem
+from pycore.backends.numpy.cox import RiskSets
 from pycore.backends.numpy.losses import log_softmax
 from pycore.backends.numpy.product import multiply
+from pycore.learners.cox import PartialLikelihood
 from pycore.plain import Array
-from pycore.work import Progress, Work, spans
+from pycore.work import Progress, Work, row_spans, spans
 
 STAGE = "Solving"
 MOST_NEWTON_STEPS = 60
@@ -47,21 +49,22 @@ def solve(problem: Problem, rows: int, near: Solution | None = None) -> Work[Sol
     terms, outputs = problem.network.sizes
     limits.EXACT_PARAMETERS.check((terms + 1) * max(1, outputs - 1), "An exact fit would have")
     problem = replace(problem, inputs=problem.matrix[:rows], targets=problem.targets[:rows])
-    if not problem.classifies:
+    if problem.loss == SQUARED_ERROR:
         return (yield from _least_squares(problem))
+    newton = _CoxNewton if problem.loss == PARTIAL_LIKELIHOOD else _Newton
     if near and near.converged and near.l2 == problem.l2:
         kept = [place for place in range(terms + 1) if place - 1 not in near.redundant]
-        solution = yield from _Newton(problem, kept).run(near.weights)
+        solution = yield from newton(problem, kept).run(near.weights)
         if solution.converged:
             return replace(solution, redundant=near.redundant, inflation=near.inflation)
     if problem.l2:
-        return (yield from _Newton(problem, list(range(terms + 1))).run())
+        return (yield from newton(problem, list(range(terms + 1))).run())
     triangle = yield from _triangle(problem)
     kept, redundant = _independent(triangle[:, :-1], REDUNDANT_FOR_NEWTON)
-    solution = yield from _Newton(problem, kept).run()
+    solution = yield from newton(problem, kept).run()
     if not solution.converged:
         # No finite optimum exists. A penalty worth one row gives finite, usable weights.
-        steadied = yield from _Newton(replace(problem, l2=1 / rows), kept).run()
+        steadied = yield from newton(replace(problem, l2=1 / rows), kept).run()
         solution = replace(steadied, separating=solution.separating)
     inverse = np.linalg.inv(_upper(triangle[:, kept]))
     return replace(solution, redundant=redundant, inflation=_inflation(triangle, inverse, kept))
@@ -100,7 +103,7 @@ def _triangle(problem: Problem) -> Work[Array]:
     size = problem.matrix.shape[1] + 2
     triangle = np.zeros((0, size))
     for span, design in _designs(problem):
-        piece = np.vstack([design, problem.targets[span]]).T
+        piece = np.vstack([design, problem.targets[span].reshape(design.shape[1], -1)[:, 0]]).T
         triangle = _upper(np.vstack([triangle, piece]))
         yield Progress(STAGE, span.stop / len(problem.targets))
     return np.vstack([triangle, np.zeros((size - len(triangle), size))])
@@ -217,10 +220,14 @@ class _Newton:
             hessian.reshape(len(flat), -1) / rows + self._penalty,
         )
 
+    def _first(self, start: Array | None) -> Array:
+        if start is None:
+            return np.zeros((self._classes - 1, len(self._kept)))
+        contrasts: Array = np.roll(start[:, 1:] - start[:, :1], 1, axis=0)[self._kept].T
+        return contrasts
+
     def run(self, start: Array | None = None) -> Work[Solution]:
-        contrasts = step = np.zeros((self._classes - 1, len(self._kept)))
-        if start is not None:
-            contrasts = np.roll(start[:, 1:] - start[:, :1], 1, axis=0)[self._kept].T
+        contrasts, step = self._first(start), self._first(None)
         loss, gradient, hessian = yield from self._measure(contrasts, 0.0)
         for number in range(1, MOST_NEWTON_STEPS):
             try:
@@ -267,3 +274,44 @@ class _Newton:
             return solution
         blocks = np.split(root, self._classes - 1)
         return replace(solution, root=np.vstack([_spread(b, self._kept, terms) for b in blocks]))
+
+
+class _CoxNewton(_Newton):
+    """The likelihood is the same for any bias, which therefore stays at 0."""
+
+    def __init__(self, problem: Problem, kept: list[int]) -> None:
+        super().__init__(problem, kept)
+        self._terms, sets = [place - 1 for place in kept[1:]], RiskSets(problem.targets)
+        design = np.empty((len(self._terms), len(sets.order)))
+        for span in row_spans(len(sets.order), len(kept)):
+            design[:, span] = problem.matrix[sets.order[span]][:, self._terms].T
+        design -= design.mean(axis=1, keepdims=True)  # or sums of squares would lose their digits
+        self._likelihood = PartialLikelihood(design, sets)
+
+    def _first(self, start: Array | None) -> Array:
+        if start is None:
+            return np.zeros((1, len(self._kept)))
+        return np.append(0.0, start[self._terms, 0])[None]
+
+    def _measure(self, contrasts: Array, done: float) -> Work[tuple[float, Array, Array]]:
+        weights, l2, rows = contrasts[0, 1:], self._problem.l2, len(self._problem.targets)
+        loss, gradient, own = yield from self._likelihood.derivatives(
+            weights, Progress(STAGE, done)
+        )
+        hessian = np.eye(len(self._kept))
+        hessian[1:, 1:] = own / rows + l2 * np.eye(len(weights))
+        objective = loss / rows + l2 * float(weights @ weights) / 2
+        return objective, np.append(0.0, gradient / rows + l2 * weights), hessian
+
+    def _still_moves(self, step: Array) -> bool:
+        moves = multiply(step[:, 1:], self._likelihood.design)
+        return not self._problem.l2 and bool(np.abs(moves).max() > 0.1)
+
+    def _solution(self, contrasts: Array, hessian: Array | None) -> Solution:
+        problem, terms = self._problem, self._problem.matrix.shape[1]
+        solution = Solution(_spread(contrasts.T, self._kept, terms), problem.l2)
+        if hessian is None or problem.l2:
+            return solution
+        root = np.linalg.inv(np.linalg.cholesky(hessian * len(problem.targets))).T
+        root[0] = 0
+        return replace(solution, root=_spread(root[:, 1:], self._kept, terms))

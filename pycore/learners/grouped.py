@@ -17,6 +17,7 @@ import numpy as np
 from pycore.backends.interface import Problem
 from pycore.backends.numpy.losses import softmax
 from pycore.backends.numpy.product import multiply
+from pycore.learners.cox import moves_without_each_group
 from pycore.learners.exact import Solution
 from pycore.plain import Array
 from pycore.recipe.recipe import Recipe
@@ -75,6 +76,8 @@ def allow_for_groups(
     count, size = int(group.max()) + 1, root.shape[1]
     if count < 2:
         return replace(solution, root=None)
+    if problem.compares_rows:
+        return (yield from _of_cox(solution, root, problem, group, recipe))
     rows, directions = _Rows(solution, root, problem), _unit_columns(reported(recipe, root).T)
     is_heavy = yield from _heaviest(rows, group, int(np.clip(2e7 / size**2, 12, MOST_DECOMPOSED)))
     order = np.lexsort((group, ~is_heavy[group]))
@@ -107,6 +110,22 @@ def allow_for_groups(
         root=multiply(root, meat.T) * ((count - 1) / count) ** 0.5,
         degrees_of_freedom=solution.degrees_of_freedom and count - 1,
         freedoms=np.where(seen < _LEAST_SEEN, 0.0, freedoms),
+    )
+
+
+def _of_cox(
+    solution: Solution, root: Array, problem: Problem, group: Array, recipe: Recipe
+) -> Work[Solution]:
+    """Its information is no sum over rows, so each coefficient has the groups' number less one."""
+    inputs, truth = problem.matrix[: len(group)], problem.targets[: len(group)]
+    moves, unseen = yield from moves_without_each_group(
+        inputs, truth, group, solution.weights[:-1, 0], root[:-1]
+    )
+    hidden = (multiply(unseen, _unit_columns(reported(recipe, root).T)) ** 2).sum(axis=0)
+    return replace(
+        solution,
+        root=multiply(root, np.asarray(np.linalg.qr(moves, mode="r")).T),
+        freedoms=np.where(hidden > 1 - _LEAST_SEEN, 0.0, float(group.max())),
     )
 
 

@@ -162,6 +162,16 @@ class Fitting(ABC):
     @abstractmethod
     def run(self) -> Work[Fitted]: ...
 
+    def model_of(self, predictor: Predictor) -> Work[FoldModel]:
+        """With the outcome's baseline hazard, if it has one, which only the predictor can give."""
+        selection, split, recipe, outcome, _ = self.examples
+        model = FoldModel(recipe, outcome, predictor)
+        if not outcome.has_baseline_hazard:
+            return model
+        outputs = yield from outputs_of(model, selection.table, split.train)
+        outcome = outcome.with_baseline_hazard(outputs, selection.truth[split.train])
+        return FoldModel(recipe, outcome, predictor)
+
     def current(self) -> Predictor | None:
         """While `run` is paused, the predictor so far."""
         return None
@@ -211,7 +221,7 @@ class Learner(ABC):
         self, selection: Selection, split: Split, settings: Settings, *, wants_errors: bool = False
     ) -> Work[Examples]:
         """The outcome and the recipe, fitted to the training rows."""
-        outcome = selection.kind.fit(selection.target.take(split.train), settings)
+        outcome = selection.kind.fit(selection.table, split.train, settings)
         kinds = AS_IS if self.takes_gaps else FEATURES
         recipe = yield from Recipe.fit(selection.table, split.train, settings, kinds)
         imputations = None

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from pycore import limits
-from pycore.backends.interface import Network
+from pycore.backends.interface import PARTIAL_LIKELIHOOD, Network
 from pycore.errors import SettingsError
 from pycore.learners.dense import Layers
 from pycore.learners.learner import Examples, Fitting, History, Shape, Training
@@ -68,9 +68,9 @@ class NeuralNetwork(Stepwise):
         return StepwiseFitting(examples, settings, network, as_predictor)
 
     def candidates(self, selection: Selection) -> Iterator[Shape]:
-        """In larger steps than usual, since a search fits many."""
+        """In larger steps than usual, since a search fits many. Cox's loss allows no batches."""
         rows = selection.development_rows
-        if rows >= 100:
+        if rows >= 100 and selection.kind.loss != PARTIAL_LIKELIHOOD:
             batch_size = 32 if rows <= 1_000 else 128 if rows <= 20_000 else 512
             steps = {"learning_rate": 0.01, "batch_size": batch_size, "epochs": 200}
             steps["patience"] = max(5, 300 * batch_size // rows)

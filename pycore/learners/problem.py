@@ -24,7 +24,7 @@ def problem_of(examples: Examples, network: Network, settings: Settings) -> Work
         network,
         outcome.loss,
         (yield from _inputs(examples, rows, may_be_sparse=not is_exact)),
-        outcome.targets(selection.target.values[rows]),
+        outcome.targets(selection.truth[rows]),
         outcome.row_weights(settings),
         settings.l2,
         str(settings.optimizer),

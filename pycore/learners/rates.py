@@ -39,7 +39,8 @@ class RateTrials:
     def __init__(self, problem: Problem, train_rows: int, settings: Settings, usual: float) -> None:
         self._problem, self._train_rows, self._usual = problem, train_rows, usual
         self._settings = replace(settings, backend="numpy", patience=0)
-        self._rows = np.arange(0, train_rows, math.ceil(train_rows / _ROWS_SCORED))
+        stride = 1 if problem.compares_rows else math.ceil(train_rows / _ROWS_SCORED)
+        self._rows = np.arange(0, train_rows, stride)
 
     def best_lower(self) -> Work[float | None]:
         best = yield from self._best_from(min(self._usual, self._problem.learning_rate / 3))
@@ -120,6 +121,8 @@ class RateTrials:
     def _loss_of_guessing(self) -> float:
         """Of always giving the class shares, or the mean."""
         targets = self._problem.targets[: self._train_rows]
+        if self._problem.compares_rows:
+            return self._loss(np.zeros(self._problem.network.parameters))
         if not self._problem.classifies:
             return float(targets.var())
         shares = np.bincount(targets) / len(targets)

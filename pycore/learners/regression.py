@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from pycore import limits
-from pycore.backends.interface import CROSS_ENTROPY, Network, Problem
+from pycore.backends.interface import PARTIAL_LIKELIHOOD, SQUARED_ERROR, Network, Problem
 from pycore.backends.numpy.backend import NumpyBackend
 from pycore.backends.sparse import SparseRows
 from pycore.learners.dense import Linear
@@ -73,13 +73,15 @@ class Regression(Stepwise):
 
     def describe(self, settings: Settings, outcome: Outcome, training: Training) -> str:
         kind = f"{outcome.regression} regression"
+        if outcome.loss == PARTIAL_LIKELIHOOD:
+            kind = "Cox proportional hazards regression, with Efron's method for ties,"
         if outcome.equations > 1:
             kind = f"multinomial {kind}"
         if settings.degree:
             kind += f" on polynomial terms of degree {settings.degree}, with interactions,"
         if settings.optimizer != "exact":
             how = describe_descent(settings, training)
-        elif outcome.loss == CROSS_ENTROPY:
+        elif outcome.loss != SQUARED_ERROR:
             how = "by Newton's method"
         else:
             how = "by least squares (QR factorisation)"
@@ -92,6 +94,10 @@ class LogisticRegression(Regression):
 
 class LinearRegression(Regression):
     title = "Linear regression"
+
+
+class CoxRegression(Regression):
+    title = "Cox regression"
 
 
 class PolynomialRegression(Regression):
@@ -116,7 +122,7 @@ class PolynomialRegression(Regression):
         numbers = [20 for column in columns if column.levels is None]
         most = min(MOST_TERMS_SEARCHED, selection.development_rows / 4)
         # Powers soon separate classes, so those are always penalised.
-        penalties = (0.001, 0.01) if selection.kind.loss == CROSS_ENTROPY else (0.0, 0.01)
+        penalties = (0.001, 0.01) if selection.kind.loss != SQUARED_ERROR else (0.0, 0.01)
         for degree in (2, 3, 4, 6):
             if numbers and count_products(numbers, degree) <= most:
                 for name, l2 in zip(("polynomial", "ridge-polynomial"), penalties, strict=True):
@@ -137,7 +143,7 @@ def about_how_many_terms(selection: Selection, settings: Settings) -> int:
 
 def _is_quick_to_solve(selection: Selection, terms: int) -> bool:
     parameters = (terms + 1) * max(1, len(selection.target.levels or ()) - 1)
-    allowed = _NEWTON_WORK if selection.kind.loss == CROSS_ENTROPY else _LEAST_SQUARES_WORK
+    allowed = _NEWTON_WORK if selection.kind.loss != SQUARED_ERROR else _LEAST_SQUARES_WORK
     is_quick = selection.table.rows * parameters**2 <= allowed
     return parameters <= _FEW_PARAMETERS or (is_quick and parameters <= _MOST_PARAMETERS)
 
@@ -146,7 +152,9 @@ def _is_exact_by_default(selection: Selection, settings: Settings, terms: int) -
     stepwise = (settings.learning_rate, settings.batch_size, settings.epochs, settings.patience)
     wants_steps = any(value is not None for value in stepwise) or settings.momentum > 0
     # The samples are there to watch a model learn.
-    wants_tests = settings.impute == "multiple" or settings.spline or settings.interact
+    wants_tests = (
+        settings.impute == "multiple" or settings.spline or settings.interact or settings.event
+    )
     is_watched = selection.source.is_sample and not wants_tests
     if wants_steps or settings.backend == "tensorflow" or is_watched:
         return False

@@ -95,7 +95,8 @@ class Solving(Fitting):
         """Each weight's is taken per unit of its term, as scaling would."""
         other = create_backend(backend, problem, predictor.parameters)
         rows, gradient = np.arange(len(problem.targets)), np.zeros(self.network.parameters)
-        for span in row_spans(len(rows), problem.matrix.shape[1]):
+        at_once = row_spans(len(rows), problem.matrix.shape[1])
+        for span in [slice(0, len(rows))] if problem.compares_rows else at_once:
             gradient += other.gradient(rows[span]) * (span.stop - span.start) / len(rows)
             yield Progress("Checking the gradient", span.stop / len(rows))
         (layer,) = self.network.layers(gradient)
@@ -113,9 +114,15 @@ class Solving(Fitting):
 
         if solution.l2 > self.settings.l2:
             cause = names(solution.separating) or "a class without training rows"
+            does = "can split classes perfectly"
+            if not self.examples.outcome.classes:
+                cause, does = (
+                    names(solution.separating) or "a term",
+                    "marks out rows with no events, or all the first,",
+                )
             yield warning(
                 "separation",
-                f"Separation: {cause} can split classes perfectly in the training rows, so the "
+                f"Separation: {cause} {does} in the training rows, so the "
                 f"best coefficients are infinite. A small penalty (L2 {solution.l2:.2g}) keeps "
                 "them finite. The model predicts, but has no standard errors or p-values.",
             )

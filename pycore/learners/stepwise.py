@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from pycore.backends.interface import Network, Problem
+from pycore.backends.interface import PARTIAL_LIKELIHOOD, Network, Problem
 from pycore.errors import DivergedError, SettingsError, counted
 from pycore.learners.descent import Descent
 from pycore.learners.learner import Examples, Fitted, Fitting, History, Learner, Predictor, Training
@@ -70,6 +70,13 @@ def with_steps(selection: Selection, settings: Settings, terms: int) -> Settings
         )
     rows = max(1, round(selection.table.rows * (1 - settings.test_size - settings.validation_size)))
     batch_size = settings.batch_size
+    if selection.kind.loss == PARTIAL_LIKELIHOOD:
+        if batch_size:
+            raise SettingsError(
+                "Each event is compared with every row still at risk, so a step needs all the "
+                "rows. Leave the batch size (--batch-size) automatic."
+            )
+        batch_size = 0
     if batch_size is None:
         batch_size = 32 if rows <= 5_000 else 128 if rows <= 50_000 else 512
     steps_per_epoch = math.ceil(rows / (batch_size or rows))

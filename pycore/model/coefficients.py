@@ -73,7 +73,7 @@ def coefficients(model: Model) -> list[Json]:
             if outcome.ratio and "ci" in row:
                 row[f"{outcome.ratio}_ci"] = list(map(_exp, row["ci"]))
             rows.append(row)
-    return rows
+    return rows if outcome.has_intercept else rows[1:]
 
 
 def _inference(estimate: float, error: float, freedom: float | None) -> Json:

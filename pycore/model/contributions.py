@@ -93,7 +93,7 @@ def _by_feature(
 
 def contributions_of_likeliest(model: Model, case: Table) -> Contributions:
     """For classes it is the log odds of the likeliest against the reference that are explained."""
-    recipe, outcome, explained = model.recipe, model.outcome, model.outcome.name
+    recipe, outcome, explained = model.recipe, model.outcome, model.outcome.output_name
     own = recipe.sources(model.with_features(case))
     usual = [
         np.array([f.fill if isinstance(f, PlainNumber) else f.unknown]) for f in recipe.features

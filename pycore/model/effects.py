@@ -69,7 +69,7 @@ def _rounded(value: float, feature: NumberFeature) -> float:
     return round(value, 1 - int(np.floor(np.log10(feature.usual_step))))
 
 
-def _typical(model: Model, feature: Feature) -> float:
+def typical_source(model: Model, feature: Feature) -> float:
     """As a source has it."""
     if isinstance(feature, CategoryFeature):
         return int(np.argmax(feature.shares[: len(feature.levels)] or (0,)))
@@ -102,7 +102,7 @@ def _some_of(model: Model, feature: Feature, ends: tuple[float, float] | None) -
     """Of a number with many values: the typical one, and about its quartiles."""
     if not isinstance(feature, NumberFeature) or feature.most_power == 1:
         return _along(model, feature, ends)
-    middle, reach = _typical(model, feature), feature.usual_step / 2
+    middle, reach = typical_source(model, feature), feature.usual_step / 2
     values = [_rounded(middle + shift, feature) for shift in (-reach, 0, reach)]
     return np.unique(np.clip(values, *(ends or (feature.low, feature.high))))
 
@@ -169,7 +169,7 @@ def effect_of(
     partner = partner or next(iter(partners_of(model, name)), None)
     following = _following(model, [name, partner or name])
     grid = _along(model, recipe.features[place], ranges.get(name))
-    typical = [_typical(model, feature) for feature in recipe.features]
+    typical = [typical_source(model, feature) for feature in recipe.features]
     sources = [np.full(len(grid), value) for value in typical]
     sources[place] = grid
     if partner is None:

@@ -8,7 +8,7 @@ import numpy as np
 
 from pycore.backends import default_backend
 from pycore.learners import learner_of
-from pycore.learners.learner import Examples, Fitted, Fitting, FoldModel, History, Predictor
+from pycore.learners.learner import Fitted, Fitting, FoldModel, History
 from pycore.model.model import Model, Origin
 from pycore.recipe.selection import Selection
 from pycore.recipe.split import Split
@@ -45,20 +45,21 @@ class Fit:
         self.fitting.wants_optimum, self.fitting.stop_after = self.wants_optimum, self.stop_after
         self.fitting.wants_errors, self.fitting.fold_models = self.wants_errors, self.fold_models
         fitted = yield from self.fitting.run()
-        return self._model(self.fitting.examples, fitted.predictor), fitted
+        return self._model((yield from self.fitting.model_of(fitted.predictor))), fitted
 
     def current(self) -> Model | None:
         if self.fitting and (predictor := self.fitting.current()):
-            return self._model(self.fitting.examples, predictor)
+            examples = self.fitting.examples
+            return self._model(FoldModel(examples.recipe, examples.outcome, predictor))
         return None
 
-    def _model(self, examples: Examples, predictor: Predictor) -> Model:
+    def _model(self, fitted: FoldModel) -> Model:
         """Its origin has no hashes yet: most fits are resamples, which need none."""
         source, names = self.selection.shaped.whole, self.selection.raw
         kinds = {name: "number" if source[name].levels is None else "text" for name in names}
         reading = for_columns(source.reading, names)
         origin = Origin(source.name, "", "", source.rows, source.is_sample, kinds, reading)
-        return Model(examples.recipe, examples.outcome, predictor, self.settings, origin)
+        return Model(fitted.recipe, fitted.outcome, fitted.predictor, self.settings, origin)
 
     def versions(self) -> dict[str, str]:
         versions = {"pycore": VERSION, "python": platform.python_version(), "numpy": np.__version__}

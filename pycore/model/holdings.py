@@ -7,6 +7,7 @@ from typing import Self
 from pycore.errors import listed
 from pycore.learners.members import Members
 from pycore.model.run import Run
+from pycore.outcomes.survival import Survival
 from pycore.recipe.features import CategoryFeature, NumberFeature
 from pycore.recipe.shaping import steps_in
 from pycore.table.disclosure import LEAST_ROWS
@@ -58,6 +59,8 @@ class Holdings:
     @classmethod
     def of(cls, run: Run) -> Self:
         names = {run.outcome.name: list(run.outcome.classes)}
+        if isinstance(run.outcome, Survival) and run.origin.kinds.get(run.outcome.event) == "text":
+            names[run.outcome.event] = list(run.outcome.states)
         rare = {run.outcome.name: rare_classes(run)} | rare_levels(run)
         # A refit's file holds the earlier model too.
         inputs = (feature for feature in run.model.inputs if isinstance(feature, CategoryFeature))

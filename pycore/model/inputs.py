@@ -12,6 +12,7 @@ from pycore.parts import require
 from pycore.plain import Array
 from pycore.recipe.features import OTHER, CategoryFeature, Feature, NumberFeature
 from pycore.recipe.recipe import Recipe
+from pycore.recipe.roles import rows_with_outcome
 from pycore.recipe.selection import Selection
 from pycore.recipe.shaping import steps_in
 from pycore.settings import Reading, Settings
@@ -64,7 +65,9 @@ def fit_inputs(selection: Selection, recipe: Recipe) -> tuple[Feature, ...]:
     names = steps.raw_behind([*read, *steps.filtered_by])
     if not names:
         return ()
-    rows = np.flatnonzero(~source[selection.target.name].gaps)[selection.split.train]
+    rows = np.arange(source.rows)[rows_with_outcome(source, settings.outcome_columns)][
+        selection.split.train
+    ]
     asked_for = steps.raw_behind(recipe.names)
     inputs: list[Feature] = []
     for name in names:

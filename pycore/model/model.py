@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -57,7 +58,7 @@ class Model:
 
     def check(self) -> None:
         """Whether the parts that a file gave agree with each other."""
-        settings, names = self.settings, [*self.recipe.names, self.outcome.name]
+        settings, names = self.settings, [*self.recipe.names, *self.outcome.names]
         self.recipe.check()
         self.outcome.check()
         self.predictor.check(self.recipe, self.outcome)
@@ -70,7 +71,7 @@ class Model:
         for name in self.steps.derived:
             workings.value(name)
         require(settings.model and settings.task == self.outcome.tag, "settings")
-        require([*settings.features, settings.target] == names, "settings")
+        require([*settings.features, *settings.outcome_columns] == names, "settings")
         learner_of(settings).check(settings)
 
     def forward(self, inputs: Array) -> Array:
@@ -129,15 +130,13 @@ class Model:
         """How to read another file's columns so that they mean what they meant in training."""
         names = self.steps.raw_behind([*self.recipe.names, *self.steps.filtered_by])
         if with_outcome:
-            names = [*names, *self.steps.raw_behind([self.outcome.name])]
-        described: list[Feature | Outcome] = [*self.inputs, *self.fields, self.outcome]
+            names = [*names, *self.steps.raw_behind(self.outcome.names)]
+        described = {part.name: part.expected for part in (*self.inputs, *self.fields)}
+        described |= {name: partial(self.outcome.expected_of, name) for name in self.outcome.names}
         return {
-            part.name: replace(
-                part.expected(is_text=self.is_text(part.name)),
-                edits=edits_of(self.origin.reading, part.name),
-            )
-            for part in described
-            if part.name in names
+            name: replace(of(is_text=self.is_text(name)), edits=edits_of(self.origin.reading, name))
+            for name, of in described.items()
+            if name in names
         }
 
     def require_features(self, names: list[str]) -> None:

@@ -78,7 +78,7 @@ class Node:
 
     reached: dict[str, Stretch | Levels]
     rows: int
-    response: Array
+    outputs: Array
     question: str = ""  # to which the first of its children is the answer yes
     children: "tuple[Node, ...]" = ()
 
@@ -105,7 +105,7 @@ def root_of(model: Model) -> Node | None:
         first = int(branches.children[place])
         if first == place:
             outputs = outcome.rescale(tree.outputs_at(np.array([[place]])))
-            return Node(reached, int(rows[leaf_places[place]]), outcome.response(outputs)[:, 0])
+            return Node(reached, int(rows[leaf_places[place]]), outputs[:, 0])
         axis, threshold = tree.axes[branches.columns[place]], float(branches.thresholds[place])
         feature = model.recipe.features[axis.term]
         before = reached.get(feature.name, _all_of(feature))
@@ -121,8 +121,10 @@ def root_of(model: Model) -> Node | None:
         )
         question = f"{feature.name} {asked.sides(axis, threshold)[0].words(3)}"
         sizes = [child.rows for child in children]
-        response = np.average([child.response for child in children], axis=0, weights=sizes)
-        return Node(reached, sum(sizes), response, question, children)
+        each = np.array([child.outputs for child in children])
+        outputs = np.average(np.exp(each) if outcome.classes else each, axis=0, weights=sizes)
+        outputs = np.log(outputs) if outcome.classes else outputs
+        return Node(reached, sum(sizes), outputs, question, children)
 
     return node_at(0, {})
 
@@ -147,8 +149,7 @@ def stand_ins(model: Model, root: Node) -> list[str]:
 
 def answer_of(model: Model, node: Node) -> Json:
     """What predicting gives a case there."""
-    outputs = np.log(node.response) if model.outcome.classes else node.response
-    added = model.outcome.columns(outputs[:, None], model.settings)
+    added = model.outcome.columns(node.outputs[:, None], model.settings)
     return {name: np.asarray(column).tolist()[0] for name, column in added.items()}
 
 

@@ -89,6 +89,7 @@ def check_scores(scores: Json, run: Run, *, is_resampled: bool) -> None:
     outcome = run.outcome
     for name in (outcome.error, outcome.headlines[0], *outcome.headlines):
         is_always_defined = name in (outcome.error, outcome.headlines[0]) or name == "mae"
+        is_always_defined &= outcome.is_always_scored
         require(name in scores, name)
         serial.build(float if is_always_defined else float | None, scores[name], name)
     lists: Json = {}

@@ -3,11 +3,13 @@
 from pycore.outcomes.classes import Classes
 from pycore.outcomes.numbers import Numbers
 from pycore.outcomes.outcome import Outcome
+from pycore.outcomes.survival import Survival
 
 __all__ = ["OUTCOMES", "Outcome"]
 
 # By their names for --task. The first that suits a column is the default.
 OUTCOMES: dict[str, type[Outcome]] = {
+    "survival": Survival,
     "classes": Classes,
     "numbers": Numbers,
 }

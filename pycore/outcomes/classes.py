@@ -22,7 +22,7 @@ from pycore.plain import Array, Json
 from pycore.settings import Settings
 from pycore.table.categories import match_levels
 from pycore.table.column_reader import Expected
-from pycore.table.columns import NO_LEVEL, Column
+from pycore.table.columns import NO_LEVEL, Column, Table
 from pycore.table.disclosure import LEAST_ROWS
 
 UNSURE = -1
@@ -89,11 +89,12 @@ class Classes(Outcome, tag="classes"):
         return column, replace(settings, positive=positive)
 
     @classmethod
-    def strata(cls, column: Column) -> Array:
-        return column.values
+    def strata(cls, truth: Array) -> Array:
+        return truth
 
     @classmethod
-    def fit(cls, column: Column, settings: Settings) -> Self:
+    def fit(cls, table: Table, rows: Array, settings: Settings) -> Self:
+        column = table[str(settings.target)].take(rows)
         labels = column.levels or ()
         shares = np.bincount(column.values, minlength=len(labels)) / len(column.values)
         event = labels.index(settings.positive) if settings.positive else None
@@ -128,8 +129,8 @@ class Classes(Outcome, tag="classes"):
     def expected(self, *, is_text: bool) -> Expected:
         return Expected(self.labels if is_text else None, is_zero_or_one=self.labels == ("0", "1"))
 
-    def truth(self, column: Column) -> Array:
-        column = column.as_category()
+    def truth_in(self, table: Table, rows: Array | slice = slice(None)) -> Array:
+        column = table[self.name].take(rows).as_category()
         levels = column.levels or ()
         truth: Array = match_levels(levels, self.labels)[column.values]
         if unknown := np.unique(column.values[truth == NO_LEVEL]).tolist():
@@ -185,12 +186,15 @@ class Classes(Outcome, tag="classes"):
         by_class = {f"p_{label}": row for label, row in zip(self.labels, chances, strict=True)}
         return {"prediction": answers.tolist()} | by_class
 
-    def score(self, outputs: Array, truth: Array, threshold: float, sure: Intervals | None) -> Json:
-        chances = softmax(outputs)
-        misses = chances.copy()
+    def mild_losses(self, outputs: Array, truth: Array) -> Array:
+        """Brier's. For two classes the convention counts one class's miss, not both."""
+        misses = softmax(outputs)
         misses[truth, np.arange(len(truth))] -= 1
-        # For two classes the convention counts one class's miss, not both.
-        brier = (misses**2).sum(axis=0) / (2 if len(misses) == 2 else 1)
+        squares: Array = (misses**2).sum(axis=0) / (2 if len(misses) == 2 else 1)
+        return squares
+
+    def score(self, outputs: Array, truth: Array, threshold: float, sure: Intervals | None) -> Json:
+        chances, brier = softmax(outputs), self.mild_losses(outputs, truth)
         metrics = self.score_answers(self.choose(chances, threshold), truth, sure)
         metrics |= self._auc(chances, truth, sure)
         # Each with its loss for giving the true class even odds.

@@ -16,7 +16,7 @@ from pycore.parts import require
 from pycore.plain import Array, Json
 from pycore.settings import Settings
 from pycore.table.column_reader import Expected
-from pycore.table.columns import Column
+from pycore.table.columns import Column, Table
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,8 @@ class Numbers(Outcome, tag="numbers"):
         return column, replace(settings, class_weights="none")
 
     @classmethod
-    def fit(cls, column: Column, settings: Settings) -> Self:
+    def fit(cls, table: Table, rows: Array, settings: Settings) -> Self:
+        column = table[str(settings.target)].take(rows)
         mean, deviation = center_and_scale(column.values)
         if settings.scale == "standard":
             return cls(column.name, (mean,), mean, deviation, column.unit)
@@ -81,7 +82,8 @@ class Numbers(Outcome, tag="numbers"):
         reach = 3 * self.scale if self.center else abs(mean)
         return Expected(None, unit=self.unit, usual=(mean - reach, mean + reach))
 
-    def truth(self, column: Column) -> Array:
+    def truth_in(self, table: Table, rows: Array | slice = slice(None)) -> Array:
+        column = table[self.name].take(rows)
         if column.levels is not None:
             raise TableError(f"The model predicts a number, but '{self.name}' holds text here.")
         return column.values

@@ -1,7 +1,7 @@
 """What every kind of outcome answers. Outputs have a row for each output, and a column a case."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple, Self
 
@@ -14,7 +14,7 @@ from pycore.parts import Part
 from pycore.plain import Array, Json
 from pycore.settings import Settings
 from pycore.table.column_reader import Expected
-from pycore.table.columns import Column
+from pycore.table.columns import Column, Table
 
 
 class Metric(NamedTuple):
@@ -42,6 +42,10 @@ class Outcome(Part, ABC):
     skill: ClassVar[tuple[str, float]]  # a metric, and its value by chance
     interval_methods: ClassVar[str]
     ratio: ClassVar[str | None] = None  # what the exponential of a coefficient is called
+    answer: ClassVar[str] = "prediction"  # the column that predicting adds
+    has_intercept: ClassVar[bool] = True
+    has_baseline_hazard: ClassVar[bool] = False
+    is_always_scored: ClassVar[bool] = True  # any rows have its error, and its first headline
 
     @classmethod
     @abstractmethod
@@ -54,17 +58,56 @@ class Outcome(Part, ABC):
         """The column as this outcome needs it, and the settings with its own ones settled."""
 
     @classmethod
-    def strata(cls, column: Column) -> Array:
+    def settled(cls, table: Table, settings: Settings) -> Settings:
+        """With whatever depends on its other columns. Its tables have only rows with an outcome."""
+        return settings
+
+    @classmethod
+    def truth_of(cls, table: Table, settings: Settings) -> Array:
+        """From columns that are prepared. It has a row for each case."""
+        return table[str(settings.target)].values
+
+    @classmethod
+    def as_one_column(cls, table: Table, settings: Settings) -> Column:
+        """For finding how rows are related."""
+        return table[str(settings.target)]
+
+    @classmethod
+    def strata(cls, truth: Array) -> Array:
         """A number for each row. A split keeps the share of each number even."""
-        return np.zeros(len(column.values), np.int32)
+        return np.zeros(len(truth), np.int32)
 
     @classmethod
     @abstractmethod
-    def fit(cls, column: Column, settings: Settings) -> Self: ...
+    def fit(cls, table: Table, rows: Array, settings: Settings) -> Self: ...
+
+    def with_baseline_hazard(self, outputs: Array, truth: Array) -> Self:
+        """From the outputs that are shown for the training rows."""
+        return self
 
     @abstractmethod
     def check(self) -> None:
         """Whether what a file gave is consistent."""
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """Its columns. A row with a gap in any has no outcome."""
+        return (self.name,)
+
+    @property
+    def horizon(self) -> float | None:
+        """For a time to an event, the time by which it gives the risk."""
+        return None
+
+    @property
+    def response_name(self) -> str:
+        """What it predicts, where that is one number."""
+        return self.name
+
+    @property
+    def output_name(self) -> str:
+        """What `rescale` gives, where that is one number."""
+        return self.name
 
     @property
     def outputs(self) -> int:
@@ -84,9 +127,17 @@ class Outcome(Part, ABC):
     def expected(self, *, is_text: bool) -> Expected:
         """How to read its column in another table."""
 
+    def expected_of(self, name: str, *, is_text: bool) -> Expected:
+        """The same for any of its `names`."""
+        return self.expected(is_text=is_text)
+
     @abstractmethod
-    def truth(self, column: Column) -> Array:
+    def truth_in(self, table: Table, rows: Array | slice = slice(None)) -> Array:
         """For rows that all have an outcome."""
+
+    def require_scorable(self, truth: Array) -> None:
+        """Of another table."""
+        return
 
     def targets(self, truth: Array) -> Array:
         """The truth as the loss takes it."""
@@ -102,11 +153,18 @@ class Outcome(Part, ABC):
 
     def gradient(self, outputs: Array, targets: Array) -> Array:
         """Of each case's loss, by the predictor's outputs."""
-        return LOSSES[self.loss].slope(outputs, self.wanted(targets))
+        loss = LOSSES[self.loss]
+        return loss.slope(outputs, loss.wanted(targets, self.outputs))
 
-    def expansion(self, outputs: Array, wanted: Array) -> Expansion:
-        """Each case's loss, its gradient, and the diagonal of its Hessian."""
-        return LOSSES[self.loss].expansion(outputs, wanted)
+    def expanding(self, targets: Array, train: int) -> Callable[[Array], Expansion]:
+        """From these cases' outputs to each one's loss, its gradient and its Hessian's diagonal.
+        The first `train` of them are never compared with the others."""
+        wanted = self.wanted(targets)
+        return lambda outputs: LOSSES[self.loss].expansion(outputs, wanted)
+
+    def row_by_row(self, targets: Array) -> "tuple[Outcome, Array]":
+        """An outcome and targets whose losses are the rows' own negative log likelihoods."""
+        return self, targets
 
     def outputs_for(self, means: Array, rows: Array) -> Array:
         """The predictor's outputs for groups of so many rows, given the means of what they want."""
@@ -149,10 +207,15 @@ class Outcome(Part, ABC):
 
     def columns(self, outputs: Array, settings: Settings) -> dict[str, Any]:
         """What predicting adds to a table."""
-        return {"prediction": self.predicted(outputs, settings.threshold)}
+        return {self.answer: self.predicted(outputs, settings.threshold)}
 
     def losses(self, outputs: Array, truth: Array) -> Array:
         return LOSSES[self.loss].value(outputs, truth)
+
+    def mild_losses(self, outputs: Array, truth: Array) -> Array:
+        """In which one bad row counts for less."""
+        errors: Array = np.abs(self.response(outputs)[0] - truth)
+        return errors
 
     def mean_error(self, outputs: Array, truth: Array) -> float:
         """The metric that `error` names."""

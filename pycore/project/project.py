@@ -128,7 +128,7 @@ class Project:
 
     def _score_if_it_serves(self, number: int, kept: KeptTable) -> Work[None]:
         run = self.run(number)
-        if all(name in self.table for name in run.model.steps.raw_behind([run.outcome.name])):
+        if all(name in self.table for name in run.model.steps.raw_behind(run.outcome.names)):
             try:
                 yield from self.score_on(number, kept)
             except PycoreError:

@@ -80,7 +80,7 @@ def impute(
     if selection.groups is not None:
         groups = np.unique(selection.groups[rows], return_inverse=True)[1]
     random = Random(selection.settings.seed, "imputation")
-    targets = outcome.targets(selection.target.values[rows])
+    outcome, targets = outcome.row_by_row(outcome.targets(selection.truth[rows]))
     chain = _Chain(recipe, sources, outcome, targets, groups, random)
     yield from chain.start(gaps)
     task = Task(

@@ -47,14 +47,14 @@ def relate(
 
     def columns() -> list[Column]:
         # Derived columns only repeat the evidence.
-        aside = {*steps.derived, *steps.behind([outcome.name])}
+        aside = {*steps.derived, *steps.behind(settings.outcome_columns)}
         others = [column for column in table.columns if column.name not in aside]
         return others if isinstance(rows, slice) else [column.take(rows) for column in others]
 
     def subjects_besides(features: Collection[str]) -> Subjects | None:
         kinds = by_column(table.reading.kinds)
         said = {*features, *(name for name, kind in kinds.items() if kind != "id")}
-        key = outcome.name, settings.task, frozenset(said)
+        key = settings.outcome_columns, settings.event_value, settings.task, frozenset(said)
         return _once(table, key, lambda: _subjects(columns(), outcome, said))
 
     subjects = None
@@ -78,7 +78,8 @@ def relate(
 
     order = None
     if settings.time_split is None:
-        order = _once(table, (outcome.name, settings.task, settings.group), order_in_time)
+        key = settings.outcome_columns, settings.event_value, settings.task, settings.group
+        order = _once(table, key, order_in_time)
         if order and not order.doubt:
             settings = replace(settings, time_split=order.name)
     return Relations(subjects, order, personal), settings

@@ -1,12 +1,13 @@
 """Which columns can be the outcome, and which can be features."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 
 import numpy as np
 
 from pycore.errors import Choice, SettingsError, TableError, listed
 from pycore.outcomes import OUTCOMES
+from pycore.plain import Array
 from pycore.recipe.term_settings import reference_code
 from pycore.settings import Settings
 from pycore.table.columns import Column, Table
@@ -35,14 +36,18 @@ def reason_to_leave_out(column: Column) -> str | None:
 
 
 def check_roles(settings: Settings) -> None:
-    for role, name in (("outcome", settings.target), ("group", settings.group)):
+    for role, name in (
+        ("outcome", settings.target),
+        ("event", settings.event),
+        ("group", settings.group),
+    ):
         if name in settings.features:
             raise SettingsError(
                 f"The {role} cannot also be a feature. Take it out of the list (--features)."
             )
-    if settings.group == settings.target:
+    if settings.group in settings.outcome_columns:
         raise SettingsError("The outcome cannot also be the group. Choose another (--group).")
-    if settings.time_column == settings.target:
+    if settings.time_column in settings.outcome_columns:
         raise SettingsError(
             "The rows cannot be split by their outcome. Choose another column (--time-split)."
         )
@@ -86,6 +91,25 @@ def check_model_suits(task: str, settings: Settings) -> None:
         raise SettingsError(
             f"The {settings.model} model predicts {own}, not {task}. Change the model."
         )
+    if settings.event and not OUTCOMES[task].has_baseline_hazard:
+        raise SettingsError(
+            "An event column (--event) makes the outcome a time to an event, which needs Cox "
+            "regression, trees or a network. Change the model or the task."
+        )
+    if settings.event and settings.event == settings.target:
+        raise SettingsError(
+            "The outcome is the time, and another column says whether the event was seen (--event)."
+        )
+
+
+def rows_with_outcome(table: Table, names: Iterable[str]) -> Array | slice:
+    gappy = [table[name].gaps for name in names if table[name].missing]
+    return np.flatnonzero(~np.any(gappy, axis=0)) if gappy else slice(None)
+
+
+def with_outcome(table: Table, names: Iterable[str]) -> Table:
+    rows = rows_with_outcome(table, names)
+    return table if isinstance(rows, slice) else table.take(rows)
 
 
 def as_outcome(column: Column, settings: Settings) -> tuple[Column, Settings]:
@@ -97,7 +121,11 @@ def as_outcome(column: Column, settings: Settings) -> tuple[Column, Settings]:
             f"{listed(column.take(slice(1)).texts())}, so there is nothing to learn. It needs "
             "rows of a second class or value."
         )
-    if column.kind in _UNUSABLE and column.levels is not None and not settings.task:
+    if (
+        column.kind in _UNUSABLE
+        and column.levels is not None
+        and not (settings.task or settings.event)
+    ):
         raise TableError(
             f"'{column.name}' is {_UNUSABLE[column.kind]}, not classes or numbers. Choose another "
             "outcome, or set the column's kind."

@@ -8,13 +8,20 @@ import numpy as np
 
 from pycore.errors import Choice, SettingsError, TableError, listed
 from pycore.outcomes import OUTCOMES, Outcome
+from pycore.outcomes.events import states_of
 from pycore.plain import Array, Json
 from pycore.randomness import Random
 from pycore.recipe.copies import find_copies
 from pycore.recipe.date_parts import months_seen_once, with_date_parts
 from pycore.recipe.gaps import complete_cases, count_incomplete
 from pycore.recipe.relations import Relations, group_numbers, relate, times_of
-from pycore.recipe.roles import as_outcome, check_roles, usable_features, with_reference_first
+from pycore.recipe.roles import (
+    as_outcome,
+    check_roles,
+    rows_with_outcome,
+    usable_features,
+    with_reference_first,
+)
 from pycore.recipe.shaping import Shaped, are_all, shape, steps_in, tied_to
 from pycore.recipe.split import Split, Splitter, TimeSplitter, stretches_of
 from pycore.recipe.term_settings import named_columns, with_terms
@@ -55,6 +62,10 @@ class Selection:
     @property
     def target(self) -> Column:
         return self.table[str(self.settings.target)]
+
+    @cached_property
+    def truth(self) -> Array:
+        return self.kind.truth_of(self.table, self.settings)
 
     @property
     def kind(self) -> type[Outcome]:
@@ -136,10 +147,10 @@ class Selection:
         sizes = np.bincount(self.copies)
         return self.copies if sizes @ sizes > _COPIES_MATTER * self.table.rows else None
 
-    @property
+    @cached_property
     def strata(self) -> Array:
         """They are the same whichever class is the reference, and so is the split."""
-        strata = self.kind.strata(self.target)
+        strata = self.kind.strata(self.truth)
         if self.first_class:
             return np.where(strata == 0, self.first_class, strata - (strata <= self.first_class))
         return strata
@@ -206,21 +217,29 @@ def select(table: Table, settings: Settings, *, as_recorded: bool = False) -> Se
     for name in (*settings.categorical, *settings.leave_out):
         table[name]
     target = table[settings.target]
-    rows: Array | slice = np.flatnonzero(~target.gaps) if target.missing else slice(None)
+    rows = rows_with_outcome(table, settings.outcome_columns)
     if target.is_tick_box:
         raise TableError(
             f"The outcome '{target.name}' is one value or a blank. Say whether a blank means 0.",
             [Choice("A blank means 0", "recode", (f"{target.name}:=0",))],
         )
     target, settings = as_outcome(target.take(rows), settings)
-    relations = Relations()
+    kind, relations = OUTCOMES[str(settings.task)], Relations()
+    beside = [table[name] for name in settings.outcome_columns[1:]]
+    for column in beside:
+        states_of(column)  # before its blanks are dropped
+    beside = [column.take(rows) for column in beside]
+    of_outcome = Table(table.name, [target, *beside])
+    settings = kind.settled(of_outcome, settings)
     if not as_recorded:
-        relations, settings = relate(table, rows, target, settings)
+        relations, settings = relate(
+            table, rows, kind.as_one_column(of_outcome, settings), settings
+        )
     check_roles(settings)
-    aside = {target.name, settings.group}
-    left_out = (
-        tied_to(target.name, steps, settings.features or table.names) if steps.derived else {}
-    )
+    aside, left_out = {*settings.outcome_columns, settings.group}, dict[str, str]()
+    for name in settings.outcome_columns if steps.derived else ():
+        rest = [n for n in settings.features or table.names if n not in settings.outcome_columns]
+        left_out |= tied_to(name, steps, rest)
     if settings.features and left_out:
         name, reason = next(iter(left_out.items()))
         raise SettingsError(
@@ -236,7 +255,7 @@ def select(table: Table, settings: Settings, *, as_recorded: bool = False) -> Se
         aside |= {*left_out, *settings.leave_out}
     candidates = []
     for name in settings.features or [name for name in table.names if name not in aside]:
-        column = table[name].take(rows) if table[target.name].missing else table[name]
+        column = table[name] if isinstance(rows, slice) else table[name].take(rows)
         candidates.append(column.as_category() if name in settings.categorical else column)
     # A spline of 1, 2, 3... says that it is no row number.
     numbers = {column.name for column in candidates if column.levels is None}
@@ -248,11 +267,15 @@ def select(table: Table, settings: Settings, *, as_recorded: bool = False) -> Se
     splitting = dict.fromkeys(filter(None, (settings.group, settings.time_column)))
     others = [table[name].take(rows) for name in splitting if name not in settings.features]
     target, first_class = with_reference_first(target, settings)
-    used = replace(table, columns=[*features, target, *others])
+    used = replace(table, columns=[*features, target, *beside, *others])
     left_out |= unusable
     left_out = {name: left_out[name] for name in table.names if name in left_out}
     group = "taken as the group" if relations.subjects else "the group"
-    roles = {target.name: "the outcome", str(settings.group): group}
+    roles = {
+        target.name: "the outcome",
+        str(settings.event): "the event",
+        str(settings.group): group,
+    }
     settings, unused = with_terms(settings, table, used, left_out | roles)
     settings = replace(settings, derive=steps.entries_for([*used.names, *judged]))
     raw = steps.raw_behind([*used.names, *steps.filtered_by, *judged])

@@ -64,7 +64,9 @@ def _by_outcome(disclosure: Disclosure) -> Parts:
         return Parts(["All"], np.zeros(table.rows, np.intp))
     if outcome.classes:
         masked = [disclosure.is_masked(name, each) for each in outcome.classes]
-        parts = Parts(list(outcome.classes), outcome.truth(column)).pooled(disclosure.crowd, masked)
+        parts = Parts(list(outcome.classes), outcome.truth_in(table)).pooled(
+            disclosure.crowd, masked
+        )
         return replace(parts, names=[f"{name} = {each}" for each in parts.names])
     middle = float(f"{np.median(column.values):.3g}")
     names = [f"{name} under {middle:g}", f"{middle:g} or more"]

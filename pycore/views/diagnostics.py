@@ -99,7 +99,7 @@ def subgroups(evaluation: Evaluation, parameters: Json) -> list[Json]:
         column
         for column in evaluation.table.columns
         if column.kind in ("number", "category")
-        and column.name != evaluation.model.outcome.name
+        and column.name not in evaluation.model.outcome.names
         and len(column.levels or ()) <= MOST_SUBGROUPS
         and not column.is_constant
     ]

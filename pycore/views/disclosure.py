@@ -19,6 +19,7 @@ from pycore.evaluation.evaluation import Evaluation
 from pycore.learners.trees.forest import Forest
 from pycore.model.holdings import is_rare
 from pycore.notices import Notice
+from pycore.outcomes.survival import Survival
 from pycore.plain import Array, Json
 from pycore.recipe.features import CategoryFeature, Feature
 from pycore.recipe.interactions import has_rare_cell
@@ -98,7 +99,7 @@ class Disclosure:
         outcome = self.evaluation.run.outcome
         if not outcome.classes:
             return False
-        truth = outcome.truth(self.evaluation.table[outcome.name])
+        truth = outcome.truth_in(self.evaluation.table)
         return self._has_rare_class or bool(is_few(self.crowd.sizes(truth, outcome.outputs)).any())
 
     def notices(self, found: Iterable[Notice]) -> Iterator[Notice]:
@@ -155,6 +156,24 @@ class Disclosure:
             if spline.has_rare_knot or (seen and has_rare_knot(spline.knots, seen[0][0], seen[1])):
                 found.add(spline.feature)
         return found
+
+    @cached_property
+    def times_to_show(self) -> list[float]:
+        """Of a baseline survival: the horizon, and others with events enough between them."""
+        outcome, selection = self.evaluation.run.outcome, self.evaluation.selection
+        if not isinstance(outcome, Survival):
+            return []
+        shown = [outcome.horizon]
+        if selection:
+            truth = selection.truth[
+                slice(None) if self.evaluation.run.evaluated else selection.split.train
+            ]
+            of_events = np.sort(truth[truth[:, 1] > 0, 0])
+            for time in outcome.times:
+                seen, *others = np.searchsorted(of_events, [time, -1, *shown], "right")
+                if np.abs(seen - np.array(others)).min() >= LEAST_ROWS:
+                    shown.append(time)
+        return shown
 
     @cached_property
     def has_telling_leaf(self) -> bool:

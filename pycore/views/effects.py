@@ -1,6 +1,6 @@
 """A regression feature by feature: the joint tests, and the fitted curves."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -60,10 +60,17 @@ def _is(name: str, value: float | str | None) -> str:
     return f"{name} = {value:.12g}" if isinstance(value, float) else f"{name} = {value}"
 
 
+def as_held(values: Mapping[str, float | str]) -> str:
+    held = [_is(name, value) for name, value in values.items()]
+    if len(held) > MOST_HELD_NAMED:
+        held[MOST_HELD_NAMED:] = [f"and {len(held) - MOST_HELD_NAMED:,} more"]
+    return ", ".join(held)
+
+
 def curve_figure(model: Model, effect: Effect) -> Json:
     outcome, recipe = model.outcome, model.recipe
     compared = outcome.compared_classes
-    what, y_title = f"The fitted {outcome.name}", outcome.name
+    what, y_title = f"The fitted {outcome.output_name}", outcome.output_name
     if compared:
         event = f"'{compared[0]}'" if len(compared) == 1 else "each class"
         what = f"The log odds of {event} against '{outcome.classes[outcome.reference]}'"
@@ -82,10 +89,8 @@ def curve_figure(model: Model, effect: Effect) -> Json:
         caption += (
             f" It includes the effect of {listed(effect.following)}, worked out at each point."
         )
-    if held := [_is(name, value) for name, value in effect.held.items()]:
-        if len(held) > MOST_HELD_NAMED:
-            held[MOST_HELD_NAMED:] = [f"and {len(held) - MOST_HELD_NAMED:,} more"]
-        caption += f" Held at typical values: {', '.join(held)}."
+    if effect.held:
+        caption += f" Held at typical values: {as_held(effect.held)}."
     feature = recipe.features[recipe.names.index(effect.feature)]
     unit = feature.unit if isinstance(feature, NumberFeature) else ""
     x_title = f"{feature.name} ({unit})" if unit else feature.name

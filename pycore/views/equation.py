@@ -20,6 +20,7 @@ from pycore.numerals import number, p_value
 from pycore.plain import Json
 from pycore.recipe.features import CategoryFeature, NumberFeature
 from pycore.views import blocks, effects
+from pycore.views.baseline_survival import baseline_table
 from pycore.views.definitions import DIGITS, addend, definitions, written
 from pycore.views.methods import cluster_of
 
@@ -165,7 +166,9 @@ def equation_text(run: Run) -> str | None:
 def _per_step(run: Run, rows: Sequence[Json]) -> Iterator[tuple[str, float, list[float] | None]]:
     """Each term's estimate and interval for a usual change, so that their sizes can be compared."""
     recipe = run.model.recipe
-    for row, term in zip(rows, cycle([None, *recipe.terms])):
+    for row, term in zip(
+        rows, cycle([None, *recipe.terms] if run.outcome.has_intercept else recipe.terms)
+    ):
         if term is None or "redundant" in row or "imputed" in row:
             continue
         if term.features[0] in recipe.curved:
@@ -196,18 +199,20 @@ def _forest_plot(run: Run, drawn: Sequence[tuple[str, float, list[float] | None]
         how += " Bars are 95% intervals."
     if curved := effects.curved_names(run.model):
         how += f" No one number is the effect of {listed(curved)}: see the fitted effects."
-    if not classes:
+    if not run.outcome.ratio:
         caption = f"How each term changes {run.outcome.name}, the others held fixed.{how}"
         return quality.forest(
             "Coefficient plot", caption, drawn, axis(f"Change in {run.outcome.name}"), 0
         )
     drawn = [(name, _exp(middle), ends and list(map(_exp, ends))) for name, middle, ends in drawn]
-    event = "each class" if run.outcome.positive is None else f"'{classes[run.outcome.positive]}'"
-    caption = (
-        f"How each term multiplies the odds of {event}, the others held fixed; 1 is no effect.{how}"
-    )
+    ratio = run.outcome.ratio.replace("_", " ").capitalize()
+    what = f"the {ratio.split()[0].lower()}"
+    if classes:
+        positive = run.outcome.positive
+        what += " of each class" if positive is None else f" of '{classes[positive]}'"
+    caption = f"How each term multiplies {what}, the others held fixed; 1 is no effect.{how}"
     shown = [1, *(end for _, middle, ends in drawn for end in ends or [middle])]
-    return quality.forest("Odds ratios", caption, drawn, log_axis("Odds ratio", shown), 1)
+    return quality.forest(f"{ratio}s", caption, drawn, log_axis(ratio, shown), 1)
 
 
 def forest_plots(run: Run, rows: Sequence[Json]) -> list[Json]:
@@ -229,5 +234,6 @@ def coefficient_view(run: Run, parameters: Json | None = None) -> list[Json]:
         *effects.joint_table(run.model),
         *forest_plots(run, rows),
         *effects.chosen_curve(run.model, parameters or {}),
+        *baseline_table(run.model),
         *equation_blocks(run),
     ]

@@ -31,7 +31,7 @@ from pycore.views.term_form import term_form, without_absent_terms
 
 _SECTIONS = ("Model", "Learning", "Preparation", "Checks")
 _YES_OR_NO = [("false", "No"), ("true", "Yes")]
-NAMING_COLUMNS = ("target", "features", "leave-out", "categorical", "group", "time-split")
+NAMING_COLUMNS = ("target", "features", "leave-out", "categorical", "group", "time-split", "event")
 
 
 def fields(kind: type[Options], used: Options | None = None) -> dict[str, Json]:
@@ -110,7 +110,7 @@ def settings_form(table: Table, flags: Mapping[str, str], *, backends: bool) -> 
             "reason": reasons.get(column.name) or reason_to_leave_out(column) or "",
         }
         for column in table.columns
-        if column.name not in (target, flags.get("group"))
+        if column.name not in (target, used.event, flags.get("group"))
     ]
     sections = [
         {
@@ -229,6 +229,8 @@ def case_view(model: Model, case: Mapping[str, str]) -> list[Json]:
         if threshold != 0.5 or floor:
             rules = rule_words(outcome.classes, outcome.positive, threshold, floor)
             found.append(blocks.text(rules, "quiet"))
+    elif outcome.horizon:
+        found = [blocks.text(f"The {outcome.response_name}: {percent(answer['risk'])}", "answer")]
     else:
         found = [blocks.text(f"{outcome.name}: {number(answer['prediction'], 4)}", "answer")]
         if has_interval:
@@ -242,10 +244,10 @@ def case_view(model: Model, case: Mapping[str, str]) -> list[Json]:
     return [*found, *notes, quality.contributions(*moves, outcome.spread / 2)]
 
 
-def predictions_preview(text: str, rows: int) -> Json:
+def predictions_preview(text: str, rows: int, answer: str) -> Json:
     """The start of the CSV, with the added columns first so that they are in view."""
     names, *lines = islice(csv.reader(io.StringIO(text)), rows + 1)
-    first = names.index("prediction")
+    first = names.index(answer)
     order = [*range(first, len(names)), *range(min(first, 20))]
 
     def short(place: int, cell: str) -> str:

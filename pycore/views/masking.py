@@ -14,6 +14,7 @@ from pycore.model.run import Run
 from pycore.notices import WARNING, Notice
 from pycore.outcomes import Outcome
 from pycore.outcomes.classes import Classes
+from pycore.outcomes.survival import Survival
 from pycore.plain import Json
 from pycore.recipe.features import CategoryFeature, Feature, NumberFeature
 from pycore.recipe.shaping import Shaped, steps_in
@@ -92,7 +93,7 @@ class Masks:
         selection = true.selection
         if selection:
             # These are cached, and could not be worked out again without the dates and names.
-            known = {"split": selection.split, "groups": selection.groups}
+            known = {"split": selection.split, "groups": selection.groups, "truth": selection.truth}
             settings = run.judged.settings
             selection = replace(selection, shaped=Shaped(table), table=table, settings=settings)
             vars(selection).update(known)
@@ -114,6 +115,9 @@ class Masks:
 
     def _column(self, column: Column) -> Column:
         """Only the levels that the model knows, and that are not rare, keep their names."""
+        outcome = self.evaluation.run.outcome
+        if isinstance(outcome, Survival) and column.name == outcome.event:
+            return Column(column.name, "number", outcome.truth_in(self.evaluation.table)[:, 1])
         if column.name not in self._known:
             if column.levels is None:
                 return column
@@ -153,6 +157,8 @@ class Masks:
     def _outcome(self, outcome: Outcome) -> Outcome:
         if isinstance(outcome, Classes):
             return replace(outcome, labels=self._named(outcome.name, outcome.labels))
+        if isinstance(outcome, Survival):
+            return replace(outcome, states=("0", "1"), event_value="1")
         return outcome
 
     def _scores(self, scores: Json) -> Json:

@@ -139,13 +139,19 @@ def cluster_of(run: Run) -> str | None:
 def _about_split(run: Run) -> str:
     settings, rows = run.settings, run.rows
     opening = f"We modelled {run.outcome.name} from {', '.join(run.model.recipe.names)}."
+    if settings.event:
+        opening += (
+            f" It was the time to the event {settings.event} = {settings.event_value}, with other "
+            f"rows censored. The {run.outcome.response_name} was from the baseline cumulative "
+            "hazard of the training rows."
+        )
     if not rows["validation"] and not rows["test"]:
         return f"{opening} All {rows['train']:,} rows with an outcome were used for fitting."
     codes = {notice.code for notice in run.notices}
     way, how = "at random", [f"seed {settings.seed}"]
     if settings.time_column:
         way, how = f"by {settings.time_column}", ["from the earliest to the latest"]
-    elif run.outcome.classes:
+    elif run.outcome.classes or settings.event:
         how.append("stratified by outcome")
     if settings.group:
         how.append(f"keeping rows of one {settings.group} together")

@@ -16,6 +16,7 @@ from pycore.recipe.gaps import count_incomplete
 from pycore.table.columns import Table
 from pycore.table.disclosure import LEAST_ROWS
 from pycore.views import blocks, diagnostics, effects, equation, methods, results, sources
+from pycore.views.baseline_survival import baseline_table
 from pycore.views.characteristics import MOST_CLASSES, characteristics, missingness
 from pycore.views.disclosure import About, Disclosure, Released, Section, claim, withheld
 from pycore.views.masking import WITHHELD
@@ -128,11 +129,12 @@ def _curves(disclosure: Disclosure, rare: set[str]) -> Iterator[Json]:
 def _coefficients(disclosure: Disclosure) -> list[Json]:
     run, hidden = disclosure.evaluation.run, disclosure.withheld_terms
     size, rows = len(run.model.recipe.terms) + 1, coefficients(run.model)
-    shown = [row for place, row in enumerate(rows) if place % size not in hidden]
+    placed = list(enumerate(rows, start=0 if run.outcome.has_intercept else 1))
+    shown = [row for place, row in placed if place % size not in hidden]
     # A chart passes over a redundant term.
     drawn = [
         {"term": row["term"], "redundant": True} if place % size in hidden else row
-        for place, row in enumerate(rows)
+        for place, row in placed
     ]
     found = [equation.coefficient_table(run, shown)] if shown else []
     recipe = run.model.recipe
@@ -144,6 +146,7 @@ def _coefficients(disclosure: Disclosure) -> list[Json]:
     if 0 not in hidden and recipe.has_chosen_terms:
         found += _curves(disclosure, rare)
     if not hidden:
+        found += baseline_table(run.model, disclosure.times_to_show)
         knots = disclosure.withheld_knots
         return found + equation.equation_blocks(run, with_ranges=False, without_knots=knots)
     title = f"The equation, and the estimates of {counted(len(hidden), 'term')}"

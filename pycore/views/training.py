@@ -15,6 +15,7 @@ from pycore.model.run import FailedRun, Run
 from pycore.plain import Array, Json
 from pycore.table.columns import Table
 from pycore.views import blocks, effects, equation, methods, results, sources
+from pycore.views.baseline_survival import baseline_table
 from pycore.views.tree import tree_blocks
 
 
@@ -35,6 +36,7 @@ def learning_figures(so_far: Learning, seen: tuple[Table, Array] | None) -> list
         figures.append(shape)
     if history.loss:
         figures.append(learning.loss_curve(history, model, so_far.optimum, so_far.best_epoch))
+    if history.loss and not model.outcome.horizon:
         figures.append(learning.score_curve(history, model))
     if isinstance(model.predictor, Layers):
         figures.append(learning.network_diagram(model, model.predictor))
@@ -94,7 +96,10 @@ def overview(run: Run) -> list[Json]:
     found += blocks.sourced(tree_blocks(run.model)[1:], sources.of_fit(run))
     if is_linear(run.model):
         table = equation.coefficient_table(run, coefficients(run.model))
-        found += blocks.sourced([table, *effects.joint_table(run.model)], sources.of_fit(run))
+        found += blocks.sourced(
+            [table, *effects.joint_table(run.model), *baseline_table(run.model)],
+            sources.of_fit(run),
+        )
         if run.model.recipe.has_chosen_terms:
             found += equation.equation_blocks(run)
     return blocks.sourced(found, sources.of_scores(run))

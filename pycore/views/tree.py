@@ -4,7 +4,7 @@ from pycore.charts.tree import tree_diagram
 from pycore.errors import counted
 from pycore.model.model import Model
 from pycore.model.rules import Node, answer_of, root_of, rules, stand_ins
-from pycore.numerals import number
+from pycore.numerals import number, percent
 from pycore.outcomes.unsure import rule_words
 from pycore.plain import Json
 from pycore.views import blocks
@@ -22,15 +22,17 @@ def tree_blocks(model: Model, *, for_report: bool = False) -> list[Json]:
 
     def answer(node: Node) -> tuple[int | None, list[str]]:
         """The answer, how sure it is, and how many rows it is from."""
-        said, rows = answer_of(model, node)["prediction"], [counted(node.rows, "row")]
+        said, rows = answer_of(model, node)[outcome.answer], [counted(node.rows, "row")]
         if not outcome.classes:
-            return None, [number(said, 4), *rows] if with_counts else [number(said, 4)]
+            amount = percent(said) if outcome.horizon else number(said, 4)
+            return None, [amount, *rows] if with_counts else [amount]
         chosen = outcome.classes.index(said) if said in outcome.classes else None
-        chance = node.response.max() if chosen is None else node.response[chosen]
+        chances = outcome.response(node.outputs[:, None])[:, 0]
+        chance = chances.max() if chosen is None else chances[chosen]
         lines = [said, "over 99%" if chance >= 0.995 else f"{chance:.0%}"]
         return chosen, lines + rows if with_counts else lines
 
-    columns = ["If", f"Then {outcome.name} is"]
+    columns = ["If", f"Then {outcome.response_name} is"]
     caption = "Every case meets exactly one rule"
     if read := stand_ins(model, root):
         caption += f", reading {'; '.join(read)}"

@@ -250,7 +250,7 @@ def predict_file(state: State, request: Request) -> Job[list[Json]]:
         blocks.text(summary),
         *map(blocks.asking, notes),
         *blocks.sourced(
-            [forms.predictions_preview(start, PREVIEW_ROWS)],
+            [forms.predictions_preview(start, PREVIEW_ROWS, _run(state, request).outcome.answer)],
             f"{_name(request)}, on {request.named_file[0]}.",
         ),
     ]

@@ -23,11 +23,13 @@ from pycore.project.workflows import Job
 from pycore.recipe.roles import check_model_suits
 from pycore.recipe.selection import select
 from pycore.work import finish
-from tests.helpers import FEATURES, ROOT, clinic
+from tests.helpers import FEATURES, ROOT, clinic, followed
 from tests.unit.test_exports import RUNTIMES
+from tests.unit.test_survival import censored_brier
 
 # The columns of `clinic` to try each outcome on. A new outcome needs a line here.
-TARGETS = {"classes": ("ill", "stage"), "numbers": ("cost",)}
+TARGETS = {"classes": ("ill", "stage"), "numbers": ("cost",), "survival": ("months",)}
+OF_TASK = {"survival": {"event": "died", "horizon": 24}}
 # Each way that a learner can be fitted, where it has these settings.
 WAYS = {
     "usual": {},
@@ -36,7 +38,7 @@ WAYS = {
     "mixed": {"members": "splines:2,tree,neural-network,oblique-trees:3", "bags": 2},
 }
 TERMS = {"spline": "age", "interact": "age*site,dose*age", "reference": "site=north"}
-FRAME = clinic(240)
+FRAME = followed(240)
 NEW = clinic(40, seed=1)[list(FEATURES)]
 NEW.loc[:1, "site"] = ["mars", "WEST"]
 
@@ -68,7 +70,15 @@ def settings_of(case, **others):
     task, target, model, way = case.split("-")
     shared = {"features": FEATURES, "backend": "numpy"}
     own = TERMS if way == "terms" else WAYS[way]
-    return shared | {"task": task, "target": target, "model": model} | own | others
+    if task == "survival" and way == "mixed":
+        own = own | {"members": own["members"].replace("neural-network,", "")}
+    return (
+        shared
+        | OF_TASK.get(task, {})
+        | {"task": task, "target": target, "model": model}
+        | own
+        | others
+    )
 
 
 @cache
@@ -77,7 +87,11 @@ def trained(case):
 
 
 def response(model, frame):
-    return model.predict(frame).filter(regex="^p_" if model.classes else "prediction").to_numpy()
+    return (
+        model.predict(frame)
+        .filter(regex="^p_" if model.classes else "^(prediction|risk)$")
+        .to_numpy()
+    )
 
 
 def test_every_outcome_and_learner_is_tried():
@@ -121,7 +135,11 @@ def test_its_test_score_is_that_of_its_predictions(case):
     held = FRAME.iloc[select(pycore.read_table(FRAME), settings).split.test]
     truth, predicted = held[settings.target], response(model, held)
     found = model.evaluate().loc[OUTCOMES[settings.task].error]
-    oracle = {"log_loss": metrics.log_loss, "rmse": metrics.root_mean_squared_error}[found.name]
+    oracle = {
+        "log_loss": metrics.log_loss,
+        "rmse": metrics.root_mean_squared_error,
+        "brier": lambda times, risks: censored_brier(times, held.died, risks[:, 0], 24),
+    }[found.name]
     assert found.value == pytest.approx(oracle(truth, predicted))
 
 
@@ -278,7 +296,7 @@ class Stepping(Fitting):
         yield Progress("Stepping", 0.5)
         targets = outcome.targets(selection.target.values[split.train])
         start = np.zeros((outcome.outputs, len(targets)))
-        _, gradient, hessian = outcome.expansion(start, outcome.wanted(targets))
+        _, gradient, hessian = outcome.expanding(targets, len(targets))(start)
         wanted = -gradient / hessian
         layer = np.linalg.lstsq(np.vstack([inputs, np.ones(len(targets))]).T, wanted.T)[0]
         return Fitted(Step(self.settings.stride * layer), Training("exact"))

@@ -54,9 +54,9 @@ def test_every_kind_of_outcome_has_its_derivatives_checked():
 def test_an_outcomes_gradient_and_hessian_match_finite_differences(task, target):
     table = pycore.read_table(clinic(60))
     outcome = fit(table, target, task=task, features=FEATURES).outcome
-    targets = outcome.targets(outcome.truth(table[target]))
+    targets = outcome.targets(outcome.truth_in(table))
     outputs = np.random.default_rng(0).normal(0, 2, (outcome.outputs, len(targets)))
-    losses, gradient, hessian = outcome.expansion(outputs, outcome.wanted(targets))
+    losses, gradient, hessian = outcome.expanding(targets, len(targets))(outputs)
     np.testing.assert_allclose(losses, outcome.losses(outputs, targets))
     np.testing.assert_allclose(gradient, outcome.gradient(outputs, targets))
     assert gradient.shape == hessian.shape == outputs.shape

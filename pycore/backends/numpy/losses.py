@@ -6,7 +6,8 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from pycore.backends.interface import CROSS_ENTROPY, SQUARED_ERROR
+from pycore.backends.interface import CROSS_ENTROPY, PARTIAL_LIKELIHOOD, SQUARED_ERROR
+from pycore.backends.numpy import cox
 from pycore.plain import Array
 
 # To the second order: the loss, its slope and its curvature.
@@ -81,4 +82,10 @@ class Loss(NamedTuple):
 LOSSES = {
     CROSS_ENTROPY: Loss(cross_entropy, cross_entropy_slope, cross_entropy_expansion, one_hot),
     SQUARED_ERROR: Loss(squared_error, squared_error_slope, squared_error_expansion, as_row),
+    PARTIAL_LIKELIHOOD: Loss(
+        cox.partial_likelihood,
+        cox.partial_likelihood_slope,
+        cox.partial_likelihood_expansion,
+        cox.as_rows,
+    ),
 }

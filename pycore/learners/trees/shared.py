@@ -59,8 +59,9 @@ class Targets:
     def __init__(self, examples: Examples, settings: Settings, rows: Array) -> None:
         outcome, self.train = examples.outcome, len(examples.split.train)
         self.outcome, self.moved = outcome, moved_outputs(outcome)
-        targets = outcome.targets(examples.selection.target.values[rows])
-        self.wanted = outcome.wanted(targets)
+        targets = outcome.targets(examples.selection.truth[rows])
+        self.wanted = outcome.wanted(targets if outcome.classes else targets[: self.train])
+        self._expansion = outcome.expanding(targets, self.train)
         by_class = outcome.row_weights(settings)
         self.weights = None if by_class is None else by_class[targets]
 
@@ -77,7 +78,7 @@ class Targets:
 
     def derivatives(self, outputs: Array) -> tuple[Array, Array, Array]:
         """Every row's loss; and the training rows' gradients and Hessians, by the moved outputs."""
-        losses, gradients, hessians = self.outcome.expansion(outputs, self.wanted)
+        losses, gradients, hessians = self._expansion(outputs)
         if self.weights is not None:
             losses, gradients, hessians = (a * self.weights for a in (losses, gradients, hessians))
         moved = slice(self.moved[0], self.moved[-1] + 1)

@@ -38,6 +38,8 @@ class DecisionTree(TreeLearner):
 
     def describe(self, settings: Settings, outcome: Outcome, training: Training) -> str:
         criterion = "Gini impurity" if outcome.classes else "squared error"
+        if outcome.horizon:
+            criterion = "the squares of martingale residuals"
         words = (
             f"A decision tree of depth up to {depth_of(settings)}, with at least {LEAST_ROWS} rows "
             f"in each leaf, was grown by {criterion} on features cut into up to {MOST_BINS} bins"

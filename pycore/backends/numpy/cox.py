@@ -1,0 +1,83 @@
+"""Cox's partial likelihood, with Efron's way of sharing out events at the same time.
+
+At each event, the chance that it befell this case is its exp(z) over the sum for all those still at
+risk. Targets have a row for each case: its time, and 1 if the event was seen then.
+"""
+
+import numpy as np
+
+from pycore.plain import Array
+
+
+class RiskSets:
+    """Its arrays are in `order`: the latest first, so that a running sum covers those at risk."""
+
+    def __init__(self, truth: Array) -> None:
+        self.order = np.lexsort((truth[:, 1], -truth[:, 0]))
+        self.times, self.is_event = truth[self.order, 0], truth[self.order, 1] > 0
+        self.events = np.flatnonzero(self.is_event)
+        times = self.times[self.events]
+        firsts = np.flatnonzero(np.diff(times, prepend=np.inf))
+        self.tie_sizes = np.diff(firsts, append=len(times))
+        self._starts = self.events[firsts].repeat(self.tie_sizes)
+        sizes = self.tie_sizes.repeat(self.tie_sizes)
+        self._ends = self._starts + sizes
+        # Of d tied events, the k-th counts each of them as (d - k) / d still at risk.
+        self._gone = (self.events - self._starts) / sizes
+
+    def at_risk(self, values: Array) -> Array:
+        """For each event, the sum of the values of the cases at risk."""
+        running = np.concatenate([[0.0], values.cumsum()])
+        sums: Array = (1 - self._gone) * running[self._ends] + self._gone * running[self._starts]
+        return sums
+
+    def while_at_risk(self, values: Array) -> Array:
+        """For each case, the sum of the values of the events at which it was at risk."""
+        size = len(self.order) + 1
+        from_there = np.bincount(self._ends, (1 - self._gone) * values, size)
+        from_there = from_there + np.bincount(self._starts, self._gone * values, size)
+        sums: Array = from_there[:0:-1].cumsum()[::-1]
+        return sums
+
+    def losses_and_expected(self, outputs: Array) -> tuple[Array, Array]:
+        """Each case's -log chance, which is 0 unless it had the event, and its expected events."""
+        shifted = outputs - outputs.max()
+        hazards, losses = np.exp(shifted), np.zeros(len(outputs))
+        totals = self.at_risk(hazards)
+        with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+            losses[self.events] = np.log(totals) - shifted[self.events]
+            return losses, hazards * self.while_at_risk(1 / totals)
+
+    def expansion(self, outputs: Array) -> tuple[Array, Array, Array]:
+        """In the cases' own order: the loss, d loss / d z = expected - seen, and a bound on its
+        curvature, which is the expected events."""
+        losses, expected, seen = np.empty((3, outputs.shape[1]))
+        losses[self.order], expected[self.order] = self.losses_and_expected(outputs[0, self.order])
+        seen[self.order] = self.is_event
+        return losses, (expected - seen)[None], expected[None]
+
+    def log_cumulative_hazards(self, outputs: Array, times: Array) -> Array:
+        """By each of the times, for a case whose output is 0; -inf before the first event."""
+        most = outputs.max()
+        rises = 1 / self.at_risk(np.exp(np.maximum(outputs[self.order] - most, -600)))
+        so_far = np.concatenate([[0.0], rises[::-1].cumsum()])
+        reached = np.searchsorted(self.times[self.events][::-1], times, "right")
+        with np.errstate(divide="ignore"):
+            logs: Array = np.log(so_far[reached]) - most
+        return logs
+
+
+def partial_likelihood(outputs: Array, targets: Array) -> Array:
+    return RiskSets(targets).expansion(outputs)[0]
+
+
+def partial_likelihood_slope(outputs: Array, wanted: Array) -> Array:
+    return RiskSets(wanted.T).expansion(outputs)[1]
+
+
+def partial_likelihood_expansion(outputs: Array, wanted: Array) -> tuple[Array, Array, Array]:
+    return RiskSets(wanted.T).expansion(outputs)
+
+
+def as_rows(targets: Array, _: int) -> Array:
+    return targets.T
