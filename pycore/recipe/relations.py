@@ -77,9 +77,10 @@ def relate(
         return find_order(columns(), outcome, groups, table.decided.dates)
 
     order = None
-    if settings.time_split is None:
-        key = settings.outcome_columns, settings.event_value, settings.task, settings.group
-        order = _once(table, key, order_in_time)
+    # The latest to join are followed the least, so their outcomes always look other, and could not
+    # test a risk by the horizon.
+    if settings.time_split is None and not settings.event:
+        order = _once(table, (outcome.name, settings.task, settings.group), order_in_time)
         if order and not order.doubt:
             settings = replace(settings, time_split=order.name)
     return Relations(subjects, order, personal), settings

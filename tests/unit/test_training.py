@@ -47,7 +47,8 @@ OUTCOME_COLUMNS = [("classes", "ill"), ("classes", "stage"), ("numbers", "cost")
 
 
 def test_every_kind_of_outcome_has_its_derivatives_checked():
-    assert {task for task, _ in OUTCOME_COLUMNS} == set(OUTCOMES)
+    """Cox's loss has no term for one row alone. test_survival.py has its derivatives."""
+    assert {task for task, _ in OUTCOME_COLUMNS} == set(OUTCOMES) - {"survival"}
 
 
 @pytest.mark.parametrize(("task", "target"), OUTCOME_COLUMNS)
