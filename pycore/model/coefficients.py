@@ -50,6 +50,7 @@ def coefficients(model: Model) -> list[Json]:
     outcome, inference = model.outcome, model.predictor.inference
     names = [INTERCEPT, *(term.name for term in model.recipe.terms)]
     rows: list[Json] = []
+    effects = terms_with_ratios(model)
     reported = replace(model, predictor=Linear(model.predictor.reported_weights))
     for equation, values in enumerate(estimates(reported).T):
         errors = None
@@ -69,11 +70,24 @@ def coefficients(model: Model) -> list[Json]:
             if outcome.classes:
                 row["class"] = outcome.compared_classes[equation]
             if outcome.ratio:
-                row[outcome.ratio] = _exp(row["estimate"])
-            if outcome.ratio and "ci" in row:
-                row[f"{outcome.ratio}_ci"] = list(map(_exp, row["ci"]))
+                row |= _ratios(outcome.ratio, row, is_effect=name in effects)
             rows.append(row)
     return rows if outcome.has_intercept else rows[1:]
+
+
+def terms_with_ratios(model: Model) -> set[str]:
+    """The intercept compares nothing with anything, and one term of a curve cannot change while
+    the others are held fixed. So only the rest have an odds, hazard or rate ratio."""
+    terms = model.recipe.terms
+    bent = {place for term in terms for place in term.features if term.is_curved_in(place)}
+    return {term.name for term in terms if not bent.intersection(term.features)}
+
+
+def _ratios(name: str, row: Json, *, is_effect: bool) -> Json:
+    ratios: Json = {name: _exp(row["estimate"]) if is_effect else None}
+    if "ci" in row:
+        ratios[f"{name}_ci"] = list(map(_exp, row["ci"])) if is_effect else None
+    return ratios
 
 
 def _inference(estimate: float, error: float, freedom: float | None) -> Json:

@@ -1,9 +1,8 @@
 """A linear model written out: its coefficients, their uncertainty, and its equation."""
 
 import math
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import cycle
-from typing import Any
 
 from pycore.charts import quality
 from pycore.charts.figure import axis, log_axis
@@ -14,9 +13,10 @@ from pycore.model.coefficients import (
     inference_of,
     is_linear,
     predicts_apart,
+    terms_with_ratios,
 )
 from pycore.model.run import Run
-from pycore.numerals import number, p_value
+from pycore.numerals import alike, decimals_of, p_value, ratio, with_ends
 from pycore.plain import Json
 from pycore.recipe.features import CategoryFeature, NumberFeature
 from pycore.views import blocks, effects
@@ -55,9 +55,9 @@ def _references(run: Run, rows: Sequence[Json]) -> str:
     ]
     if levels:
         parts.append(f"Reference {'levels' if len(levels) > 1 else 'level'}: {', '.join(levels)}.")
-    parts.append("They are in the table's own units.")
+    parts.append("Estimates are in the table's own units.")
     if run.model.recipe.splines:
-        parts.append("Terms with a ' are a spline's bends: read its curve, not each of them.")
+        parts.append("Terms with a ' are a spline's bends: read its curve, not each of its terms.")
     if run.model.recipe.pairs:
         parts.append(
             "Where two features interact, the term of one alone holds where the other is 0, or at "
@@ -76,47 +76,50 @@ def _references(run: Run, rows: Sequence[Json]) -> str:
     return " ".join(parts)
 
 
-def _ratio(value: float | None) -> str:
-    """With digits enough to show how it differs from 1."""
-    if value is None or not 1e-6 < value < 1e6:
-        return "over a million" if value is None or value > 1 else "near 0"
-    return number(value, 4 if abs(value - 1) > 0.01 else 6)
-
-
-def _ends(ends: Sequence[float | None]) -> str:
-    return " to ".join(number(end, 4) for end in ends)
-
-
-def _ratio_ends(ends: Sequence[float | None]) -> str:
-    return " to ".join(map(_ratio, ends))
-
-
-def _absent(row: Json) -> str:
-    return "left out" if "redundant" in row else "none"
+def _coefficient_cells(row: Json, ratio_name: str, *, is_effect: bool) -> dict[str, str]:
+    """An estimate, its error and its interval are written to the same place."""
+    absent = "left out" if "redundant" in row else "none"
+    ends = row.get("ci")
+    decimals = decimals_of(row["estimate"], ends)
+    estimate, interval = with_ends(row["estimate"], ends, decimals)
+    cells = {
+        "Class": row.get("class", ""),
+        "Term": row["term"],
+        "Estimate": estimate,
+        "Std. error": alike([row["se"]], decimals)[0] if ends else absent,
+        "95% interval": interval or absent,
+        "p": p_value(row["p"]) if ends else absent,
+        "Ratio": "",
+        "Its interval": "",
+    }
+    if ratio_name and is_effect and "redundant" not in row:
+        cells["Ratio"], interval = ratio(row[ratio_name], row.get(f"{ratio_name}_ci"))
+        cells["Its interval"] = interval or absent
+    return cells
 
 
 def coefficient_table(run: Run, rows: Sequence[Json]) -> Json:
     outcome, has_errors = run.outcome, inference_of(run.model) is not None
-    ratio, rows = outcome.ratio or "", [row for row in rows if "imputed" not in row]
-    columns: dict[str, tuple[str, Callable[[Any], str], bool]] = {
-        "Class": ("class", str, outcome.equations > 1),
-        "Term": ("term", str, True),
-        "Estimate": ("estimate", lambda value: number(value, 4), True),
-        "Std. error": ("se", lambda value: number(value, 3), has_errors),
-        "95% interval": ("ci", _ends, has_errors),
-        "p": ("p", p_value, has_errors),
-        ratio.replace("_", " ").capitalize(): (ratio, _ratio, bool(ratio)),
-        "Its interval": (f"{ratio}_ci", _ratio_ends, bool(ratio) and has_errors),
+    name, rows = outcome.ratio or "", [row for row in rows if "imputed" not in row]
+    effects = terms_with_ratios(run.model)
+    cells = [_coefficient_cells(row, name, is_effect=row["term"] in effects) for row in rows]
+    has_ratios = any(row["Ratio"] for row in cells)
+    is_shown = {
+        "Class": outcome.equations > 1,
+        "Term": True,
+        "Estimate": True,
+        "Std. error": has_errors,
+        "95% interval": has_errors,
+        "p": has_errors,
+        "Ratio": has_ratios,
+        "Its interval": has_ratios and has_errors,
     }
-    shown = {title: (key, write) for title, (key, write, is_shown) in columns.items() if is_shown}
-    cells = [
-        [write(row[key]) if key in row else _absent(row) for key, write in shown.values()]
-        for row in rows
-    ]
+    shown = [column for column, holds in is_shown.items() if holds]
+    titles = {"Ratio": name.replace("_", " ").capitalize()}
     return blocks.table(
         "Coefficients",
-        list(shown),
-        cells,
+        [titles.get(column, column) for column in shown],
+        [[row[column] for column in shown] for row in cells],
         list(map(blocks.flattened, rows)),
         _references(run, rows),
     )

@@ -39,7 +39,8 @@ def test_logistic_regression_is_statsmodels():
     found = exact("ill").coefficients
     assert list(found.term) == ["intercept", "age", "site=north", "site=west", "dose"]
     assert_matches(found, sm.Logit(FRAME.ill == "yes", DESIGN).fit(disp=0, tol=1e-12))
-    np.testing.assert_allclose(found.odds_ratio, np.exp(found.estimate))
+    effects = found[found.term != "intercept"]
+    np.testing.assert_allclose(effects.odds_ratio, np.exp(effects.estimate))
     assert_matches(
         exact("ill", positive="no").coefficients, sm.Logit(FRAME.ill == "no", DESIGN).fit(disp=0)
     )
