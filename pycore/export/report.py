@@ -9,7 +9,7 @@ from pycore.export.pages import fill, script_json
 from pycore.model.run import Run
 from pycore.plain import Json
 from pycore.table.columns import Table
-from pycore.views.blocks import full_caption
+from pycore.views.blocks import full_caption, stats_grid
 from pycore.views.disclosure import Released
 from pycore.views.report import report_blocks
 from pycore.work import Work
@@ -20,6 +20,10 @@ def _table(names: Iterable[str], rows: Iterable[Iterable[str]]) -> str:
     lines = ("".join(f"<td>{escape(cell)}</td>" for cell in row) for row in rows)
     body = "".join(f"<tr>{line}</tr>" for line in lines)
     return f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"
+
+
+def _section(title: str, table: str, caption: str) -> str:
+    return f'<section><h3>{title}</h3>{table}<p class="quiet">{caption}</p></section>'
 
 
 def _markup(block: Json) -> str:
@@ -38,18 +42,10 @@ def _markup(block: Json) -> str:
                 f"<figure{kind}><h3>{title}</h3>{chart}<figcaption>{caption}</figcaption></figure>"
             )
         case "table":
-            grid = _table(block["columns"], block["rows"])
-            return f'<section><h3>{title}</h3>{grid}<p class="quiet">{caption}</p></section>'
+            return _section(title, _table(block["columns"], block["rows"]), caption)
         case "stats":
-            keys = {
-                "label": "Score",
-                "value": "Model",
-                "interval": "95% interval",
-                "baseline": "Baseline",
-            }
-            keys = {key: name for key, name in keys.items() if block["items"][0][key]}
-            grid = _table(keys.values(), ([item[key] for key in keys] for item in block["items"]))
-            return f'{grid}<p class="quiet">{caption}</p>'
+            head, *rows = stats_grid(block)
+            return _section("Scores", _table(head, rows), caption)
     return f'<p class="{block["kind"]} {block["tone"]}">{text}</p>'
 
 

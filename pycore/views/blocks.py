@@ -69,6 +69,19 @@ def stats(items: Iterable[Json]) -> Json:
     return {"kind": "stats", "items": list(items)}
 
 
+def stats_grid(block: Json) -> list[list[str]]:
+    """Those numbers as the lines of a table, with its head first and no empty column."""
+    names = {
+        "label": "Score",
+        "value": block.get("title", "Model"),
+        "interval": "95% interval",
+        "apparent": "Apparent",
+        "baseline": "Baseline",
+    }
+    keys = [key for key in names if any(item.get(key) for item in block["items"])]
+    return [[line.get(key, "") for key in keys] for line in (names, *block["items"])]
+
+
 def table(
     title: str,
     columns: Sequence[str],

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from pycore.distributions import center_and_scale, quantile
-from pycore.numerals import number, percent
+from pycore.numerals import alike, decimals_for, percent
 from pycore.plain import Array, Json
 from pycore.recipe.features import MISSING, OTHER, CategoryFeature, Feature
 from pycore.table.columns import NO_LEVEL, Column
@@ -119,20 +119,26 @@ def _averages(column: Column, parts: Parts, crowd: Crowd) -> Iterator[list[str]]
     )
     # If they could not be covered, all are hidden, and only the whole can still tell.
     is_whole_hidden = bool(hidden.all()) and gives_away(present)
-    means, medians = [], []
+    means: list[list[float]] = []
+    medians: list[list[float]] = []
     for rows, is_hidden in zip((present, *members), (is_whole_hidden, *hidden), strict=True):
         values = values_in(rows)
-        mean_text = median_text = DASH
+        means.append([])
+        medians.append([])
         if len(values) and not is_hidden:
             mean, scale = center_and_scale(values)
-            mean_text = f"{number(mean)} ({number(scale * (values / scale).std(ddof=1))})"
+            means[-1] = [mean, scale * (values / scale).std(ddof=1)]
         if len(values) >= LEAST_FOR_QUARTILES and not crowd.is_few(rows & present):
-            lower, middle, upper = (number(quantile(values, share)) for share in (0.25, 0.5, 0.75))
-            median_text = f"{middle} [{lower}, {upper}]"
-        means.append(mean_text)
-        medians.append(median_text)
-    yield [f"{column.name}, mean (SD)", *means]
-    yield [f"{column.name}, median [quartiles]", *medians]
+            medians[-1] = [quantile(values, share) for share in (0.5, 0.25, 0.75)]
+    yield [f"{column.name}, mean (SD)", *_to_one_place("{} ({})", means)]
+    yield [f"{column.name}, median [quartiles]", *_to_one_place("{} [{}, {}]", medians)]
+
+
+def _to_one_place(pattern: str, cells: list[list[float]]) -> list[str]:
+    """Only the numbers that are shown decide how many decimals they all have."""
+    first = next(filter(None, cells), [0.0])
+    decimals = decimals_for(max(map(abs, first)))
+    return [pattern.format(*alike(cell, decimals)) if cell else DASH for cell in cells]
 
 
 def characteristics(disclosure: Disclosure) -> Json:

@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Iterable, Sequence
 
 from pycore.plain import Json
-from pycore.views.blocks import full_caption
+from pycore.views.blocks import full_caption, stats_grid
 
 _CONTROLS = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 
@@ -34,12 +34,8 @@ def _render(block: Json) -> str:
         case "code":
             return textwrap.indent(block["text"], "  ")
         case "stats":
-            rows = [
-                [item[key] for key in ("label", "value", "interval", "baseline")]
-                for item in block["items"]
-            ]
-            columns = zip(["", "Model", "95% interval", "Baseline"], *rows, strict=True)
-            return _grid(list(zip(*(column for column in columns if any(column[1:])), strict=True)))
+            head, *rows = stats_grid(block)
+            return _grid([["", *head[1:]], *rows])
         case "table":
             parts = [
                 block["title"],

@@ -40,6 +40,7 @@ export interface Stat {
   help: string;
   value: string;
   interval: string;
+  apparent?: string;
   baseline: string;
 }
 

@@ -17,6 +17,7 @@ function Stats({ items, source }: { items: Stat[]; source?: string }) {
             <dt>{item.label}</dt>
             <dd class="value">{item.value}</dd>
             {item.interval && <dd>95%: {item.interval}</dd>}
+            {item.apparent && <dd>Apparent {item.apparent}</dd>}
             {item.baseline && <dd>Baseline {item.baseline}</dd>}
           </div>
         ))}

@@ -73,7 +73,7 @@ export function Runs() {
           <table class="runs">
             <thead>
               <tr>
-                {["Compare", "Run", "On validation rows", "Show"].map((name) => (
+                {["Compare", "Run", "Scores for choosing", "Show"].map((name) => (
                   <th key={name} scope="col">
                     {name}
                   </th>

@@ -106,7 +106,7 @@ export function TakeAway({ run, about }: { run: Run; about: About }) {
         )}
         {about.refittable && (
           <Offer
-            title="Use every row"
+            title="A final fit"
             text="Once you are content with the scores, let the final model learn from the held-out rows too."
           >
             <Button
