@@ -39,6 +39,11 @@ class Intervals:
             variance * units / (units - 1)
         )
 
+    def around(self, estimate: float, influence: Array) -> Interval:
+        """For an estimate that may take any value."""
+        margin = self._margin(influence)
+        return None if margin is None else [estimate - margin, estimate + margin]
+
     def of_share(self, hits: Array, among: Array) -> Interval:
         """Wilson's interval, on the effective number of rows where they come in groups."""
         count = float(np.count_nonzero(among))

@@ -23,6 +23,7 @@ from pycore.charts.figure import (
 )
 from pycore.evaluation import curves
 from pycore.evaluation.importance import Importance
+from pycore.evaluation.risks import Risks
 from pycore.evaluation.scores import Scored
 from pycore.numerals import number, percent
 from pycore.outcomes import Outcome
@@ -76,30 +77,31 @@ def _thinned(sweep: curves.Sweep) -> Array:
     return np.unique(np.append(places[np.diff(rows[places] // 2, prepend=-1) > 0], len(along) - 1))
 
 
-def roc(sweep: curves.Sweep, name: str, event: int, auc: float) -> Json:
+def roc_line(name: str, sweep: curves.Sweep, colour: str) -> Json:
     kept = _thinned(sweep)
     x, y = np.append(0, sweep.false_alarms[kept]), np.append(0, sweep.sensitivity[kept])
-    traces = [
-        line("Model", x, y, class_colour(event)),
-        line("Chance", [0, 1], [0, 1], NEUTRAL, "dot"),
-    ]
+    return line(name, x, y, colour)
+
+
+def roc(sweep: curves.Sweep, name: str, colour: str) -> Json:
+    traces = [roc_line("Model", sweep, colour), line("Chance", [0, 1], [0, 1], NEUTRAL, "dot")]
     caption = (
-        f"Cases of '{name}' found against false alarms, over all thresholds. The area under it "
-        f"(AUC) is {auc:.3f}."
+        f"Cases of {name} found against false alarms, over all thresholds. The area under it "
+        f"(AUC) is {sweep.area:.3f}."
     )
     return figure(
         "ROC curve", caption, traces, axis("1 − specificity", **_UNIT), axis("Sensitivity", **_UNIT)
     )
 
 
-def precision_recall(sweep: curves.Sweep, name: str, event: int) -> Json:
+def precision_recall(sweep: curves.Sweep, name: str, colour: str) -> Json:
     kept, share = _thinned(sweep), float(sweep.precision[-1])
     traces = [
-        line("Model", sweep.sensitivity[kept], sweep.precision[kept], class_colour(event)),
+        line("Model", sweep.sensitivity[kept], sweep.precision[kept], colour),
         line("Chance", [0, 1], [share] * 2, NEUTRAL, "dot"),
     ]
     caption = (
-        f"Average precision for '{name}' is {sweep.average_precision:.3f}; guessing gives "
+        f"Average precision for {name} is {sweep.average_precision:.3f}; guessing gives "
         f"{share:.3f}."
     )
     return figure(
@@ -107,36 +109,12 @@ def precision_recall(sweep: curves.Sweep, name: str, event: int) -> Json:
     )
 
 
-def calibration(found: curves.Calibration, name: str, event: int) -> Json:
-    bins = dots("Model", found.predicted, found.observed, class_colour(event), size=8, opacity=1)
-    traces = [
-        bins | {"error_y": error_bars(found.observed, found.intervals)},
-        line("Ideal", [0, 1], [0, 1], NEUTRAL, "dot"),
-    ]
-    reading = (
-        f"Slope {number(found.slope)} (ideal 1), intercept {number(found.intercept)} (ideal 0)."
-    )
-    if found.intercept is None:
-        reading = "These rows cannot tell: a model fits those that it learned from by construction."
-    caption = (
-        f"Does a predicted 30% for '{name}' come true 30% of the time? {reading} Bars are 95% "
-        "intervals."
-    )
-    return figure(
-        "Calibration",
-        caption,
-        traces,
-        axis("Predicted probability", **_UNIT),
-        axis("Observed share", **_UNIT),
-    )
-
-
-def decision_curve(sweep: curves.Sweep, event: int) -> Json:
+def decision_curve(risks: Risks, colour: str) -> Json:
     thresholds = np.arange(1, 96) / 100
-    model, everyone = sweep.net_benefit(thresholds)
-    share = float(sweep.precision[-1])
+    model, everyone = risks.net_benefit(thresholds)
+    share = risks.observed()[0]
     traces = [
-        line("Model", thresholds, model, class_colour(event)),
+        line("Model", thresholds, model, colour),
         line("Act on all", thresholds, everyone, NEUTRAL, "dash"),
         line("On none", [0, 1], [0, 0], NEUTRAL, "dot"),
     ]
@@ -147,7 +125,9 @@ def decision_curve(sweep: curves.Sweep, event: int) -> Json:
         where = f"every threshold from {longest[0]:.0%} to {longest[-1]:.0%}"
     if len(better) > len(longest):
         where += f", and at {len(better) - len(longest)} more"
-    caption = f"Acting on the model beats acting on all or on none at {where}."
+    caption = (
+        f"Acting on the predicted risk of {risks.name} beats acting on all or on none at {where}."
+    )
     y = axis("Net benefit", range=[-share / 5, share * 1.1])
     return figure("Decision curve", caption, traces, axis("Threshold", tickformat=".0%"), y)
 

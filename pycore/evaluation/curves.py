@@ -1,22 +1,29 @@
-"""How a classifier's probabilities behave across all thresholds."""
+"""How predicted risks behave across all thresholds."""
 
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 
-from pycore.backends.interface import CROSS_ENTROPY, Network, Problem
+from pycore.evaluation.censored_risks import CensoredRisks
+from pycore.evaluation.risks import ClassRisks, Risks
 from pycore.evaluation.scores import Scored
-from pycore.intervals import Intervals
-from pycore.learners.exact import solve
+from pycore.outcomes.survival import Survival
 from pycore.outcomes.unsure import is_unsure
 from pycore.plain import Array
-from pycore.work import finish
+
+
+def risks_of(scored: Scored, event: int | None = None) -> Risks | None:
+    """Of a class, by default the positive one, or of the event by the horizon. None if neither."""
+    if isinstance(scored.outcome, Survival):
+        return CensoredRisks.of(scored, scored.outcome)
+    event = scored.outcome.positive if event is None else event
+    return None if event is None else ClassRisks.of(scored, event)
 
 
 @dataclass(frozen=True, eq=False)
 class Sweep:
-    """For each distinct probability from the highest down: the rows at or above it."""
+    """For each distinct risk from the highest down: the rows at or above it."""
 
     thresholds: Array
     true_positives: Array
@@ -24,11 +31,12 @@ class Sweep:
 
     @classmethod
     def of(cls, scored: Scored, event: int) -> Self:
-        distinct, place = np.unique(-scored.chances[event], return_inverse=True)
-        is_event = scored.truth == event
-        found, false = (
-            np.cumsum(np.bincount(place[r], minlength=len(distinct))) for r in (is_event, ~is_event)
-        )
+        return cls.of_risks(ClassRisks.of(scored, event))
+
+    @classmethod
+    def of_risks(cls, risks: Risks) -> Self:
+        distinct, place = np.unique(-risks.risks, return_inverse=True)
+        found, false = (np.cumsum(np.bincount(place, side)) for side in risks.tallies)
         return cls(-distinct, found, false)
 
     @property
@@ -44,6 +52,12 @@ class Sweep:
     def false_alarms(self) -> Array:
         raised: Array = self.false_positives / self.false_positives[-1]
         return raised
+
+    @property
+    def area(self) -> float:
+        """Under the ROC curve."""
+        heights = self.sensitivity - np.diff(self.sensitivity, prepend=0) / 2
+        return float(np.diff(self.false_alarms, prepend=0) @ heights)
 
     @property
     def precision(self) -> Array:
@@ -62,68 +76,6 @@ class Sweep:
         return next(
             (r for r in (round(middle, d) for d in range(2, 9)) if lower < r <= upper), middle
         )
-
-    def net_benefit(self, thresholds: Array) -> tuple[Array, Array]:
-        """Of acting on the model, and of acting on everyone (Vickers and Elkin, 2006)."""
-        reached = np.searchsorted(-self.thresholds, -thresholds, side="right")
-        found, false = (
-            np.append(0, c)[reached] for c in (self.true_positives, self.false_positives)
-        )
-        events, others = self.true_positives[-1], self.false_positives[-1]
-        odds = thresholds / (1 - thresholds)
-        return (found - false * odds) / (events + others), (events - others * odds) / (
-            events + others
-        )
-
-
-class Calibration(NamedTuple):
-    """Bins of equal size. A perfect model has slope 1 and intercept 0."""
-
-    predicted: list[float]
-    observed: list[float]
-    intervals: list[list[float]]
-    slope: float | None
-    intercept: float | None
-
-
-def calibration(scored: Scored, event: int, *, is_learned_from: bool = False) -> Calibration:
-    """On the rows that it was fitted to, a regression's slope is 1 however poor it is."""
-    chances, is_event = scored.chances[event], scored.truth == event
-    edges = np.quantile(chances, np.linspace(0, 1, int(np.clip(len(scored) // 20, 1, 10)) + 1))
-    place = np.searchsorted(edges[1:-1], chances)
-    bins = [place == number for number in np.unique(place)]
-    sure = Intervals(scored.groups)
-    logits = scored.outputs[event] - np.logaddexp.reduce(np.delete(scored.outputs, event, axis=0))
-    is_telling = not is_learned_from and 0 < np.count_nonzero(is_event) < len(scored)
-    return Calibration(
-        [float(chances[rows].mean()) for rows in bins],
-        [float(is_event[rows].mean()) for rows in bins],
-        [sure.of_share(is_event, rows) or [0.0, 1.0] for rows in bins],
-        _slope(logits, is_event) if is_telling else None,
-        _intercept(logits, is_event) if is_telling else None,
-    )
-
-
-def _slope(logits: Array, is_event: Array) -> float | None:
-    """The coefficient in a logistic regression of the outcome on the model's log odds."""
-    problem = Problem(
-        Network((1, 2), "relu"), CROSS_ENTROPY, logits[:, None], is_event.astype(np.intp)
-    )
-    solution = finish(solve(problem, len(logits)))
-    if solution.l2 or solution.redundant:
-        return None
-    return float(solution.weights[0, 1] - solution.weights[0, 0])
-
-
-def _intercept(logits: Array, is_event: Array) -> float:
-    """The shift in log odds that would make predicted and observed events equal in number."""
-    reach = float(np.abs(logits).max()) + 30
-    low, high, share = -reach, reach, is_event.mean()
-    while high - low > 1e-11 * reach:
-        shift = (low + high) / 2
-        too_few = (1 + np.tanh((logits + shift) / 2)).mean() / 2 < share
-        low, high = (shift, high) if too_few else (low, shift)
-    return (low + high) / 2
 
 
 def coverage(scored: Scored, floors: Array) -> tuple[Array, Array]:

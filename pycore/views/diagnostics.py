@@ -13,40 +13,30 @@ from pycore.evaluation.importance import (
 )
 from pycore.intervals import Intervals
 from pycore.numerals import number
-from pycore.outcomes.classes import Classes, auc_with_influence
+from pycore.outcomes.classes import Classes
 from pycore.outcomes.unsure import rule_words
 from pycore.plain import Json
 from pycore.views import blocks, results
+from pycore.views.calibration import risk_curves
 from pycore.views.sources import rows_phrase
 from pycore.work import Work
 
 
 def curves_of(evaluation: Evaluation, parameters: Json, *, aggregate: bool = False) -> list[Json]:
-    """Curves over all thresholds for classes, and residuals for numbers."""
+    """Curves over all thresholds for a risk, and residuals for numbers."""
     scored, outcome = evaluation.scored, evaluation.model.outcome
-    if not outcome.classes:
+    found, event = [], outcome.positive
+    if outcome.classes and event is None:
+        name = blocks.picked(parameters, "class", outcome.classes)
+        found.append(blocks.choice("class", "Class, against all the others", outcome.classes, name))
+        event = outcome.classes.index(name)
+    risks = curves.risks_of(scored, event)
+    if risks is None:
         return [
             quality.predicted_against_actual(scored, aggregate=aggregate),
             *quality.residuals(scored, aggregate=aggregate),
         ]
-    found = []
-    name = outcome.classes[outcome.positive or 0]
-    if outcome.positive is None:
-        name = blocks.picked(parameters, "class", outcome.classes)
-        found.append(blocks.choice("class", "Class, against all the others", outcome.classes, name))
-    event = outcome.classes.index(name)
-    sweep = curves.Sweep.of(scored, event)
-    if not sweep.has_both:
-        return [*found, blocks.notice(f"These curves need rows with and without '{name}'.", "info")]
-    auc = auc_with_influence(scored.chances[event], scored.truth == event)[0]
-    calibration = curves.calibration(scored, event, is_learned_from=evaluation.is_learned_from)
-    return [
-        *found,
-        quality.roc(sweep, name, event, auc),
-        quality.precision_recall(sweep, name, event),
-        quality.calibration(calibration, name, event),
-        quality.decision_curve(sweep, event),
-    ]
+    return found + risk_curves(risks, event, is_learned_from=evaluation.is_learned_from)
 
 
 def decision(evaluation: Evaluation) -> list[Json]:

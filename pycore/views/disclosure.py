@@ -15,6 +15,7 @@ import numpy as np
 
 from pycore.charts.figure import label
 from pycore.distributions import quantile
+from pycore.evaluation.curves import risks_of
 from pycore.evaluation.evaluation import Evaluation
 from pycore.learners.trees.forest import Forest
 from pycore.model.holdings import is_rare
@@ -51,6 +52,7 @@ class About(Enum):
     TABLE = auto()
     SCORED_ROWS = auto()
     SCORED_CLASSES = auto()  # each class's part of those
+    SCORED_EVENTS = auto()  # those of them that had the event by the horizon, and the others
     WEIGHTS = auto()  # what the model learned of each feature, and so of each class
 
 
@@ -254,6 +256,20 @@ class Disclosure:
         outputs = np.log(np.maximum(means, 1e-300))[:, steps]
         return replace(self.evaluation, scored=replace(scored, outputs=outputs))
 
+    def risks_in_steps(self) -> Evaluation:
+        """The same for a risk by a horizon."""
+        scored = self.evaluation.scored
+        steps = runs_of_rows(scored.outputs[0], MOST_CURVE_STEPS)
+        means = np.bincount(steps, scored.outputs[0]) / np.bincount(steps)
+        return replace(self.evaluation, scored=replace(scored, outputs=means[None, steps]))
+
+    @cached_property
+    def has_few_by_horizon(self) -> bool:
+        """Whether few of the scored rows had the event by then, or few are known not to have."""
+        scored = self.evaluation.scored
+        risks, crowd = risks_of(scored), Crowd.of(scored.groups)
+        return risks is not None and any(crowd.is_few(side > 0) for side in risks.tallies)
+
     def without_far_rows(self) -> Evaluation:
         """For means of a few rows each."""
         scored = self.evaluation.scored
@@ -270,10 +286,13 @@ class Disclosure:
             return f"the model learned from {_FEW}"
         if about is About.WEIGHTS and self._has_rare_class:
             return f"a class has {_FEW} in training, and they would describe those people"
-        if about in (About.SCORED_ROWS, About.SCORED_CLASSES) and len(evaluation.rows) < LEAST_ROWS:
+        is_scored = about in (About.SCORED_ROWS, About.SCORED_CLASSES, About.SCORED_EVENTS)
+        if is_scored and len(evaluation.rows) < LEAST_ROWS:
             return f"{_FEW} were scored"
         if about is About.SCORED_CLASSES and self.has_small_class:
             return f"a class has {_FEW}"
+        if about is About.SCORED_EVENTS and self.has_few_by_horizon:
+            return f"{_FEW} had the event by the horizon, or were followed that long without it"
         return None
 
     def release(self, sections: Iterable[Section]) -> Released:

@@ -194,11 +194,14 @@ def _model(disclosure: Disclosure) -> Work[list[Section]]:
 
 
 def _redrawn(exact: list[Json], in_steps: list[Json]) -> list[Json]:
-    """The exact blocks' words, with the coarser ones' points."""
-    points = {block["title"]: block["data"] for block in in_steps if block["kind"] == "figure"}
+    """The exact blocks' words, with the coarser ones' points and axes."""
+    drawn = {
+        block["title"]: {"data": block["data"], "layout": block["layout"]}
+        for block in in_steps
+        if block["kind"] == "figure"
+    }
     return [
-        block | {"data": points[block["title"]]} if block["kind"] == "figure" else block
-        for block in exact
+        block | drawn[block["title"]] if block["kind"] == "figure" else block for block in exact
     ]
 
 
@@ -237,6 +240,10 @@ def _performance(disclosure: Disclosure) -> Iterator[Section]:
     if run.outcome.classes:
         found = blocks.sourced(_by_class(disclosure), source)
         yield Section(About.SCORED_CLASSES, found, "Each class's counts and curves")
+    elif run.outcome.horizon is not None:
+        coarse = diagnostics.curves_of(disclosure.risks_in_steps(), {})
+        found = blocks.sourced(_redrawn(diagnostics.curves_of(evaluation, {}), coarse), source)
+        yield Section(About.SCORED_EVENTS, found, "Calibration and the curves at the horizon")
     elif disclosure.with_rows:
         yield Section(About.NOBODY, blocks.sourced(diagnostics.curves_of(evaluation, {}), source))
     else:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pycore.charts import learning, quality
 from pycore.charts.figure import axis
 from pycore.errors import counted
+from pycore.evaluation.curves import risks_of
 from pycore.evaluation.evaluation import Evaluation
 from pycore.evaluation.resampling import CHECKS
 from pycore.learners import learner_of
@@ -14,6 +15,7 @@ from pycore.outcomes import OUTCOMES
 from pycore.plain import Json
 from pycore.table.samples import SAMPLES
 from pycore.views import blocks
+from pycore.views.calibration import calibration_blocks
 from pycore.views.sources import rows_phrase, standing
 
 METRICS = {name: metric for kind in OUTCOMES.values() for name, metric in kind.metrics.items()}
@@ -97,6 +99,8 @@ def main_chart(evaluation: Evaluation, *, aggregate: bool = False) -> Json:
     model = evaluation.model
     if model.outcome.classes:
         return quality.confusion_matrix(evaluation.scored.metrics(intervals=False))
+    if (risks := risks_of(evaluation.scored)) is not None:
+        return calibration_blocks(risks, None, is_learned_from=evaluation.is_learned_from)[0]
     curve = None
     if not aggregate and len(model.recipe.features) == 1:
         curve = learning.shape(model, evaluation.table, evaluation.rows)

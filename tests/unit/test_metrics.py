@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-import statsmodels.api as sm
 from scipy import special, stats
 from sklearn import metrics as oracle
 from statsmodels.stats.proportion import proportion_confint
@@ -106,27 +105,14 @@ def test_curves_are_scikit_learns(ties):
         scores >= thresholds[np.argmax(found - alarms)]
     )
     (_, false), (_, true) = oracle.confusion_matrix(truth, scores >= 0.2)
-    assert sweep.net_benefit(np.array([0.2]))[0] == pytest.approx((true - false / 4) / 400)
+    benefit = curves.risks_of(scored).net_benefit(np.array([0.2]))[0]
+    assert benefit == pytest.approx((true - false / 4) / 400)
+    assert sweep.area == pytest.approx(oracle.roc_auc_score(truth, scores))
     sure = scored.chances.max(axis=0) >= 0.8
     accuracy = oracle.accuracy_score(truth[sure], scores[sure] >= 0.5)
     assert np.ravel(curves.coverage(scored, np.array([0.8]))) == pytest.approx(
         [sure.mean(), accuracy]
     )
-
-
-def test_calibration_is_statsmodels():
-    from sklearn.calibration import calibration_curve
-
-    scored = classified(np.random.default_rng(4), 500)
-    logits, found = special.logit(scored.chances[1]), curves.calibration(scored, 1)
-    assert found.slope == pytest.approx(
-        sm.Logit(scored.truth, sm.add_constant(logits)).fit(disp=0).params[1]
-    )
-    assert found.intercept == pytest.approx(
-        sm.Logit(scored.truth, np.ones(500), offset=logits).fit(disp=0).params[0]
-    )
-    expected = calibration_curve(scored.truth, scored.chances[1], n_bins=10, strategy="quantile")
-    np.testing.assert_allclose([found.observed, found.predicted], expected)
 
 
 def _repeated_patients(random, rows):

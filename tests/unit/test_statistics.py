@@ -14,7 +14,7 @@ from statsmodels.stats.outliers_influence import variance_inflation_factor
 from statsmodels.stats.proportion import proportion_confint
 
 import pycore
-from pycore.evaluation.curves import Sweep
+from pycore.evaluation.curves import risks_of
 from pycore.evaluation.importance import permutation_importance
 from pycore.evaluation.resampling import Pool
 from pycore.evaluation.scores import Scored
@@ -140,7 +140,7 @@ def test_net_benefit_of_the_model_and_of_treating_everyone():
         (_, needless), (_, helped) = metrics.confusion_matrix(ILL, treated, normalize="all")
         return helped - needless * threshold / (1 - threshold)
 
-    of_model, of_everyone = Sweep.of(scored, 1).net_benefit(thresholds)
+    of_model, of_everyone = risks_of(scored).net_benefit(thresholds)
     assert of_model == pytest.approx([benefit(chances >= t, t) for t in thresholds])
     assert of_everyone == pytest.approx([benefit(chances >= 0, t) for t in thresholds])
 
