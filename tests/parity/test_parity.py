@@ -16,7 +16,7 @@ from pycore.learners.problem import problem_of
 from pycore.model import storage
 from pycore.work import finish
 from tests.browser.driver import Lab
-from tests.helpers import FEATURES, NIST_DEGREES, clinic, command, fit, nist
+from tests.helpers import FEATURES, NIST_DEGREES, clinic, command, fit, followed, nist
 
 TOLERANCE = 1e-9
 MODELS = {
@@ -213,3 +213,26 @@ def test_the_page_and_the_command_line_grow_the_same_trees(browser, site, tmp_pa
             np.testing.assert_array_equal(*(getattr(each, part) for each in trees))
         np.testing.assert_allclose(*(each.parameters for each in trees), rtol=0, atol=TOLERANCE)
     lab.context.close()
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"optimizer": "adam", "epochs": 40, "l2": 0.01},
+        {"optimizer": "sgd", "momentum": 0.5, "epochs": 40},
+        {"hidden": "6", "activation": "tanh", "epochs": 40},
+        {"impute": "median"},
+    ],
+)
+def test_the_page_and_tensorflow_agree_on_a_time_to_an_event(browser, site, tmp_path, settings):
+    followed().to_csv(tmp_path / "t.csv", index=False)
+    settings = settings | {"event": "died", "features": ",".join(FEATURES), "horizon": 24}
+    lab = Lab(browser, site).visit(target="months", **settings)
+    lab.open(tmp_path / "t.csv")
+    lab.train()
+    ours = storage.load(lab.download("Download model", tmp_path))
+    lab.context.close()
+    assert "pyodide" in ours.versions
+    found = pycore.Model(ours).verify(tmp_path / "t.csv", "tensorflow")
+    assert (found["backend"], found["agrees"]) == ("tensorflow", True)
+    assert max(size for name, size in found.items() if name.startswith("max")) < TOLERANCE

@@ -60,12 +60,6 @@ def _with_trees(settings: Settings, trees: int) -> Settings:
     return replace(settings, trees=min(trees, limits.MOST_TREES))  # type: ignore[call-arg]
 
 
-def _usual_rate(selection: Selection) -> float:
-    """Smaller steps are a little more accurate, and take longer."""
-    rows = selection.table.rows
-    return 0.07 if rows <= 10_000 else 0.1 if rows <= 100_000 else 0.25
-
-
 def _kept_trees(training: Training) -> int:
     return training.best_epoch or training.steps
 
@@ -84,7 +78,7 @@ class BoostedTrees(TreeLearner):
         return 4 + int(np.searchsorted([500, 5_000, 30_000], selection.table.rows))
 
     def resolve(self, selection: Selection, settings: Settings) -> Settings:
-        rate = settings.learning_rate or _usual_rate(selection)
+        rate = settings.learning_rate or (0.1 if selection.table.rows <= 100_000 else 0.25)
         if rate > 1:
             raise SettingsError(
                 "For trees, the learning rate (--learning-rate) is the share of each tree's "
@@ -107,11 +101,10 @@ class BoostedTrees(TreeLearner):
 
     def candidates(self, selection: Selection) -> Iterator[Shape]:
         if selection.development_rows >= 40:
-            quick = {"learning_rate": max(0.1, _usual_rate(selection))}
-            yield Shape("boosted-trees", quick, is_averaged=True)
+            yield Shape("boosted-trees", {}, is_averaged=True)
             columns = map(selection.table.__getitem__, selection.settings.features)
             if sum(column.levels is None and column.few_values is None for column in columns) > 1:
-                yield Shape("oblique-trees", quick | {"oblique": True}, is_averaged=True)
+                yield Shape("oblique-trees", {"oblique": True}, is_averaged=True)
 
     def most_rounds(self, settings: Settings) -> int:
         return _trees(settings)

@@ -38,21 +38,29 @@ def first_children(is_split: Array) -> Array:
     return np.where(is_split, 2 * is_split.cumsum() - 1, np.arange(len(is_split)))
 
 
-def _one_level_down(bins: Array, rows: Array, nodes: Array, tree: Tree) -> Array:
+def _steps(children: Array, cuts: Array) -> Array:
+    """Added to one of these, a bin above the cut carries into the byte of the first child."""
+    steps: Array = (children << 8) + (_LAST_BIN - cuts)
+    return steps
+
+
+def _one_level_down(bins: Array, rows: Array, nodes: Array, axes: Array, steps: Array) -> Array:
     """The child that each of these rows goes to. One that is at a leaf stays there."""
-    own_bins = pick(bins, pick(tree.axes * bins.shape[1], nodes) + rows)
-    # A bin above the cut carries into the next byte, which holds the first child.
-    steps = (first_children(tree.axes != LEAF) << 8) + (_LAST_BIN - tree.cuts)
-    children: Array = (pick(steps, nodes) + own_bins) >> 8
+    children = pick(steps, nodes)
+    children += pick(bins, pick(axes * bins.shape[1], nodes) + rows)
+    children >>= 8
     return children
 
 
 def leaves_of(bins: Array, tree: Tree, depth: int, done: Progress) -> Work[Array]:
-    leaves = np.zeros(bins.shape[1], np.intp)
+    leaves, steps = (
+        np.zeros(bins.shape[1], np.intp),
+        _steps(first_children(tree.axes != LEAF), tree.cuts),
+    )
     for span in spans(len(leaves), _CELLS_AT_ONCE) if len(tree.axes) > 1 else ():
         rows = np.arange(span.start, span.stop)
         for _ in range(depth):
-            leaves[span] = _one_level_down(bins, rows, leaves[span], tree)
+            leaves[span] = _one_level_down(bins, rows, leaves[span], tree.axes, steps)
         yield done
     return leaves
 
@@ -119,7 +127,7 @@ def grow(
     """
     size, all_rows = 2 ** (depth + 1), np.arange(bins.shape[1])
     axes, cuts = np.full(size, LEAF), np.full(size, _LAST_BIN)
-    node_of_row = np.zeros(len(all_rows), np.intp)
+    steps, node_of_row = _steps(np.arange(size), cuts), np.zeros(len(all_rows), np.intp)
     if not len(bins):
         return Tree(axes[:1], cuts[:1]), node_of_row
     whole, width = as_whole_numbers(residuals), int(bins.max()) + 1
@@ -143,24 +151,25 @@ def grow(
             break
         axis = (by_axis * is_useful).argmax(axis=1)[split]
         cut = gains[split, axis].argmax(axis=1)
-        axes[start + split], cuts[start + split] = axis, cut
+        parents, firsts = start + split, np.arange(0, 2 * len(split), 2)
+        axes[parents], cuts[parents], steps[parents] = axis, cut, _steps(end + firsts, cut)
         start, end = end, end + 2 * len(split)
-        node_of_row = _one_level_down(bins, all_rows, node_of_row, Tree(axes[:start], cuts[:start]))
+        node_of_row = _one_level_down(bins, all_rows, node_of_row, axes, steps)
         if level == depth:
             break
 
         # Only the smaller of each pair of children is counted.
-        smaller = (2 * first[split, axis, cut] > first[split, 0, -1]).astype(np.intp)
-        pairs, pair_of_node = np.arange(len(split)), np.full(end, -1)
-        pair_of_node[start + 2 * pairs + smaller] = pairs
+        smaller = firsts + (2 * first[split, axis, cut] > first[split, 0, -1])
+        pair_of_node = np.full(end, -1)
+        pair_of_node[start + smaller] = firsts // 2
         pair_of_row = pick(pair_of_node, node_of_row[searched])
         rows = (pair_of_row >= 0).nonzero()[0]
         counted = _histograms(
             pick(bins, rows, 1), pick(packed, rows, 1), pick(pair_of_row, rows), len(split), width
         )
         of_parents, below = below[:, split], np.empty((len(whole), end - start, len(bins), width))
-        below[:, 2 * pairs + smaller] = counted
-        below[:, 2 * pairs + 1 - smaller] = of_parents - counted
+        below[:, smaller] = counted
+        below[:, smaller ^ 1] = of_parents - counted
         if len(all_rows) > _CELLS_AT_ONCE:
             yield done
     return Tree(axes[:end], cuts[:end]), node_of_row
