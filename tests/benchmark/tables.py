@@ -133,3 +133,14 @@ def curved(rows):
         pd.DataFrame(x.T).add_prefix("x").assign(y=y.round(3)).to_csv(path, index=False)
 
     return _cached(f"curved-{rows}.csv", write)
+
+
+def censored(rows):
+    def write(path):
+        made, random = frame(rows, 20).drop(columns="y"), np.random.default_rng(1)
+        death = random.exponential(size=rows) / np.exp(made @ random.normal(0, 0.2, 20))
+        leaving = random.uniform(0, 3, rows)
+        times = np.minimum(death, leaving).round(6)
+        made.assign(y=times, seen=1 * (death < leaving)).to_csv(path, index=False)
+
+    return _cached(f"censored-{rows}.csv", write)

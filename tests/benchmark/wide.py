@@ -11,6 +11,7 @@ from tests.benchmark.measure import command, heading, in_page, peak_megabytes, r
 from tests.browser.driver import Host, Lab, chromium
 
 MODEL = tables.FOLDER / "model.json"
+COX = ("--target", "y", "--event", "seen", "--test-size", 0, "--validation-size", 0)
 EVALUATE = ("Curves", "Threshold", "Coefficients", "What matters", "Subgroups", "Cross-validation")
 
 
@@ -167,6 +168,7 @@ def scale():
             "--epochs",
             2,
         ),
+        "`train`, Cox, 1,000,000 × 20, all rows": ("train", tables.censored(1_000_000), *COX),
         "`predict`, 100,000 rows": ("predict", MODEL, tables.clean(100_000, 19)),
         "`predict`, 1,000,000 rows": ("predict", MODEL, million),
     }.items():
