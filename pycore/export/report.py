@@ -14,6 +14,8 @@ from pycore.views.disclosure import Released
 from pycore.views.report import report_blocks
 from pycore.work import Work
 
+_LINES_IN_ONE_COLUMN = 30
+
 
 def _table(names: Iterable[str], rows: Iterable[Iterable[str]]) -> str:
     head = "".join(f"<th>{escape(name)}</th>" for name in names)
@@ -34,7 +36,8 @@ def _markup(block: Json) -> str:
         case "heading":
             return f"<h2>{text}</h2>"
         case "code":
-            return f"<h3>{title}</h3><pre>{text}</pre>" if title else f"<pre>{text}</pre>"
+            kind = ' class="long"' if text.count("\n") > _LINES_IN_ONE_COLUMN else ""
+            return (f"<h3>{title}</h3>" if title else "") + f"<pre{kind}>{text}</pre>"
         case "figure":
             kind = ' class="wide"' if block.get("least_width") else ""
             chart = f'<div class="chart" style="min-width: {block.get("least_width", 0)}px"></div>'
@@ -45,7 +48,7 @@ def _markup(block: Json) -> str:
             return _section(title, _table(block["columns"], block["rows"]), caption)
         case "stats":
             head, *rows = stats_grid(block)
-            return _section("Scores", _table(head, rows), caption)
+            return _section(escape(block.get("heading", "Scores")), _table(head, rows), caption)
     return f'<p class="{block["kind"]} {block["tone"]}">{text}</p>'
 
 
