@@ -14,6 +14,7 @@ class Choice:
     label: str
     setting: str
     values: tuple[str, ...] = ()  # none for a switch
+    also: "tuple[Choice, ...]" = ()  # settings for training that must change with it
 
 
 class PycoreError(ValueError):

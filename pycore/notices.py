@@ -19,7 +19,10 @@ def changes_of(choice: Choice) -> dict[str, str]:
     if choice.setting in Reading.specs():
         return {}
     is_list = Settings.specs()[choice.setting].kind in TEXT_LISTS
-    return {flag_name(choice.setting): as_text(choice.values if is_list else choice.values[0])}
+    changes = {flag_name(choice.setting): as_text(choice.values if is_list else choice.values[0])}
+    for other in choice.also:
+        changes |= changes_of(other)
+    return changes
 
 
 def flags_of(choice: Choice) -> str:

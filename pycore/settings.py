@@ -157,6 +157,10 @@ class Settings(Options):
     horizon: float | None = option(
         None, "number", "Horizon", "The time by which risks are given, in the outcome's unit.",
         low=1e-9, high=1e15, applies=_survival, section="Model")
+    exposure: str | None = option(
+        None, "name", "Exposure",
+        "The column that a count is proportional to, such as time at risk or population.",
+        applies=lambda s: s.task in (None, "counts"), section="Model")
     degree: int | None = option(
         None, "whole", "Degree", "The highest power, with interactions between features.",
         low=1, high=20, section="Model")

@@ -21,10 +21,11 @@ def _column(name, values):
 def fitted(columns, **settings):
     """A model of `y` on every row. Whole numbers are categories, with -1 for a gap."""
     table = Table("made up", [_column(name, values) for name, values in columns.items()])
+    aside = ("y", "group", settings.get("exposure"))
     asked = AllSettings(
         target="y",
-        features=tuple(name for name in columns if name not in ("y", "group")),
-        task="classes" if table["y"].levels else "numbers",
+        features=tuple(name for name in columns if name not in aside),
+        task=settings.pop("task", "classes" if table["y"].levels else "numbers"),
         group="group" if "group" in columns else None,
         test_size=0,
         validation_size=0,

@@ -13,7 +13,7 @@ from pycore.plain import Array
 # Adam's constants, at Keras' defaults.
 BETA_1, BETA_2, EPSILON = 0.9, 0.999, 1e-7
 CROSS_ENTROPY, SQUARED_ERROR = "cross_entropy", "squared_error"
-PARTIAL_LIKELIHOOD = "partial_likelihood"
+PARTIAL_LIKELIHOOD, POISSON_DEVIANCE = "partial_likelihood", "poisson_deviance"
 
 
 @dataclass(frozen=True)

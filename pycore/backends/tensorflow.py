@@ -11,6 +11,7 @@ from pycore.backends.interface import (
     CROSS_ENTROPY,
     EPSILON,
     PARTIAL_LIKELIHOOD,
+    POISSON_DEVIANCE,
     SQUARED_ERROR,
     Problem,
     Scores,
@@ -50,9 +51,17 @@ def _partial_likelihood(outputs: Any, targets: Any) -> Any:
     return tf.gather(losses, tf.argsort(order))
 
 
+def _poisson_deviance(outputs: Any, targets: Any) -> Any:
+    """Twice the Poisson loss, less what it would be for a perfect prediction."""
+    counts, exposures = tf.unstack(targets, 2, axis=1)
+    least = counts - tf.math.xlogy(counts, counts)
+    return 2 * (tf.nn.log_poisson_loss(counts, outputs[:, 0] + tf.math.log(exposures)) - least)
+
+
 _LOSSES: dict[str, Callable[[Any, Any], Any]] = {
     CROSS_ENTROPY: lambda z, y: tf.nn.sparse_softmax_cross_entropy_with_logits(y, z),
     SQUARED_ERROR: lambda z, y: tf.square(z[:, 0] - y),
+    POISSON_DEVIANCE: _poisson_deviance,
     PARTIAL_LIKELIHOOD: _partial_likelihood,
 }
 

@@ -90,7 +90,7 @@ def loss_curve(
         )
         caption += f" The dot marks the model that is kept, from {unit} {best_epoch:,}."
     title = outcome.loss.replace("_", " ").replace("cross ", "cross-").capitalize()
-    if outcome.spread != 1:
+    if outcome.spread != 1 or outcome.tag == "counts":
         title += " (standardised)"
     return figure(
         "Loss", caption, traces, _epoch_axis(epochs, unit), _loss_axis(title, [history.loss])
@@ -147,10 +147,10 @@ def shape(model: Model, table: Table, rows: Array) -> Json | None:
         return None
     rows, sampling = sampled(rows)
     table = table.take(rows)
+    truth, name = model.outcome.truth_in(table), model.outcome.response_name
+    truth = truth if truth.ndim == 1 else truth[:, 0] / truth[:, 1]  # a count over its exposure
     outcome = table[model.outcome.name]
-    outcome = replace(
-        outcome, values=model.outcome.truth_in(table), levels=model.outcome.classes or None
-    )
+    outcome = replace(outcome, name=name, values=truth, levels=model.outcome.classes or None)
     seen = [table[feature.name].values for feature in features]
     count, margin = (200, 0.0) if len(features) == 1 else (GRID, 0.05)
     grids = [
@@ -158,6 +158,8 @@ def shape(model: Model, table: Table, rows: Array) -> Json | None:
         for f in features
     ]
     outputs = model.forward(model.recipe.encode([grid.ravel() for grid in np.meshgrid(*grids)]))
+    if not outcome.levels:
+        outputs = model.outcome.response(outputs)
     x = axis(features[0].name)
     if len(features) == 2:
         traces = [*_surface(model, grids, outputs), *points(seen[0], seen[1], outcome)]

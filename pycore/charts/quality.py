@@ -170,7 +170,7 @@ def _across(trace: Json) -> list[float]:
 
 
 def predicted_against_actual(scored: Scored, *, aggregate: bool) -> Json:
-    trace, remark = _by_prediction(scored, scored.truth, aggregate=aggregate)
+    trace, remark = _by_prediction(scored, scored.actual, aggregate=aggregate)
     traces, name = (
         [trace, line("Perfect", _across(trace), _across(trace), NEUTRAL, "dot")],
         scored.outcome.name,
@@ -186,14 +186,16 @@ def predicted_against_actual(scored: Scored, *, aggregate: bool) -> Json:
 
 
 def residuals(scored: Scored, *, aggregate: bool) -> list[Json]:
-    errors = scored.truth - scored.predicted
-    trace, remark = _by_prediction(scored, errors, aggregate=aggregate)
+    errors = heights = scored.actual - scored.predicted
+    y, reading = "Actual − predicted", "a funnel means uneven error"
+    if scored.outcome.tag == "counts":
+        heights = errors / np.sqrt(np.maximum(scored.predicted, 1e-100))
+        y = "(Actual − predicted) / √predicted"
+        reading = "Poisson counts have a spread of 1. The standard errors allow for any other"
+    trace, remark = _by_prediction(scored, heights, aggregate=aggregate)
     traces = [trace, line("", _across(trace), [0, 0], NEUTRAL, "dot")]
-    caption = (
-        "An even band is good. A curve means a missing term, and a funnel means uneven "
-        f"error.{remark}"
-    )
-    figures = [figure("Residuals", caption, traces, axis("Predicted"), axis("Actual − predicted"))]
+    caption = f"An even band is good. A curve means a missing term, and {reading}.{remark}"
+    figures = [figure("Residuals", caption, traces, axis("Predicted"), axis(y))]
     if not aggregate and np.ptp(errors) > 1e-9 * np.abs(errors).max():
         counts, edges = np.histogram(errors, int(np.clip(len(errors) ** 0.5, 5, 40)))
         bars = {

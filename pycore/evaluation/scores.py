@@ -53,7 +53,13 @@ class Scored:
 
     @property
     def predicted(self) -> Array:
-        return self.outcome.predicted(self.outputs, self.threshold)
+        outputs = self.outcome.with_exposure(self.outputs, self.truth)
+        return self.outcome.predicted(outputs, self.threshold)
+
+    @property
+    def actual(self) -> Array:
+        """The truth without whatever stands beside it, such as an exposure."""
+        return self.truth if self.truth.ndim == 1 else self.truth[:, 0]
 
     @cached_property
     def losses(self) -> Array:

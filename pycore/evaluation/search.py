@@ -215,8 +215,9 @@ class Search:
             shape["impute"] = None
         if not asked.validation_size:
             shape.pop("patience", None)
-        # A polynomial would otherwise take codes for amounts.
-        task = asked.task or (first.settings.task if "degree" in shape else None)
+        # A polynomial would take codes for amounts, and trees forget what a regression implied.
+        keeps_task = "degree" in shape or asked.model == self.selection.kind.regression
+        task = asked.task or (first.settings.task if keeps_task else None)
         fixed = {"task": task, "folds": 0, "repeats": 1}
         return asked.parse(asked.to_json() | dict.fromkeys(SEARCHED) | shape | fixed)
 

@@ -40,12 +40,14 @@ def _notice(ours: Scored, theirs: Scored) -> Notice:
         f"{metric(name, scores[1][name])}"
         for name in (outcome.skill[0], outcome.error)
     )
+    # Without Poisson regression, nothing might say that the outcome is a count.
+    task = (Choice("", "task", (outcome.tag,)),) if outcome.tag == "counts" else ()
     return warning(
         CODE,
         "A flexible model does clearly better. On validation rows, a quick trial of boosted trees "
         f"has {compared}. This regression misses something, such as a curve, an interaction or "
         "what a gap means. Find a good model (--search) compares many kinds.",
-        choices=[Choice("Train boosted trees", "model", ("boosted",))],
+        choices=[Choice("Train boosted trees", "model", ("boosted",), task)],
     )
 
 

@@ -173,9 +173,9 @@ def _no_better(run: Run, scored: Scored, part: str, causes: set[str], found: Sta
 def _about_trend(run: Run, later: Scored) -> list[Notice]:
     """Where much of the error of trees on later rows is all in one direction."""
     is_trees = isinstance(run.model.predictor, Forest)
-    if not (is_trees and run.settings.time_column) or run.outcome.tag != "numbers":
+    if not (is_trees and run.settings.time_column) or run.outcome.tag not in ("numbers", "counts"):
         return []
-    errors = (later.predicted - later.truth) / run.outcome.spread
+    errors = (later.predicted - later.actual) / run.outcome.spread
     bias = float(errors.mean())
     if len(errors) < 2 * FEW_HELD_OUT or abs(bias) <= 0.6 * float(errors.std()):
         return []

@@ -162,15 +162,20 @@ def calculator_html(run: Run) -> str:
     # A filter on a column that the form does not ask for is only stated.
     can_check = set(model.steps.raw_behind(model.steps.filtered_by)) <= raws.keys()
     conditions = list(workings.conditions()) if can_check else []
-    model.export(program, sources)
+    exposure = None
+    if name := model.outcome.exposure:
+        exposure = {"name": name, "source": workings.value(name).data}
+    model.export(program, sources, workings)
     about = [
         f"{model.title}, made with Pycore Lab.",
         *(f"It is meant for cases where {formula.text}." for formula in model.steps.filters),
         stored_summary(run)[0]["text"],
         sample_source(run),
     ]
+    answer = model.outcome.name if exposure else model.outcome.response_name
     form = {
-        "answer": model.outcome.response_name,
+        "answer": answer,
+        "exposure": exposure,
         "rule": _rule(model),
         "features": fields,
         "derived": derived,
@@ -178,7 +183,7 @@ def calculator_html(run: Run) -> str:
     }
     return fill(
         "calculator.html",
-        f"Predict {model.outcome.response_name}",
+        f"Predict {answer}",
         about=escape(" ".join(about)),
         model=script_json(decision_of(model) | form | {"steps": program.steps}),
     )

@@ -161,7 +161,7 @@ def save_keras(model: Model, path: Path) -> None:
             kind = "string" if takes_words(expected[field.name]) else "float64"
             inputs[field.name] = keras.Input((1,), dtype=kind, name=f"raw_{place}")
         do = _Layers(min(inputs.values(), key=lambda raw: raw.dtype == "string"))
-        outputs = model.export(do, export_sources(do, model, inputs)[0])
+        outputs = model.export(do, *export_sources(do, model, inputs))
         for cases in do.unreadable:
             outputs = ops.where(cases, do.constant(cases, np.nan), outputs)
         made = keras.Model(inputs, outputs)

@@ -158,8 +158,8 @@ def onnx_bytes(model: Model) -> bytes:
     refuse_dates(model, "ONNX")
     names, expected = [field.name for field in model.fields], model.expected(with_outcome=False)
     graph = _Graph(names)
-    sources, _ = export_sources(graph, model, {name: graph.column(name) for name in names})
-    outputs = model.export(graph, sources)
+    sources, workings = export_sources(graph, model, {name: graph.column(name) for name in names})
+    outputs = model.export(graph, sources, workings)
     for cases in graph.unreadable:
         outputs = graph.node("Where", cases, np.nan, outputs)
     is_text = {name: takes_words(expected[name]) for name in names}

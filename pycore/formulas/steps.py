@@ -96,7 +96,7 @@ class Workings:
                 walk = self._walk(self._steps.derived[needed], order[: order.index(needed)])
                 self._derived[needed] = walk.result()
                 self.compared |= walk.compared
-        return self._derived[name]
+        return self._derived[name] if name in order else self._raw[name]
 
     def conditions(self) -> Iterator[Condition]:
         for formula in self._steps.filters:

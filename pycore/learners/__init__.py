@@ -17,6 +17,7 @@ from pycore.settings import KEEP_GAPS, Settings
 LEARNERS: dict[str, Learner] = {
     "logistic": regression.LogisticRegression(),
     "linear": regression.LinearRegression(),
+    "poisson": regression.PoissonRegression(),
     "cox": regression.CoxRegression(),
     "polynomial": regression.PolynomialRegression(),
     "tree": single.DecisionTree(),

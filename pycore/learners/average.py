@@ -179,6 +179,8 @@ class Average(Learner):
         what = (
             "log odds" if outcome.classes else "log hazards" if outcome.horizon else "predictions"
         )
+        if outcome.tag == "counts":
+            what = "log rates"
         words = f"The model is a weighted average of {what} ({_in_words(settings)}), with "
         if _own(settings).rounds:
             words += f"up to {counted(training.steps, 'model')} of each kind, from different seeds."

@@ -6,7 +6,7 @@ import numpy as np
 
 from pycore import limits
 from pycore.backends import create_backend
-from pycore.backends.interface import Network, Problem, Scores
+from pycore.backends.interface import POISSON_DEVIANCE, Network, Problem, Scores
 from pycore.learners.learner import History
 from pycore.plain import Array
 from pycore.randomness import Random
@@ -37,6 +37,14 @@ def initial_weights(network: Network, seed: int) -> Array:
     return weights
 
 
+def first_weights(problem: Problem, seed: int) -> Array:
+    weights = initial_weights(problem.network, seed)
+    if problem.loss == POISSON_DEVIANCE:
+        # The exponential would make a wild start of random outputs, so it starts from the baseline.
+        problem.network.layers(weights)[-1][:] = 0
+    return weights
+
+
 class Descent:
     """A run of gradient descent. The problem's first `train_rows` train, and the rest validate."""
 
@@ -47,7 +55,7 @@ class Descent:
         limits.BATCH_CELLS.check(self._batch_size * sum(network.sizes), "One batch would fill")
         self._classifies = problem.classifies
         self._validation = np.arange(train_rows, len(problem.targets))
-        self._first_weights = initial_weights(network, settings.seed)
+        self._first_weights = first_weights(problem, settings.seed)
         self._backend = create_backend(str(settings.backend), problem, self._first_weights)
         work = SPAN_WORK[str(settings.backend)]
         steps = max(1, work // (network.parameters * self._batch_size + STEP_OVERHEAD))

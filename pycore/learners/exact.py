@@ -6,9 +6,10 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from pycore import limits
-from pycore.backends.interface import PARTIAL_LIKELIHOOD, SQUARED_ERROR, Problem
+from pycore.backends.interface import PARTIAL_LIKELIHOOD, POISSON_DEVIANCE, SQUARED_ERROR, Problem
 from pycore.backends.numpy.cox import RiskSets
 from pycore.backends.numpy.losses import log_softmax
+from pycore.backends.numpy.poisson import deviance_expansion
 from pycore.backends.numpy.product import multiply
 from pycore.learners.cox import PartialLikelihood
 from pycore.plain import Array
@@ -51,7 +52,9 @@ def solve(problem: Problem, rows: int, near: Solution | None = None) -> Work[Sol
     problem = replace(problem, inputs=problem.matrix[:rows], targets=problem.targets[:rows])
     if problem.loss == SQUARED_ERROR:
         return (yield from _least_squares(problem))
-    newton = _CoxNewton if problem.loss == PARTIAL_LIKELIHOOD else _Newton
+    newton = {PARTIAL_LIKELIHOOD: _CoxNewton, POISSON_DEVIANCE: _PoissonNewton}.get(
+        problem.loss, _Newton
+    )
     if near and near.converged and near.l2 == problem.l2:
         kept = [place for place in range(terms + 1) if place - 1 not in near.redundant]
         solution = yield from newton(problem, kept).run(near.weights)
@@ -274,6 +277,42 @@ class _Newton:
             return solution
         blocks = np.split(root, self._classes - 1)
         return replace(solution, root=np.vstack([_spread(b, self._kept, terms) for b in blocks]))
+
+
+class _PoissonNewton(_Newton):
+    """Its `root` takes each count's variance to be its mean, until the residuals put that right."""
+
+    def _first(self, start: Array | None) -> Array:
+        if start is None:
+            return np.zeros((1, len(self._kept)))
+        weights: Array = np.roll(start, 1, axis=0)[self._kept].T
+        return weights
+
+    def _measure(self, contrasts: Array, done: float) -> Work[tuple[float, Array, Array]]:
+        size, rows = len(self._kept), len(self._problem.targets)
+        loss, gradient, hessian = 0.0, np.zeros(size), np.zeros((size, size))
+        for design, targets in self._pieces():
+            with np.errstate(over="ignore", invalid="ignore"):  # such a step is halved
+                losses, slopes, bends = deviance_expansion(multiply(contrasts, design), targets.T)
+                loss += float(losses.sum())
+                gradient += multiply(slopes, design.T)[0]
+                hessian += multiply(design * bends, design.T)
+            yield Progress(STAGE, done)
+        penalty, weights = self._problem.l2 * np.sign(self._kept), contrasts[0]
+        return (
+            loss / rows + float(penalty @ weights**2) / 2,
+            gradient / rows + penalty * weights,
+            hessian / rows + np.diag(penalty),
+        )
+
+    def _solution(self, contrasts: Array, hessian: Array | None) -> Solution:
+        problem, terms = self._problem, self._problem.matrix.shape[1]
+        solution = Solution(_spread(contrasts.T, self._kept, terms), problem.l2)
+        if hessian is None or problem.l2:
+            return solution
+        information = hessian * len(problem.targets) / 2  # a deviance is -2 log likelihoods
+        root = np.linalg.inv(np.linalg.cholesky(information)).T
+        return replace(solution, root=_spread(root, self._kept, terms))
 
 
 class _CoxNewton(_Newton):

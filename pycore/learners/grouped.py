@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pycore.backends.interface import Problem
+from pycore.backends.interface import POISSON_DEVIANCE, Problem
 from pycore.backends.numpy.losses import softmax
 from pycore.backends.numpy.product import multiply
 from pycore.learners.cox import moves_without_each_group
@@ -27,6 +27,7 @@ from pycore.work import Progress, Work, row_spans
 STAGE = "Allowing for groups"
 # The groups with the most leverage are decomposed one by one. The rest need hardly any correction.
 MOST_DECOMPOSED = 200
+_MOST_ROWS_DECOMPOSED = 30  # where each is its own group, whose short cut is exact
 _ALL_OF_IT = 1 - 1e-9
 # With less of its variance than this in sight, a coefficient rests on what one group alone says.
 _LEAST_SEEN = 0.95
@@ -54,6 +55,9 @@ class _Rows:
         outputs = multiply(inputs, weights[:-1]) + weights[-1]
         design = multiply(inputs, self._root[:-1]) + self._root[-1]
         design = design.reshape(len(rows), self._equations, -1)
+        if self._problem.loss == POISSON_DEVIANCE:
+            expected = targets[:, 1:] * np.exp(outputs)
+            return design[:, 0] * (expected - targets[:, :1]), design * np.sqrt(expected)[:, None]
         if not self._problem.classifies:
             design /= self._deviation
             return design[:, 0] * (outputs - targets[:, None]) / self._deviation, design
@@ -66,8 +70,19 @@ class _Rows:
         return np.einsum("ra,rap->rp", errors, design), np.einsum("rab,rap->rbp", factors, design)
 
 
+def allow_for_any_variance(solution: Solution, problem: Problem, recipe: Recipe) -> Work[Solution]:
+    """HC3: each row is left out in turn, so nothing is assumed of how far rows scatter."""
+    rows = len(problem.targets)
+    found = yield from allow_for_groups(
+        solution, problem, np.arange(rows), recipe, _MOST_ROWS_DECOMPOSED
+    )
+    if found.root is None:
+        return found
+    return replace(found, root=found.root * (rows / (rows - 1)) ** 0.5)
+
+
 def allow_for_groups(
-    solution: Solution, problem: Problem, groups: Array, recipe: Recipe
+    solution: Solution, problem: Problem, groups: Array, recipe: Recipe, most: int | None = None
 ) -> Work[Solution]:
     root = solution.root
     if root is None or solution.residual_deviation == 0:
@@ -79,7 +94,9 @@ def allow_for_groups(
     if problem.compares_rows:
         return (yield from _of_cox(solution, root, problem, group, recipe))
     rows, directions = _Rows(solution, root, problem), _unit_columns(reported(recipe, root).T)
-    is_heavy = yield from _heaviest(rows, group, int(np.clip(2e7 / size**2, 12, MOST_DECOMPOSED)))
+    is_heavy = yield from _heaviest(
+        rows, group, int(np.clip(2e7 / size**2, 12, most or MOST_DECOMPOSED))
+    )
     order = np.lexsort((group, ~is_heavy[group]))
     starts = np.append(np.flatnonzero(np.diff(group[order], prepend=-1)), len(order))
     heavy = int(np.count_nonzero(is_heavy))

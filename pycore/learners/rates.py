@@ -9,7 +9,7 @@ import numpy as np
 
 from pycore.backends.interface import Problem
 from pycore.backends.numpy.backend import NumpyBackend
-from pycore.learners.descent import Descent, initial_weights
+from pycore.learners.descent import Descent, first_weights
 from pycore.learners.learner import History
 from pycore.plain import Array
 from pycore.settings import Settings
@@ -55,7 +55,7 @@ class RateTrials:
         is_idle = rate * _FAR <= self._usual and history.loss[-1] > 0.9 * guess
         if not (is_high or is_wild or is_idle):
             return None
-        first = self._loss(initial_weights(self._problem.network, self._settings.seed))
+        first = self._loss(first_weights(self._problem, self._settings.seed))
         only_fell = np.diff([first, *history.loss]).max() <= 1e-9 * first
         if only_fell and history.loss[-1] < guess / 2:
             return None  # no step overshot, however long
@@ -121,7 +121,7 @@ class RateTrials:
     def _loss_of_guessing(self) -> float:
         """Of always giving the class shares, or the mean."""
         targets = self._problem.targets[: self._train_rows]
-        if self._problem.compares_rows:
+        if targets.ndim > 1:  # these losses have their baseline at 0
             return self._loss(np.zeros(self._problem.network.parameters))
         if not self._problem.classifies:
             return float(targets.var())

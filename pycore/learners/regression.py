@@ -6,7 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from pycore import limits
-from pycore.backends.interface import PARTIAL_LIKELIHOOD, SQUARED_ERROR, Network, Problem
+from pycore.backends.interface import (
+    PARTIAL_LIKELIHOOD,
+    POISSON_DEVIANCE,
+    SQUARED_ERROR,
+    Network,
+    Problem,
+)
 from pycore.backends.numpy.backend import NumpyBackend
 from pycore.backends.sparse import SparseRows
 from pycore.learners.dense import Linear
@@ -73,6 +79,8 @@ class Regression(Stepwise):
 
     def describe(self, settings: Settings, outcome: Outcome, training: Training) -> str:
         kind = f"{outcome.regression} regression"
+        if outcome.loss == POISSON_DEVIANCE:
+            kind = "Poisson regression with a log link"
         if outcome.loss == PARTIAL_LIKELIHOOD:
             kind = "Cox proportional hazards regression, with Efron's method for ties,"
         if outcome.equations > 1:
@@ -94,6 +102,10 @@ class LogisticRegression(Regression):
 
 class LinearRegression(Regression):
     title = "Linear regression"
+
+
+class PoissonRegression(Regression):
+    title = "Poisson regression"
 
 
 class CoxRegression(Regression):

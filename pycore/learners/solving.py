@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from pycore.backends import create_backend
-from pycore.backends.interface import Network, Problem
+from pycore.backends.interface import POISSON_DEVIANCE, Network, Problem
 from pycore.errors import listed
 from pycore.learners.blanks import for_predicting, imputed_terms, with_blank_weights
 from pycore.learners.dense import Inference, Linear
 from pycore.learners.exact import Solution, solve
-from pycore.learners.grouped import allow_for_groups
+from pycore.learners.grouped import allow_for_any_variance, allow_for_groups
 from pycore.learners.learner import Examples, Fitted, Fitting, Predictor, Training
 from pycore.learners.pooling import completed, pooled, sums_of_others
 from pycore.learners.problem import problem_of
@@ -73,6 +73,8 @@ class Solving(Fitting):
         solution = yield from solve(problem, len(train), next(iter(self._solutions), None))
         if not self.wants_errors:
             return replace(solution, root=None)
+        if selection.groups is None and problem.loss == POISSON_DEVIANCE:
+            return (yield from allow_for_any_variance(solution, problem, self.examples.recipe))
         if selection.groups is None:
             return solution
         groups, recipe = selection.groups[train], self.examples.recipe
@@ -120,6 +122,8 @@ class Solving(Fitting):
                     names(solution.separating) or "a term",
                     "marks out rows with no events, or all the first,",
                 )
+            if self.examples.outcome.loss == POISSON_DEVIANCE:
+                does = "marks out cases whose outcome is always 0"
             yield warning(
                 "separation",
                 f"Separation: {cause} {does} in the training rows, so the "

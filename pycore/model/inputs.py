@@ -1,4 +1,4 @@
-"""The raw columns that a model's formulas read, and how they are read in any later table."""
+"""The raw columns behind a model's formulas and exposure, and how any later table gives them."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -62,7 +62,7 @@ def fit_inputs(selection: Selection, recipe: Recipe) -> tuple[Feature, ...]:
     settings, source, shaped = selection.settings, selection.source, selection.shaped
     steps = steps_in(settings)
     read = [name for formula in steps.derived.values() for name in formula.columns]
-    names = steps.raw_behind([*read, *steps.filtered_by])
+    names = steps.raw_behind([*read, *steps.filtered_by, *filter(None, [settings.exposure])])
     if not names:
         return ()
     rows = np.arange(source.rows)[rows_with_outcome(source, settings.outcome_columns)][

@@ -9,10 +9,11 @@ import numpy as np
 
 from pycore.errors import TableError, listed
 from pycore.formulas.steps import Steps, Workings
-from pycore.formulas.values import NumpyArithmetic
+from pycore.formulas.values import NUMBER, NumpyArithmetic
 from pycore.graph import Operations
 from pycore.learners import learner_of
 from pycore.learners.learner import FoldModel, Predictor, outputs_of
+from pycore.model.exposure import exported_counts
 from pycore.model.inputs import values_in
 from pycore.outcomes import Outcome
 from pycore.parts import Part, require
@@ -50,7 +51,7 @@ class Model:
     predictor: Predictor
     settings: Settings
     origin: Origin
-    inputs: tuple[Feature, ...] = ()  # the raw columns that its formulas read
+    inputs: tuple[Feature, ...] = ()  # the raw columns that its formulas or its exposure read
 
     @property
     def title(self) -> str:
@@ -72,6 +73,9 @@ class Model:
             workings.value(name)
         require(settings.model and settings.task == self.outcome.tag, "settings")
         require([*settings.features, *settings.outcome_columns] == names, "settings")
+        require(settings.exposure == self.outcome.exposure, "settings")
+        if settings.exposure:
+            require(workings.value(settings.exposure).kind == NUMBER, "the exposure")
         learner_of(settings).check(settings)
 
     def forward(self, inputs: Array) -> Array:
@@ -87,13 +91,18 @@ class Model:
         return steps_in(self.settings)
 
     @property
+    def needs(self) -> list[str]:
+        """The columns that a prediction is made from: the features, and any exposure."""
+        return [*self.recipe.names, *filter(None, [self.outcome.exposure])]
+
+    @property
     def fields(self) -> list[Feature]:
-        """What a case must give: the raw columns behind the features."""
+        """What a case must give: the raw columns behind what it needs."""
         own = {feature.name: feature for feature in self.recipe.features}
         # Where a formula reads words, it may tell more of them apart than their own feature does.
         words = {f.name: f for f in self.inputs if isinstance(f, CategoryFeature)}
         described = {f.name: f for f in self.inputs} | own | words
-        return [described[name] for name in self.steps.raw_behind(self.recipe.names)]
+        return [described[name] for name in self.steps.raw_behind(self.needs)]
 
     def workings(self, table: Table) -> Workings:
         """Its formulas on a table that is conformed to it."""
@@ -101,7 +110,7 @@ class Model:
 
     def with_features(self, table: Table, workings: Workings | None = None) -> Table:
         """A conformed table, with the features that are derived from its columns."""
-        derived = [name for name in self.recipe.names if name in self.steps.derived]
+        derived = [name for name in self.needs if name in self.steps.derived]
         return with_derived(workings or self.workings(table), table, derived)
 
     def shaped(self, table: Table) -> Shaped:
@@ -118,17 +127,20 @@ class Model:
             duplicates = (ALL_COLUMNS,)
         return shaped_by(self.workings(table), steps, table, names, duplicates)
 
-    def export(self, do: Operations, sources: Sequence[Any]) -> Any:
+    def export(self, do: Operations, sources: Sequence[Any], workings: Workings) -> Any:
         """From each feature's source to probabilities, or numbers."""
         inputs = self.recipe.export(do, sources)
-        return self.outcome.export(do, self.predictor.export(do, inputs, self.outcome.outputs))
+        response = self.outcome.export(do, self.predictor.export(do, inputs, self.outcome.outputs))
+        if exposure := self.outcome.exposure:
+            return exported_counts(do, response, workings.value(exposure).data)
+        return response
 
     def is_text(self, name: str) -> bool:
         return self.origin.kinds[name] == "text"
 
     def expected(self, *, with_outcome: bool) -> dict[str, Expected]:
         """How to read another file's columns so that they mean what they meant in training."""
-        names = self.steps.raw_behind([*self.recipe.names, *self.steps.filtered_by])
+        names = self.steps.raw_behind([*self.needs, *self.steps.filtered_by])
         if with_outcome:
             names = [*names, *self.steps.raw_behind(self.outcome.names)]
         described = {part.name: part.expected for part in (*self.inputs, *self.fields)}

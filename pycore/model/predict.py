@@ -9,6 +9,7 @@ import numpy as np
 
 from pycore.errors import SettingsError, TableError
 from pycore.model.coefficients import inference_of, prediction_margins
+from pycore.model.exposure import about_exposures, with_counts
 from pycore.model.model import Model
 from pycore.model.remarks import remarks_on
 from pycore.notices import Notice
@@ -72,6 +73,10 @@ def predict_table(
     for row in np.flatnonzero(overflows).tolist():
         remarks[row].append("too extreme to compute")
     added = model.outcome.columns(outputs, model.settings)
+    if exposure := model.outcome.exposure:
+        added = with_counts(added["prediction"], table[exposure])
+        for row, text in about_exposures(table[exposure]):
+            remarks[row].append(text)
     if interval:
         added |= {"lower": outputs[0] - margins, "upper": outputs[0] + margins}
     notes = [""] * table.rows

@@ -93,7 +93,7 @@ def refuse_dates(model: Model, export: str) -> None:
     for field in model.fields:
         if isinstance(field, DateInput):
             steps = model.steps
-            users = [n for n in model.recipe.names if field.name in steps.behind([n])]
+            users = [n for n in model.needs if field.name in steps.behind([n])]
             raise SettingsError(
                 f"{export} cannot read the dates in '{field.name}', which the steps that derive "
                 f"{listed(users)} need. The calculator can (--to html), and so can pycore predict."

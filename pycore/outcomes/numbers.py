@@ -104,31 +104,34 @@ class Numbers(Outcome, tag="numbers"):
         return float(np.sqrt(super().mean_error(outputs, truth)))
 
     def score(self, outputs: Array, truth: Array, threshold: float, sure: Intervals | None) -> Json:
-        # Working in the outcome's own spread keeps squares of very large or small numbers in range.
-        unit = self.scale
-        errors = (outputs[0] - truth) / unit
-        squares, spreads = errors**2, ((truth - truth.mean()) / unit) ** 2
-        mse, variance = float(squares.mean()), float(spreads.mean())
-        varies = truth.min() < truth.max()
-        metrics: Json = {
-            "rmse": unit * mse**0.5,
-            "mae": unit * float(np.abs(errors).mean()),
-            "r2": 1 - mse / variance if varies else None,
-        }
-        if sure is None:
-            return metrics
-        of_mse, of_mae = sure.of_mean(squares), sure.of_mean(np.abs(errors))
-        metrics["rmse_ci"] = of_mse and [unit * end**0.5 for end in of_mse]
-        metrics["mae_ci"] = of_mae and [unit * end for end in of_mae]
-        if varies:
-            unexplained = mse / variance
-            influence = (squares - unexplained * spreads) / variance / len(errors)
-            of_ratio = sure.of_positive(unexplained, influence)
-            metrics["r2_ci"] = of_ratio and [1 - end for end in reversed(of_ratio)]
-        return metrics
+        return error_scores(outputs[0], truth, self.scale, sure)
 
     def verdict(self, metrics: Json, baseline: Json) -> str:
         return (
             f"the model's {self.name} is off by {number(metrics['mae'])} on average. Always "
             f"predicting the mean is off by {number(baseline['mae'])}."
         )
+
+
+def error_scores(predicted: Array, truth: Array, unit: float, sure: Intervals | None) -> Json:
+    """Working in a `unit` near the outcome's spread keeps very large or small squares in range."""
+    errors = (predicted - truth) / unit
+    squares, spreads = errors**2, ((truth - truth.mean()) / unit) ** 2
+    mse, variance = float(squares.mean()), float(spreads.mean())
+    varies = truth.min() < truth.max()
+    metrics: Json = {
+        "rmse": unit * mse**0.5,
+        "mae": unit * float(np.abs(errors).mean()),
+        "r2": 1 - mse / variance if varies else None,
+    }
+    if sure is None:
+        return metrics
+    of_mse, of_mae = sure.of_mean(squares), sure.of_mean(np.abs(errors))
+    metrics["rmse_ci"] = of_mse and [unit * end**0.5 for end in of_mse]
+    metrics["mae_ci"] = of_mae and [unit * end for end in of_mae]
+    if varies:
+        unexplained = mse / variance
+        influence = (squares - unexplained * spreads) / variance / len(errors)
+        of_ratio = sure.of_positive(unexplained, influence)
+        metrics["r2_ci"] = of_ratio and [1 - end for end in reversed(of_ratio)]
+    return metrics

@@ -100,6 +100,15 @@ class Outcome(Part, ABC):
         return None
 
     @property
+    def exposure(self) -> str | None:
+        """For a count, the column that it is proportional to. The response is then a rate."""
+        return None
+
+    def with_exposure(self, outputs: Array, truth: Array) -> Array:
+        """The outputs for these cases' own exposures."""
+        return outputs
+
+    @property
     def response_name(self) -> str:
         """What it predicts, where that is one number."""
         return self.name

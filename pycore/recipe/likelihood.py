@@ -3,7 +3,7 @@ to be fitted (Bartlett, Seaman, White and Carpenter, 2015)."""
 
 import numpy as np
 
-from pycore.backends.interface import SQUARED_ERROR
+from pycore.backends.interface import POISSON_DEVIANCE, SQUARED_ERROR
 from pycore.backends.numpy.product import multiply
 from pycore.distributions import center_and_scale
 from pycore.outcomes import Outcome
@@ -62,6 +62,9 @@ class Likelihood:
         if self._is_least_squares:  # the loss is then -2 variances times the log likelihood
             squares, freedom = max(loss(fitted), 1e-100), max(len(cases) - fitted.size, 3)
             self._dispersion = 2 * squares / chi_squared(freedom, self._random)
+        elif self._outcome.loss == POISSON_DEVIANCE:  # and this is -2 dispersions times it
+            errors = self._outcome.gradient(multiply(fitted, design), targets)[0] / 2
+            self._dispersion = max(2 * float(errors @ errors / targets[:, 0].sum()), 1e-100)
         shift = root @ self._random.normal(fitted.size) * self._dispersion**0.5
         self._fitted, self._weights = fitted, fitted + shift.reshape(fitted.shape)
 

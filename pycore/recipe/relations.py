@@ -44,17 +44,18 @@ def relate(
     """`rows` are those with an outcome. Every column is evidence, whichever are features, so that
     runs with other features keep the same split."""
     steps = steps_in(settings)
+    outcome_key = settings.outcome_columns, settings.event_value, settings.exposure, settings.task
 
     def columns() -> list[Column]:
         # Derived columns only repeat the evidence.
-        aside = {*steps.derived, *steps.behind(settings.outcome_columns)}
+        aside = {*steps.derived, *steps.behind(settings.outcome_columns), settings.exposure}
         others = [column for column in table.columns if column.name not in aside]
         return others if isinstance(rows, slice) else [column.take(rows) for column in others]
 
     def subjects_besides(features: Collection[str]) -> Subjects | None:
         kinds = by_column(table.reading.kinds)
         said = {*features, *(name for name, kind in kinds.items() if kind != "id")}
-        key = settings.outcome_columns, settings.event_value, settings.task, frozenset(said)
+        key = *outcome_key, frozenset(said)
         return _once(table, key, lambda: _subjects(columns(), outcome, said))
 
     subjects = None
@@ -80,7 +81,7 @@ def relate(
     # The latest to join are followed the least, so their outcomes always look other, and could not
     # test a risk by the horizon.
     if settings.time_split is None and not settings.event:
-        order = _once(table, (outcome.name, settings.task, settings.group), order_in_time)
+        order = _once(table, (*outcome_key, settings.group), order_in_time)
         if order and not order.doubt:
             settings = replace(settings, time_split=order.name)
     return Relations(subjects, order, personal), settings

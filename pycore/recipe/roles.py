@@ -6,7 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from pycore.errors import Choice, SettingsError, TableError, listed
+from pycore.formulas.syntax import quoted_name
 from pycore.outcomes import OUTCOMES
+from pycore.outcomes.exposure import exposures_in
 from pycore.plain import Array
 from pycore.recipe.term_settings import reference_code
 from pycore.settings import Settings
@@ -39,6 +41,7 @@ def check_roles(settings: Settings) -> None:
     for role, name in (
         ("outcome", settings.target),
         ("event", settings.event),
+        ("exposure", settings.exposure),
         ("group", settings.group),
     ):
         if name in settings.features:
@@ -47,6 +50,9 @@ def check_roles(settings: Settings) -> None:
             )
     if settings.group in settings.outcome_columns:
         raise SettingsError("The outcome cannot also be the group. Choose another (--group).")
+    if settings.exposure and settings.exposure in (settings.target, settings.group):
+        role = "outcome" if settings.exposure == settings.target else "group"
+        raise SettingsError(f"The {role} cannot also be the exposure. Choose another (--exposure).")
     if settings.time_column in settings.outcome_columns:
         raise SettingsError(
             "The rows cannot be split by their outcome. Choose another column (--time-split)."
@@ -100,6 +106,21 @@ def check_model_suits(task: str, settings: Settings) -> None:
         raise SettingsError(
             "The outcome is the time, and another column says whether the event was seen (--event)."
         )
+
+
+def exposure_in(table: Table, rows: Array | slice, settings: Settings) -> list[Column]:
+    """Its column, if there is one. A row without an exposure is never dropped unasked."""
+    if settings.exposure is None:
+        return []
+    if settings.task != "counts":
+        raise SettingsError(
+            "An exposure (--exposure) is for counts. Use Poisson regression (--model poisson), or "
+            "leave the exposure out."
+        )
+    check_roles(settings)
+    column, usable = table[settings.exposure].take(rows), f"{quoted_name(settings.exposure)} > 0"
+    exposures_in(column, [Choice("Leave those rows out", "filter", (*settings.filter, usable))])
+    return [column]
 
 
 def rows_with_outcome(table: Table, names: Iterable[str]) -> Array | slice:

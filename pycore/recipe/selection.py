@@ -18,6 +18,7 @@ from pycore.recipe.relations import Relations, group_numbers, relate, times_of
 from pycore.recipe.roles import (
     as_outcome,
     check_roles,
+    exposure_in,
     rows_with_outcome,
     usable_features,
     with_reference_first,
@@ -228,7 +229,7 @@ def select(table: Table, settings: Settings, *, as_recorded: bool = False) -> Se
     beside = [table[name] for name in settings.outcome_columns[1:]]
     for column in beside:
         states_of(column)  # before its blanks are dropped
-    beside = [column.take(rows) for column in beside]
+    beside = [column.take(rows) for column in beside] + exposure_in(table, rows, settings)
     of_outcome = Table(table.name, [target, *beside])
     settings = kind.settled(of_outcome, settings)
     if not as_recorded:
@@ -236,7 +237,10 @@ def select(table: Table, settings: Settings, *, as_recorded: bool = False) -> Se
             table, rows, kind.as_one_column(of_outcome, settings), settings
         )
     check_roles(settings)
-    aside, left_out = {*settings.outcome_columns, settings.group}, dict[str, str]()
+    aside, left_out = (
+        {*settings.outcome_columns, settings.exposure, settings.group},
+        dict[str, str](),
+    )
     for name in settings.outcome_columns if steps.derived else ():
         rest = [n for n in settings.features or table.names if n not in settings.outcome_columns]
         left_out |= tied_to(name, steps, rest)
@@ -265,7 +269,11 @@ def select(table: Table, settings: Settings, *, as_recorded: bool = False) -> Se
     if settings.time_column:
         settings = replace(settings, repeats=1)  # its folds would be the same each time
     splitting = dict.fromkeys(filter(None, (settings.group, settings.time_column)))
-    others = [table[name].take(rows) for name in splitting if name not in settings.features]
+    others = [
+        table[name].take(rows)
+        for name in splitting
+        if name not in (*settings.features, settings.exposure)
+    ]
     target, first_class = with_reference_first(target, settings)
     used = replace(table, columns=[*features, target, *beside, *others])
     left_out |= unusable
@@ -274,6 +282,7 @@ def select(table: Table, settings: Settings, *, as_recorded: bool = False) -> Se
     roles = {
         target.name: "the outcome",
         str(settings.event): "the event",
+        str(settings.exposure): "the exposure",
         str(settings.group): group,
     }
     settings, unused = with_terms(settings, table, used, left_out | roles)

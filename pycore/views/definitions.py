@@ -82,7 +82,7 @@ def definitions(
 ) -> str:
     """In the order to work them out. A report omits what lies near a number's extremes."""
     recipe, steps = model.recipe, model.steps
-    needed = steps.behind(recipe.names)
+    needed = steps.behind(model.needs)
     categories = [f for f in recipe.features if isinstance(f, CategoryFeature) and f.term_names]
     parts: list[tuple[str, Sequence[str]]] = [
         (

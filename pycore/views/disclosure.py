@@ -273,7 +273,7 @@ class Disclosure:
     def without_far_rows(self) -> Evaluation:
         """For means of a few rows each."""
         scored = self.evaluation.scored
-        is_far = stand_apart(scored.truth) | stand_apart(scored.predicted)
+        is_far = stand_apart(scored.actual) | stand_apart(scored.predicted)
         return replace(self.evaluation, scored=scored.take(~is_far))
 
     def _reason_against(self, about: About) -> str | None:
@@ -328,7 +328,9 @@ class Disclosure:
     def _numbers(self) -> list[Column]:
         """With their values in order."""
         columns = [c for c in self.evaluation.table.columns if c.levels is None]
-        columns += [Column("Predicted", "number", row) for row in self.evaluation.scored.chances]
+        scored = self.evaluation.scored
+        predicted = [scored.predicted] if scored.outcome.exposure else scored.chances
+        columns += [Column("Predicted", "number", row) for row in predicted]
         return [replace(c, values=np.sort(c.present)) for c in columns if len(c.present)]
 
     def _are_rows_of(self, column: Column, points: Array, *, is_axis: bool) -> bool:

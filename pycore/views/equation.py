@@ -21,6 +21,7 @@ from pycore.plain import Json
 from pycore.recipe.features import CategoryFeature, NumberFeature
 from pycore.views import blocks, effects
 from pycore.views.baseline_survival import baseline_table
+from pycore.views.counts import reading_ratios
 from pycore.views.definitions import DIGITS, addend, definitions, written
 from pycore.views.methods import cluster_of
 
@@ -55,7 +56,7 @@ def _references(run: Run, rows: Sequence[Json]) -> str:
     ]
     if levels:
         parts.append(f"Reference {'levels' if len(levels) > 1 else 'level'}: {', '.join(levels)}.")
-    parts.append("Estimates are in the table's own units.")
+    parts += ["Estimates are in the table's own units.", *reading_ratios(run)]
     if run.model.recipe.splines:
         parts.append("Terms with a ' are a spline's bends: read its curve, not each of its terms.")
     if run.model.recipe.pairs:

@@ -31,7 +31,16 @@ from pycore.views.term_form import term_form, without_absent_terms
 
 _SECTIONS = ("Model", "Learning", "Preparation", "Checks")
 _YES_OR_NO = [("false", "No"), ("true", "Yes")]
-NAMING_COLUMNS = ("target", "features", "leave-out", "categorical", "group", "time-split", "event")
+NAMING_COLUMNS = (
+    "target",
+    "features",
+    "leave-out",
+    "categorical",
+    "group",
+    "time-split",
+    "event",
+    "exposure",
+)
 
 
 def fields(kind: type[Options], used: Options | None = None) -> dict[str, Json]:
@@ -89,10 +98,14 @@ def settings_form(table: Table, flags: Mapping[str, str], *, backends: bool) -> 
         "choices": [(NO_COLUMN, "None: split at random"), *((name, name) for name in timed)],
         "usual": used.time_split or NO_COLUMN,
     }
+    numbers = [c.name for c in table.columns if c.levels is None and c.name != used.target]
+    described["exposure"] |= {"choices": [(name, name) for name in numbers], "usual": "none"}
     # While a chosen regression is all that sets the task, the other regressions stay on offer.
     is_text = selection and selection.source[selection.target.name].levels is not None
     if used.task and (is_text or flags.get("task") or not flags.get("model")):
         unsuited = {kind.regression for task, kind in OUTCOMES.items() if task != used.task}
+        if selection and used.task in ("numbers", "counts") and selection.target.values.min() >= 0:
+            unsuited -= {"linear", "poisson"}
         offered = described["model"]["choices"]
         described["model"]["choices"] = [choice for choice in offered if choice[0] not in unsuited]
     specs = AllSettings.specs()
@@ -110,7 +123,7 @@ def settings_form(table: Table, flags: Mapping[str, str], *, backends: bool) -> 
             "reason": reasons.get(column.name) or reason_to_leave_out(column) or "",
         }
         for column in table.columns
-        if column.name not in (target, used.event, flags.get("group"))
+        if column.name not in (target, used.event, used.exposure, flags.get("group"))
     ]
     sections = [
         {
@@ -146,6 +159,12 @@ def with_model(flags: Mapping[str, str], model: str) -> dict[str, str]:
     if not model or (before and before.unit != LEARNERS[model].unit):
         idle = set(SEARCHED)  # a rate that suits trees does not suit a network
     kept = {flag: value for flag, value in flags.items() if flag.replace("-", "_") not in idle}
+    if model in ("linear", "poisson"):
+        kept.pop("task", None)  # each implies its own
+    if model == "linear":
+        kept.pop("exposure", None)
+    elif flags.get("model") == "poisson" and model not in ("", "poisson", "logistic", "cox"):
+        kept["task"] = "counts"
     return kept | {"model": model} if model else kept
 
 
@@ -233,6 +252,9 @@ def case_view(model: Model, case: Mapping[str, str]) -> list[Json]:
         found = [blocks.text(f"The {outcome.response_name}: {percent(answer['risk'])}", "answer")]
     else:
         found = [blocks.text(f"{outcome.name}: {number(answer['prediction'], 4)}", "answer")]
+        if outcome.exposure:
+            rate = f"The rate is {number(answer['rate'], 4)} for each unit of {outcome.exposure}."
+            found.append(blocks.text(rate))
         if has_interval:
             found.append(
                 blocks.text(

@@ -12,6 +12,7 @@ from pycore.model.run import FailedRun, Run
 from pycore.recipe.features import CategoryFeature
 from pycore.settings import ALL_COLUMNS, KEEP_GAPS, Settings
 from pycore.table.disclosure import LEAST_ROWS
+from pycore.views.counts import about_counts
 
 _FILLS = {"median": "the median", "mean": "the mean", "zero": "zero"}
 
@@ -21,6 +22,8 @@ def brief(run: Run | FailedRun) -> str:
     parts = [counted(len(settings.features), "feature")]
     parts += learner_of(settings).details(settings, run.history)
     unusual = {
+        "as counts": settings.task == "counts" and settings.model != "poisson",
+        f"per {settings.exposure}": settings.exposure is not None,
         "filtered": bool(settings.filter),
         "duplicates dropped": bool(settings.drop_duplicates),
         counted(len(settings.spline), "spline"): bool(settings.spline),
@@ -101,6 +104,7 @@ def paragraph(run: Run) -> str:
         *_about_preparation(judged),
         *_about_terms(run),
         learner_of(judged.settings).describe(judged.settings, judged.outcome, judged.training),
+        *about_counts(judged, cluster_of(judged)),
         *_about_checks(judged),
     ]
     if run.evaluated:

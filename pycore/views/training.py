@@ -36,7 +36,7 @@ def learning_figures(so_far: Learning, seen: tuple[Table, Array] | None) -> list
         figures.append(shape)
     if history.loss:
         figures.append(learning.loss_curve(history, model, so_far.optimum, so_far.best_epoch))
-    if history.loss and not model.outcome.horizon:
+    if history.loss and model.outcome.tag in ("classes", "numbers"):
         figures.append(learning.score_curve(history, model))
     if isinstance(model.predictor, Layers):
         figures.append(learning.network_diagram(model, model.predictor))

@@ -23,13 +23,14 @@ from pycore.project.workflows import Job
 from pycore.recipe.roles import check_model_suits
 from pycore.recipe.selection import select
 from pycore.work import finish
-from tests.helpers import FEATURES, ROOT, clinic, followed
+from tests.helpers import FEATURES, ROOT, followed
 from tests.unit.test_exports import RUNTIMES
 from tests.unit.test_survival import censored_brier
 
 # The columns of `clinic` to try each outcome on. A new outcome needs a line here.
 TARGETS = {"classes": ("ill", "stage"), "numbers": ("cost",), "survival": ("months",)}
-OF_TASK = {"survival": {"event": "died", "horizon": 24}}
+TARGETS["counts"] = ("visits",)
+OF_TASK = {"survival": {"event": "died", "horizon": 24}, "counts": {"exposure": "months"}}
 # Each way that a learner can be fitted, where it has these settings.
 WAYS = {
     "usual": {},
@@ -39,7 +40,8 @@ WAYS = {
 }
 TERMS = {"spline": "age", "interact": "age*site,dose*age", "reference": "site=north"}
 FRAME = followed(240)
-NEW = clinic(40, seed=1)[list(FEATURES)]
+FRAME["visits"] = np.random.default_rng(0).poisson(FRAME.months * np.exp(FRAME.cost / 300 - 5))
+NEW = followed(40, seed=1)[[*FEATURES, "months"]]
 NEW.loc[:1, "site"] = ["mars", "WEST"]
 
 
@@ -137,6 +139,7 @@ def test_its_test_score_is_that_of_its_predictions(case):
     found = model.evaluate().loc[OUTCOMES[settings.task].error]
     oracle = {
         "log_loss": metrics.log_loss,
+        "deviance": metrics.mean_poisson_deviance,
         "rmse": metrics.root_mean_squared_error,
         "brier": lambda times, risks: censored_brier(times, held.died, risks[:, 0], 24),
     }[found.name]
@@ -173,6 +176,7 @@ def test_onnx_and_keras_predict_the_same(case, exported):
 def test_the_calculator_predicts_the_same(case, tmp_path):
     """Its own arithmetic, without the form, which the browser tests fill in."""
     model, rows = trained(case), NEW.iloc[2:]
+    rows = rows if model.settings["exposure"] else rows[list(FEATURES)]
     model.export(tmp_path / "calculator.html", to="html")
     page = (tmp_path / "calculator.html").read_text()
     held, script = re.findall(r"<script.*?>(.*?)</script>", page, flags=re.DOTALL)

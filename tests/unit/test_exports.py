@@ -21,9 +21,11 @@ columns = {
     name: numpy.array(values, dtype=object if isinstance(values[0], str) else float)
     for name, values in json.load(open("columns.json")).items()
 }
-tensors = {name: tensorflow.constant(values[:, None]) for name, values in columns.items()}
 for stem in sys.argv[1:]:
-    from_onnx = onnxruntime.InferenceSession(stem + ".onnx").run(None, columns)[0]
+    session = onnxruntime.InferenceSession(stem + ".onnx")
+    given = {each.name: columns[each.name] for each in session.get_inputs()}
+    tensors = {name: tensorflow.constant(values[:, None]) for name, values in given.items()}
+    from_onnx = session.run(None, given)[0]
     model = keras.saving.load_model(stem + ".keras")
     numpy.savez(stem, onnx=from_onnx, keras=model(tensors))
     # Keras' predict rounds its inputs to float32 first.

@@ -43,7 +43,12 @@ def test_gradients_match_finite_differences(backend, activation, sizes):
     )
 
 
-OUTCOME_COLUMNS = [("classes", "ill"), ("classes", "stage"), ("numbers", "cost")]
+OUTCOME_COLUMNS = [
+    ("classes", "ill"),
+    ("classes", "stage"),
+    ("numbers", "cost"),
+    ("counts", "cost"),
+]
 
 
 def test_every_kind_of_outcome_has_its_derivatives_checked():

@@ -6,8 +6,13 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from pycore.backends.interface import CROSS_ENTROPY, PARTIAL_LIKELIHOOD, SQUARED_ERROR
-from pycore.backends.numpy import cox
+from pycore.backends.interface import (
+    CROSS_ENTROPY,
+    PARTIAL_LIKELIHOOD,
+    POISSON_DEVIANCE,
+    SQUARED_ERROR,
+)
+from pycore.backends.numpy import cox, poisson
 from pycore.plain import Array
 
 # To the second order: the loss, its slope and its curvature.
@@ -82,6 +87,12 @@ class Loss(NamedTuple):
 LOSSES = {
     CROSS_ENTROPY: Loss(cross_entropy, cross_entropy_slope, cross_entropy_expansion, one_hot),
     SQUARED_ERROR: Loss(squared_error, squared_error_slope, squared_error_expansion, as_row),
+    POISSON_DEVIANCE: Loss(
+        poisson.deviance,
+        poisson.deviance_slope,
+        poisson.deviance_expansion,
+        poisson.count_and_exposure,
+    ),
     PARTIAL_LIKELIHOOD: Loss(
         cox.partial_likelihood,
         cox.partial_likelihood_slope,

@@ -38,6 +38,8 @@ class DecisionTree(TreeLearner):
 
     def describe(self, settings: Settings, outcome: Outcome, training: Training) -> str:
         criterion = "Gini impurity" if outcome.classes else "squared error"
+        if outcome.tag == "counts":
+            criterion = "the squares of counts less those expected at the overall rate,"
         if outcome.horizon:
             criterion = "the squares of martingale residuals"
         words = (
@@ -48,6 +50,8 @@ class DecisionTree(TreeLearner):
             words += ", with classes weighted inversely to their frequency"
         if outcome.classes:
             words += ". A leaf's class shares count one more row, shared as in the training rows"
+        if outcome.tag == "counts":
+            words += ". A leaf's rate counts one more row, an average one"
         return f"{words}."
 
 
