@@ -9,6 +9,7 @@ from pycore.backends import default_backend
 from pycore.errors import DivergedError, SettingsError, TableError
 from pycore.evaluation import warnings
 from pycore.evaluation.curves import Sweep
+from pycore.evaluation.outcome_questions import about_outcome
 from pycore.evaluation.resampling import CHECKS, Pool, fold_tasks, threshold_key
 from pycore.evaluation.scores import Scored
 from pycore.evaluation.table_checks import about_table
@@ -84,6 +85,7 @@ class Trainer:
         notices = (
             *selection.source.open_notices(selection.raw),
             *(yield from about_table(selection, self._asked)),
+            *about_outcome(run, selection, parts.values()),
             *self._ignored(),
             *about_terms(
                 selection, model.recipe, has_terms=not learner_of(model.settings).takes_gaps

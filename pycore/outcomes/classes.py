@@ -1,7 +1,6 @@
 """Two or more classes to predict, by the cross-entropy of a softmax."""
 
 import math
-import re
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
@@ -16,6 +15,7 @@ from pycore.intervals import Intervals
 from pycore.numerals import percent
 from pycore.outcomes.outcome import Metric, Outcome
 from pycore.outcomes.positive import named_class, usual_positive
+from pycore.outcomes.small_numbers import is_named_as_amount, may_be_codes
 from pycore.outcomes.unsure import is_unsure
 from pycore.parts import require
 from pycore.plain import Array, Json
@@ -26,7 +26,6 @@ from pycore.table.columns import NO_LEVEL, Column, Table
 from pycore.table.disclosure import LEAST_ROWS
 
 UNSURE = -1
-_AMOUNT = re.compile(r"\b(n|num|number|count|visits|children|days|years|age|score|total)\b")
 
 
 @dataclass(frozen=True)
@@ -66,13 +65,10 @@ class Classes(Outcome, tag="classes"):
     def suits(cls, column: Column, settings: Settings) -> bool:
         if column.levels is not None or column.name in settings.categorical:
             return True
-        few = column.few_values
-        if few is None or len(few) > 10:
-            return False
-        is_amount = settings.model == "polynomial" or settings.degree is not None
-        is_amount |= bool(_AMOUNT.search(column.name.casefold().replace("_", " ")))
-        are_codes = not np.any(few % 1) and len(column.values) >= 5 * len(few) and not is_amount
-        return len(few) == 2 or are_codes
+        if column.few_values is not None and len(column.few_values) == 2:
+            return True
+        is_curve = settings.model == "polynomial" or settings.degree is not None
+        return may_be_codes(column) and not (is_curve or is_named_as_amount(column))
 
     @classmethod
     def prepare(cls, column: Column, settings: Settings) -> tuple[Column, Settings]:
