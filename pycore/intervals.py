@@ -5,7 +5,7 @@ variance. Summing them within groups first makes every interval allow for relate
 """
 
 import math
-from typing import TypeAlias
+from typing import NamedTuple, Self, TypeAlias
 
 import numpy as np
 
@@ -16,6 +16,31 @@ Interval: TypeAlias = list[float] | None
 _FEW_EVENTS = 10
 
 
+class Estimate(NamedTuple):
+    """A score, and each row's influence on it. A share is of the rows that it is `among`. A score
+    of ranks knows its `fewest` events, and its influences' squares are its unbiased variance."""
+
+    value: float
+    influence: Array
+    among: Array | None = None
+    fewest: int | None = None
+
+    @classmethod
+    def of_mean(cls, values: Array) -> Self:
+        mean = float(values.mean())
+        return cls(mean, (values - mean) / len(values))
+
+    @classmethod
+    def of_share(cls, hits: Array, among: Array) -> Self:
+        count = int(np.count_nonzero(among))
+        share = int(np.count_nonzero(hits & among)) / count
+        return cls(share, (hits - share) * among / count, among)
+
+    @property
+    def has_few_events(self) -> bool:
+        return self.fewest is not None and self.fewest < _FEW_EVENTS
+
+
 class Intervals:
     def __init__(self, groups: Array | None) -> None:
         self._groups = None if groups is None else np.unique(groups, return_inverse=True)[1]
@@ -23,7 +48,8 @@ class Intervals:
     def _totals(self, influence: Array) -> Array:
         return influence if self._groups is None else np.bincount(self._groups, influence)
 
-    def _margin(self, influence: Array) -> float | None:
+    def error_of(self, influence: Array) -> tuple[float, int | None] | None:
+        """A standard error, and its degrees of freedom unless they are very many."""
         totals = self._totals(influence)
         units = len(totals)
         if units < 2:
@@ -31,13 +57,15 @@ class Intervals:
         squares = totals * totals
         variance = float(squares.sum())
         if not variance > 0:
-            return 0.0
+            return 0.0, None
         # A variance that rests on a few large terms has few degrees of freedom (Satterthwaite).
         unevenness = float(((squares / variance) ** 2).sum()) - 1 / units
         freedom = min(units - 1, max(2, round(2 / max(unevenness, 1e-9))))
-        return critical_95(freedom if freedom < 2_000 else None) * math.sqrt(
-            variance * units / (units - 1)
-        )
+        return math.sqrt(variance * units / (units - 1)), freedom if freedom < 2_000 else None
+
+    def _margin(self, influence: Array) -> float | None:
+        found = self.error_of(influence)
+        return None if found is None else critical_95(found[1]) * found[0]
 
     def around(self, estimate: float, influence: Array) -> Interval:
         """For an estimate that may take any value."""
@@ -51,7 +79,7 @@ class Intervals:
             return None
         share = float(np.count_nonzero(hits & among)) / count
         if self._groups is not None:
-            margin = self._margin((hits - share) * among / count)
+            margin = self._margin(Estimate.of_share(hits, among).influence)
             groups = float(np.count_nonzero(self._totals(among)))
             count = min(count, share * (1 - share) * (Z_95 / margin) ** 2) if margin else groups
         spread = Z_95**2 / count
@@ -67,8 +95,8 @@ class Intervals:
         return [estimate * math.exp(-margin), estimate * math.exp(min(margin, 20))]
 
     def of_mean(self, losses: Array) -> Interval:
-        mean = float(losses.mean())
-        return self.of_positive(mean, (losses - mean) / len(losses))
+        mean = Estimate.of_mean(losses)
+        return self.of_positive(mean.value, mean.influence)
 
     def of_class_loss(self, losses: Array, least: float) -> Interval:
         """A handful of mistakes cannot show what the unseen ones would add, so then the interval

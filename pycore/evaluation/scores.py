@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from pycore.errors import TableError
-from pycore.intervals import Intervals
+from pycore.intervals import Estimate, Intervals
 from pycore.model.model import Model
 from pycore.outcomes import Outcome
 from pycore.plain import Array, Json
@@ -73,6 +73,9 @@ class Scored:
         """The same rows, predicted by the training rows' class shares or their mean."""
         outputs = np.repeat(self.outcome.baseline_outputs[:, None], len(self), axis=1)
         return replace(self, outputs=outputs, threshold=0.5)
+
+    def estimates(self) -> dict[str, Estimate]:
+        return self.outcome.estimates(self.outputs, self.truth, self.threshold)
 
     def metrics(self, *, intervals: bool = True) -> Json:
         sure = Intervals(self.groups) if intervals else None

@@ -45,14 +45,14 @@ def joint_tests(model: Model) -> list[Json]:
             "feature": " * ".join(model.recipe.names[feature] for feature in features),
             "test": question,
             "df": len(terms) * model.outcome.equations,
-            **_test(model, linear, linear.inference, terms),
+            **wald_test(model, linear, linear.inference, terms),
         }
         for features, question, terms in _questions(model, linear)
         if terms
     ]
 
 
-def _test(model: Model, linear: Linear, inference: Inference, terms: Sequence[int]) -> Json:
+def wald_test(model: Model, linear: Linear, inference: Inference, terms: Sequence[int]) -> Json:
     """On the scaled terms, which is better conditioned. Centring only moves weight to the terms
     that a tested one is made from, so the hypothesis is the same."""
     outcome, weights = model.outcome, linear.reported_weights

@@ -11,7 +11,7 @@ from pycore.backends.interface import CROSS_ENTROPY
 from pycore.backends.numpy.losses import softmax
 from pycore.errors import SettingsError, TableError, counted, listed
 from pycore.graph import Operations
-from pycore.intervals import Intervals
+from pycore.intervals import Estimate, Intervals
 from pycore.numerals import percent
 from pycore.outcomes.outcome import Metric, Outcome
 from pycore.outcomes.positive import named_class, usual_positive
@@ -192,7 +192,11 @@ class Classes(Outcome, tag="classes"):
     def score(self, outputs: Array, truth: Array, threshold: float, sure: Intervals | None) -> Json:
         chances, brier = softmax(outputs), self.mild_losses(outputs, truth)
         metrics = self.score_answers(self.choose(chances, threshold), truth, sure)
-        metrics |= self._auc(chances, truth, sure)
+        auc = self._auc(chances, truth)
+        metrics["auc"] = auc and auc.value
+        if sure and auc and auc.fewest:
+            others = len(truth) - auc.fewest
+            metrics["auc_ci"] = sure.of_auc(auc.value, auc.influence, auc.fewest, others)
         # Each with its loss for giving the true class even odds.
         by_case = {"log_loss": (self.losses(outputs, truth), math.log(2)), "brier": (brier, 0.25)}
         for name, (losses, least) in by_case.items():
@@ -201,16 +205,35 @@ class Classes(Outcome, tag="classes"):
                 metrics[f"{name}_ci"] = sure.of_class_loss(losses, least)
         return metrics
 
-    def score_answers(self, answers: Array, truth: Array, sure: Intervals | None) -> Json:
-        """What depends on the threshold. The confusion matrix has a row for each true class."""
-        size, hits = len(self.labels), truth == answers
-        confusion = np.bincount(truth * size + answers, minlength=size * size).reshape(size, size)
+    def estimates(self, outputs: Array, truth: Array, threshold: float) -> dict[str, Estimate]:
+        chances = softmax(outputs)
+        answers = self.choose(chances, threshold)
+        found = {
+            name: Estimate.of_share(truth == answers, rows)
+            for name, rows in self._rows_of_shares(answers, truth).items()
+            if rows.any()
+        }
+        if auc := self._auc(chances, truth):
+            found["auc"] = auc
+        return found | {
+            "log_loss": Estimate.of_mean(self.losses(outputs, truth)),
+            "brier": Estimate.of_mean(self.mild_losses(outputs, truth)),
+        }
+
+    def _rows_of_shares(self, answers: Array, truth: Array) -> dict[str, Array]:
+        """Each of these metrics is the share of right answers among its rows."""
         among = {"accuracy": np.ones(len(truth), bool)}
         if self.event is not None:
             among |= {"sensitivity": truth == self.event, "specificity": truth != self.event}
             among |= {"ppv": answers == self.event, "npv": answers != self.event}
+        return among
+
+    def score_answers(self, answers: Array, truth: Array, sure: Intervals | None) -> Json:
+        """What depends on the threshold. The confusion matrix has a row for each true class."""
+        size, hits = len(self.labels), truth == answers
+        confusion = np.bincount(truth * size + answers, minlength=size * size).reshape(size, size)
         metrics: Json = {}
-        for name, rows in among.items():
+        for name, rows in self._rows_of_shares(answers, truth).items():
             metrics[name] = _ratio(int(np.count_nonzero(hits & rows)), int(np.count_nonzero(rows)))
             if sure:
                 metrics[f"{name}_ci"] = sure.of_share(hits, rows)
@@ -221,19 +244,17 @@ class Classes(Outcome, tag="classes"):
             "recall": list(map(_ratio, confusion.diagonal(), confusion.sum(axis=1))),
         }
 
-    def _auc(self, chances: Array, truth: Array, sure: Intervals | None) -> Json:
+    def _auc(self, chances: Array, truth: Array) -> Estimate | None:
         """With more than two classes, the mean over those present of each against the rest."""
         sizes = np.bincount(truth, minlength=len(self.labels))
         present = np.flatnonzero(sizes)
         if len(present) < 2:
-            return {"auc": None}
+            return None
         events = present if self.event is None else [self.event]
         parts = [auc_with_influence(chances[event], truth == event) for event in events]
         auc = min(1.0, sum(value for value, _ in parts) / len(parts))
-        if sure is None:
-            return {"auc": auc}
-        influence, fewest = np.mean([rows for _, rows in parts], axis=0), int(sizes[present].min())
-        return {"auc": auc, "auc_ci": sure.of_auc(auc, influence, fewest, len(truth) - fewest)}
+        influence = sum((rows for _, rows in parts), np.zeros(len(truth))) / len(parts)
+        return Estimate(auc, influence, fewest=int(sizes[present].min()))
 
     def verdict(self, metrics: Json, baseline: Json) -> str:
         commonest = self.labels[self.baseline.index(max(self.baseline))]

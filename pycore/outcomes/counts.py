@@ -10,10 +10,10 @@ from pycore.backends.interface import POISSON_DEVIANCE
 from pycore.distributions import center_and_scale
 from pycore.errors import SettingsError, TableError
 from pycore.graph import Operations
-from pycore.intervals import Intervals
+from pycore.intervals import Estimate, Intervals
 from pycore.numerals import number
 from pycore.outcomes.exposure import counts_in, exposures_in
-from pycore.outcomes.numbers import Numbers, error_scores
+from pycore.outcomes.numbers import Numbers, error_estimates, error_scores
 from pycore.outcomes.outcome import Metric, Outcome
 from pycore.parts import require
 from pycore.plain import Array, Json
@@ -165,6 +165,11 @@ class Counts(Outcome, tag="counts"):
         if sure:
             metrics["deviance_ci"] = sure.of_mean(losses)
         return metrics
+
+    def estimates(self, outputs: Array, truth: Array, threshold: float) -> dict[str, Estimate]:
+        expected = self.response(self.with_exposure(outputs, truth))[0]
+        deviance = Estimate.of_mean(self.losses(outputs, truth))
+        return error_estimates(expected, truth[:, 0], self.scale) | {"deviance": deviance}
 
     def verdict(self, metrics: Json, baseline: Json) -> str:
         guess = "Giving every row the same rate" if self.per else "Always predicting the mean"

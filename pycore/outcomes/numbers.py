@@ -9,7 +9,7 @@ from pycore.backends.interface import SQUARED_ERROR
 from pycore.distributions import center_and_scale
 from pycore.errors import SettingsError, TableError, listed
 from pycore.graph import Operations
-from pycore.intervals import Intervals
+from pycore.intervals import Estimate, Intervals
 from pycore.numerals import number
 from pycore.outcomes.outcome import Metric, Outcome
 from pycore.parts import require
@@ -106,6 +106,9 @@ class Numbers(Outcome, tag="numbers"):
     def score(self, outputs: Array, truth: Array, threshold: float, sure: Intervals | None) -> Json:
         return error_scores(outputs[0], truth, self.scale, sure)
 
+    def estimates(self, outputs: Array, truth: Array, threshold: float) -> dict[str, Estimate]:
+        return error_estimates(outputs[0], truth, self.scale)
+
     def verdict(self, metrics: Json, baseline: Json) -> str:
         return (
             f"the model's {self.name} is off by {number(metrics['mae'])} on average. Always "
@@ -113,25 +116,31 @@ class Numbers(Outcome, tag="numbers"):
         )
 
 
-def error_scores(predicted: Array, truth: Array, unit: float, sure: Intervals | None) -> Json:
+def error_estimates(predicted: Array, truth: Array, unit: float) -> dict[str, Estimate]:
     """Working in a `unit` near the outcome's spread keeps very large or small squares in range."""
     errors = (predicted - truth) / unit
-    squares, spreads = errors**2, ((truth - truth.mean()) / unit) ** 2
-    mse, variance = float(squares.mean()), float(spreads.mean())
-    varies = truth.min() < truth.max()
-    metrics: Json = {
-        "rmse": unit * mse**0.5,
-        "mae": unit * float(np.abs(errors).mean()),
-        "r2": 1 - mse / variance if varies else None,
+    mse, mae = Estimate.of_mean(errors**2), Estimate.of_mean(np.abs(errors))
+    root = mse.value**0.5
+    found = {
+        "rmse": Estimate(unit * root, unit * (mse.influence / (2 * root or 1))),
+        "mae": Estimate(unit * mae.value, unit * mae.influence),
     }
+    if truth.min() < truth.max():
+        variance = Estimate.of_mean(((truth - truth.mean()) / unit) ** 2)
+        unexplained = mse.value / variance.value
+        influence = (unexplained * variance.influence - mse.influence) / variance.value
+        found["r2"] = Estimate(1 - unexplained, influence)
+    return found
+
+
+def error_scores(predicted: Array, truth: Array, unit: float, sure: Intervals | None) -> Json:
+    found = error_estimates(predicted, truth, unit)
+    metrics: Json = {name: found[name].value if name in found else None for name in Numbers.metrics}
     if sure is None:
         return metrics
-    of_mse, of_mae = sure.of_mean(squares), sure.of_mean(np.abs(errors))
-    metrics["rmse_ci"] = of_mse and [unit * end**0.5 for end in of_mse]
-    metrics["mae_ci"] = of_mae and [unit * end for end in of_mae]
-    if varies:
-        unexplained = mse / variance
-        influence = (squares - unexplained * spreads) / variance / len(errors)
-        of_ratio = sure.of_positive(unexplained, influence)
-        metrics["r2_ci"] = of_ratio and [1 - end for end in reversed(of_ratio)]
+    for name in ("rmse", "mae"):
+        metrics[f"{name}_ci"] = sure.of_positive(found[name].value, found[name].influence)
+    if r2 := found.get("r2"):
+        of_rest = sure.of_positive(1 - r2.value, -r2.influence)
+        metrics["r2_ci"] = of_rest and [1 - end for end in reversed(of_rest)]
     return metrics

@@ -9,7 +9,7 @@ import numpy as np
 
 from pycore.backends.numpy.losses import LOSSES, Expansion
 from pycore.graph import Operations
-from pycore.intervals import Intervals
+from pycore.intervals import Estimate, Intervals
 from pycore.parts import Part
 from pycore.plain import Array, Json
 from pycore.settings import Settings
@@ -233,6 +233,10 @@ class Outcome(Part, ABC):
     @abstractmethod
     def score(self, outputs: Array, truth: Array, threshold: float, sure: Intervals | None) -> Json:
         """Every metric, with an interval given `sure`. One that is undefined is None."""
+
+    @abstractmethod
+    def estimates(self, outputs: Array, truth: Array, threshold: float) -> dict[str, Estimate]:
+        """Each metric that is defined, with each row's influence, to compare two models by."""
 
     @abstractmethod
     def verdict(self, metrics: Json, baseline: Json) -> str:

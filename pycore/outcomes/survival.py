@@ -11,7 +11,7 @@ from pycore.backends.numpy.cox import RiskSets
 from pycore.backends.numpy.losses import Expansion
 from pycore.errors import SettingsError, TableError
 from pycore.graph import Operations
-from pycore.intervals import Intervals
+from pycore.intervals import Estimate, Intervals
 from pycore.numerals import metric, percent
 from pycore.outcomes import events
 from pycore.outcomes.censoring import (
@@ -248,20 +248,35 @@ class Survival(Outcome, tag="survival"):
         return self.losses(outputs, truth)
 
     def score(self, outputs: Array, truth: Array, threshold: float, sure: Intervals | None) -> Json:
-        (c_index, influence), seen = concordance(truth, outputs[0]), int(truth[:, 1].sum())
-        metrics: Json = {"c_index": c_index, "brier": None, "events": seen}
-        if sure and c_index is not None:
-            metrics["c_index_ci"] = sure.of_auc(c_index, influence, seen, max(1, len(truth) - 1))
-        if reaches(truth, self.horizon):
-            losses = self.losses(outputs, truth)
-            metrics["brier"] = brier = float(losses.mean())
+        found, seen = self.estimates(outputs, truth, threshold), int(truth[:, 1].sum())
+        c_index, brier = found.get("c_index"), found.get("brier")
+        metrics: Json = {
+            "c_index": c_index and c_index.value,
+            "brier": brier and brier.value,
+            "events": seen,
+        }
+        if sure and c_index:
+            others = max(1, len(truth) - 1)
+            metrics["c_index_ci"] = sure.of_auc(c_index.value, c_index.influence, seen, others)
+        if brier:
             metrics["observed_risk"] = 1 - float(kaplan_meier(truth).at(self.horizon))
             metrics["mean_risk"] = float(self.response(outputs).mean())
             if sure:
-                by_weights = censoring_influence(truth, self.horizon, losses)
-                influence = (losses - brier) / len(losses) + by_weights
-                metrics["brier_ci"] = sure.of_positive(brier, influence)
+                metrics["brier_ci"] = sure.of_positive(brier.value, brier.influence)
         return metrics
+
+    def estimates(self, outputs: Array, truth: Array, threshold: float) -> dict[str, Estimate]:
+        found, (c_index, influence) = {}, concordance(truth, outputs[0])
+        if c_index is not None:
+            found["c_index"] = Estimate(c_index, influence, fewest=int(truth[:, 1].sum()))
+        if reaches(truth, self.horizon):
+            losses = self.losses(outputs, truth)
+            mean, by_weights = (
+                Estimate.of_mean(losses),
+                censoring_influence(truth, self.horizon, losses),
+            )
+            found["brier"] = Estimate(mean.value, mean.influence + by_weights)
+        return found
 
     def verdict(self, metrics: Json, baseline: Json) -> str:
         if metrics["c_index"] is None:
