@@ -84,6 +84,8 @@ class Model:
 
     def _seen(self) -> Run:
         """For whatever shows test scores: its project counts the runs whose scores were seen."""
+        if self._run.earlier:
+            return self._run  # which has no test scores
         if self._home and self._home.number in self._home.project.runs:
             counted = finish(self._home.project.see_test_rows(self._home.number))
             self._run = replace(self._run, runs_tested=counted.runs_tested)
@@ -92,9 +94,8 @@ class Model:
     def _own(self, trained_on: "Source | None") -> Table | None:
         if trained_on is not None:
             return self._table(trained_on)
-        kept = self._home.project.runs.get(self._home.number) if self._home else None
-        if self._home and kept and kept.table:
-            return finish(self._home.project.read(kept.table))
+        if self._home and self._home.number in self._home.project.runs:
+            return finish(self._home.project.table_learned_from(self._home.number))
         return None
 
     def __repr__(self) -> str:
@@ -287,14 +288,29 @@ class Model:
         self, table: Source, *, threshold: float | None = None, confidence: float | None = None
     ) -> "Model":
         """A copy with another threshold or confidence floor, scored again on its own table."""
-        work = workflows.decide(
-            self._run, self._table(table), threshold, confidence, ParallelPool()
-        )
+        given, own = self._table(table), self._own(None)
+        work = workflows.decide(self._run, given, threshold, confidence, ParallelPool(), own)
         return Model(finish(work), self._home)
 
     def refit(self, table: Source) -> "Model":
         """The same recipe on every row of its table. It keeps this model's scores."""
         return Model(finish(workflows.refit(self._run, self._table(table))), self._home)
+
+    def recalibrate(
+        self,
+        table: Source,
+        *,
+        trained_on: "Source | None" = None,
+        threshold: float | None = None,
+        confidence: float | None = None,
+    ) -> "Model":
+        """A new model, with an intercept and a slope fitted to a second table's outcomes.
+
+        Rows that it learned from are left out, given its project or the table it was `trained_on`.
+        """
+        given, own = self._table(table), self._own(trained_on)
+        work = workflows.recalibrate(self._run, given, own, threshold, confidence)
+        return Model(finish(work), self._home)
 
     def verify(self, table: Source, backend: str | None = None) -> Json:
         """Repeat the run, and report the largest differences and whether it `agrees`."""

@@ -63,12 +63,17 @@ def _check_output(out: str | None, suffix: str | None, *inputs: str) -> None:
         )
 
 
-def _load(path: str, flags: Json) -> Run:
-    """With any threshold that was typed. These commands score afresh, and show no stored score."""
-    asked, run = AllSettings.parse(given(AllSettings, flags)), storage.load(path)
-    chosen = [
+def _decision(flags: Json) -> list[float | None]:
+    """The threshold and the confidence floor, where they were typed."""
+    asked = AllSettings.parse(given(AllSettings, flags))
+    return [
         None if flags.get(n) is None else getattr(asked, n) for n in ("threshold", "confidence")
     ]
+
+
+def _load(path: str, flags: Json) -> Run:
+    """With any threshold that was typed. These commands score afresh, and show no stored score."""
+    chosen, run = _decision(flags), storage.load(path)
     earlier = run.evaluated and replace(run.evaluated, model=run.evaluated.model.deciding(*chosen))
     return replace(run, model=run.model.deciding(*chosen), evaluated=earlier)
 
@@ -210,9 +215,19 @@ def evaluate(
     show([blocks.heading(sources.of_evaluation(evaluation).removesuffix(".")), *shown])
 
 
+def recalibrate(model: str, table: str, out: str, **flags: Any) -> None:
+    _check_output(out, ".json", model, table, flags.get("trained_on") or table)
+    chosen, first = _decision(flags), storage.load(model)
+    data, own = _read_for(first, table, flags)[0], _trained_on(first, flags)
+    run = with_progress(workflows.recalibrate(first, data, own, *chosen))
+    tell_notices(_warnings(run.notices))
+    _save(run, out)
+    show(overview(run))
+
+
 def _trained_on(run: Run, flags: Json) -> Table | None:
     source = flags.get("trained_on")
-    return with_progress(table_for(run.model, source, Reading())) if source else None
+    return with_progress(table_for(run.developed.model, source, Reading())) if source else None
 
 
 def _read_for(run: Run, source: str, flags: Json) -> tuple[Table, list[Notice]]:

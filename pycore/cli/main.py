@@ -161,6 +161,18 @@ def evaluate(**flags: Any) -> None:
 @main.command()
 @click.argument("model")
 @click.argument("table")
+@click.option("--out", metavar="MODEL", required=True, help="Save the new model to this file.")
+@_trained_on
+@flags_of(AllSettings, _DECISION)
+@flags_of(Reading)
+def recalibrate(**flags: Any) -> None:
+    """Correct a model's risks for a second table, by a new intercept and slope."""
+    _commands().recalibrate(**flags)
+
+
+@main.command()
+@click.argument("model")
+@click.argument("table")
 @flags_of(AllSettings, ["backend"])
 @json_flag
 @flags_of(Reading)

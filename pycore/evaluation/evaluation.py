@@ -29,7 +29,7 @@ from pycore.work import Work
 
 MOST_SUBGROUPS = 30
 # What the rows of another table are to a model.
-NEW, TESTED, LEARNED = "new", "tested", "learned"
+NEW, TESTED, LEARNED, RECALIBRATED = "new", "tested", "learned", "recalibrated"
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +57,7 @@ class Evaluation:
 
         Given the model's `own` table too, the rows that it learned from are left out.
         """
-        if not run.model.came_from(table):
+        if run.earlier or not run.model.came_from(table):
             return (yield from cls.of_all_rows(run, table, own))
         return (yield from cls.of_part(run, table, run.held_out_part))
 
@@ -76,6 +76,7 @@ class Evaluation:
     def of_all_rows(cls, run: Run, table: Table, own: Table | None = None) -> Work[Self]:
         model = run.model
         added, name = model.rows_added_to(table), model.outcome.name
+        added = added or (run.earlier.model.rows_added_to(table) if run.earlier else None)
         shaped = model.shaped(model.conform(table.take(added) if added else table))
         given = shaped.table
         for name in (name for name in model.outcome.names if name not in given):
@@ -95,10 +96,7 @@ class Evaluation:
                 f"'{name}' should hold {wanted}. Without it, you can predict."
             )
         dropped = given.rows - known.rows
-        if own is not None:
-            known, known_as, shared = yield from _without_shared_rows(run, own, known)
-        else:
-            known_as, shared = yield from _about_shared_rows(run, table, known)
+        known, known_as, shared = yield from _standing(run, table, known, own)
         rows, groups = np.arange(known.rows), _related_rows(run, known)
         notices = [
             *given.open_notices(model.origin.kinds),
@@ -113,8 +111,8 @@ class Evaluation:
         left_out = table.rows - shaped.whole.rows + given.rows - dropped - known.rows
         if added:
             text = (
-                f"This table holds the {model.origin.rows:,} rows that the model was made from, so "
-                f"only the {counted(given.rows, 'new row')} were scored."
+                f"This table holds the {table.rows - shaped.whole.rows:,} rows that the model was "
+                f"made from, so only the {counted(given.rows, 'new row')} were scored."
             )
             notices.append(warning("new-rows-only", text))
         if dropped:
@@ -134,7 +132,7 @@ class Evaluation:
 
     @property
     def is_learned_from(self) -> bool:
-        return self.part == "train" or self.known_as == LEARNED
+        return self.part == "train" or self.known_as in (LEARNED, RECALIBRATED)
 
     @property
     def notices(self) -> tuple[Notice, ...]:
@@ -187,6 +185,33 @@ def _related_rows(run: Run, table: Table) -> Array | None:
         features = [table[name] for name in run.model.recipe.names]
         return find_copies(features, table[run.outcome.name])
     return None
+
+
+def about_recalibration_rows(name: str) -> Notice:
+    text = (
+        f"The model was recalibrated on {name}, so its risks fit those rows by construction. Its "
+        "ranking there is still a fair test, but its other scores are apparent ones. To validate "
+        "it, score it on a third table."
+    )
+    return warning("recalibration-rows", text)
+
+
+def _standing(
+    run: Run, table: Table, known: Table, own: Table | None
+) -> Work[tuple[Table, str, list[Notice]]]:
+    """The rows that may be scored, what they are to the model, and what to say of that."""
+    if own is None or (run.earlier and run.model.came_from(own)):
+        known_as, notices = yield from _about_shared_rows(run.developed, table, known)
+    else:
+        known, known_as, notices = yield from _without_shared_rows(run.developed, own, known)
+    if not run.earlier or known_as == LEARNED:
+        return known, known_as, notices
+    is_seen = run.model.came_from(table, in_any_order=True)
+    if not is_seen and run.sketch:
+        is_seen = (yield from run.sketch.share_of(model_columns(run.model, known))) > 0
+    if is_seen:
+        return known, RECALIBRATED, [*notices, about_recalibration_rows(run.origin.name)]
+    return known, known_as, notices
 
 
 def _about_shared_rows(run: Run, table: Table, known: Table) -> Work[tuple[str, list[Notice]]]:

@@ -186,6 +186,11 @@ def _suggest_threshold(train: Scored, validation: Scored | None) -> float | None
 
 def selection_of(model: Model, table: Table) -> Selection:
     """The rows and columns that a model was made from."""
+    if model.recalibration:
+        raise SettingsError(
+            "A recalibrated model has no split or training of its own. Do this with the model that "
+            "it came from, and recalibrate the result."
+        )
     if not model.came_from(table):
         raise TableError(
             f"This is not the table that the model was made from ('{model.origin.name}', "
@@ -234,6 +239,8 @@ def with_decision(
 
 def refit(run: Run, table: Table) -> Work[Run]:
     """The same recipe on every row. It keeps the earlier run, whose scores stand for it."""
+    if run.earlier:
+        raise SettingsError("Refit the model that this one came from, and recalibrate the result.")
     if run.evaluated or not (run.rows["test"] or run.rows["validation"]):
         raise SettingsError("This model has already learned from every row.")
     settings = replace(run.settings, test_size=0, validation_size=0, folds=0, bootstrap=0)

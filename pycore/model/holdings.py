@@ -17,7 +17,7 @@ MOST_COLUMNS_LISTED, MOST_NAMES_LISTED = 6, 6
 
 
 def is_rare(share: float, run: Run) -> bool:
-    return round(share * run.rows["train"]) < LEAST_ROWS
+    return round(share * run.developed.rows["train"]) < LEAST_ROWS
 
 
 def _rare(names: Sequence[str], shares: Sequence[float], run: Run) -> list[str]:
@@ -58,6 +58,7 @@ class Holdings:
 
     @classmethod
     def of(cls, run: Run) -> Self:
+        second, run = run.model.recalibration, run.developed
         names = {run.outcome.name: list(run.outcome.classes)}
         if isinstance(run.outcome, Survival) and run.origin.kinds.get(run.outcome.event) == "text":
             names[run.outcome.event] = list(run.outcome.states)
@@ -70,8 +71,10 @@ class Holdings:
             )
         edits = {}
         for name in run.origin.kinds:
-            found = edits_of(run.origin.reading, name)
-            values = (*found.missing, *found.recodes, *found.recodes.values())
+            values: list[str] = []
+            for reading in [run.origin.reading, second.reading] if second else [run.origin.reading]:
+                found = edits_of(reading, name)
+                values += [*found.missing, *found.recodes, *found.recodes.values()]
             edits[name] = list(dict.fromkeys(filter(None, values)))
         steps = steps_in(run.asked)
         edits[""] = [text for f in (*steps.derived.values(), *steps.filters) for text in f.texts]

@@ -15,6 +15,7 @@ from pycore.learners import learner_of
 from pycore.learners.learner import FoldModel, Predictor, outputs_of
 from pycore.model.exposure import exported_counts
 from pycore.model.inputs import values_in
+from pycore.model.recalibration import Recalibration
 from pycore.outcomes import Outcome
 from pycore.parts import Part, require
 from pycore.plain import Array
@@ -52,10 +53,12 @@ class Model:
     settings: Settings
     origin: Origin
     inputs: tuple[Feature, ...] = ()  # the raw columns that its formulas or its exposure read
+    recalibration: Recalibration | None = None  # and then `origin` is the table that it was on
 
     @property
     def title(self) -> str:
-        return learner_of(self.settings).label(self.settings)
+        label = learner_of(self.settings).label(self.settings)
+        return f"{label}, recalibrated" if self.recalibration else label
 
     def check(self) -> None:
         """Whether the parts that a file gave agree with each other."""

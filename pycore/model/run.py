@@ -47,6 +47,7 @@ class Run(Part, tag="run"):
     sketch: Sketch | None = None  # of its table's rows
     evaluated: "Run | None" = None
     extras: Extras = field(default_factory=Extras)
+    earlier: "Run | None" = None  # that this one recalibrates
 
     @property
     def settings(self) -> Settings:
@@ -64,6 +65,11 @@ class Run(Part, tag="run"):
     def judged(self) -> "Run":
         """After a refit on all rows, only the earlier run has rows that it never saw."""
         return self.evaluated or self
+
+    @property
+    def developed(self) -> "Run":
+        """The run that learned the features' effects, which a recalibration did not."""
+        return self.earlier or self
 
     @property
     def history(self) -> History:
@@ -100,6 +106,10 @@ class Run(Part, tag="run"):
         size = self.model.predictor.parameters.shape
         trail = self.extras.trail.items()
         require(all(epoch.isdecimal() and p.shape == size for epoch, p in trail), "trail")
+        require((self.earlier is None) == (self.model.recalibration is None), "earlier")
+        if self.earlier:
+            require(not self.earlier.earlier and not self.evaluated, "earlier")
+            require(self.earlier.model.recipe.names == self.model.recipe.names, "earlier")
         if self.sketch:
             self.sketch.check()
         if self.evaluated:

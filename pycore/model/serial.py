@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from pycore.learners import AllSettings
+from pycore.learners import AllSettings, recalibrated  # noqa: F401 - no learner names this part
 from pycore.options import Options
 from pycore.parts import KINDS_OF_PART, Part, require
 from pycore.plain import Array, Wholes

@@ -78,6 +78,9 @@ def checking(what: str) -> Iterator[None]:
 def check(run: Run | FailedRun) -> None:
     run.check()
     if isinstance(run, Run):
+        if run.earlier and run.model.recalibration:
+            check(run.earlier)
+            check_numbers(run.model.recalibration.before)
         for part, scores in run.judged.scores.items():
             check_scores(scores, run, is_resampled=part not in (*PARTS, "baseline"))
         for by_threshold in run.judged.extras.by_threshold.values():

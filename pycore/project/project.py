@@ -219,7 +219,18 @@ class Project:
         kept = self.kept(number)
         if kept.table is None:
             raise TableError(f"Open the model's own table ({self.run(number).origin.name}).")
+        if isinstance(kept.run, Run) and kept.run.earlier:
+            return (yield from self._read_for(kept.run, kept.table))
         return (yield from self.read(kept.table))
+
+    def table_learned_from(self, number: int) -> Work[Table | None]:
+        """A recalibrated run's is here for as long as another run of that table is."""
+        kept, earlier = self.kept(number).table, self.run(number).earlier
+        if earlier:
+            held = self.runs.values()
+            same = (k for k in held if isinstance(k.run, Run) and k.run.origin == earlier.origin)
+            kept = next((each.table for each in same if each.table), None)
+        return (yield from self.read(kept)) if kept else None
 
     def table_to_score(self, number: int) -> Work[Table]:
         """A run's second table if it has one, and else its own."""
@@ -234,8 +245,9 @@ class Project:
 
     def table_to_compare(self, number: int) -> Work[Table | None]:
         """A run's own table, where it is scored on a second that may share rows with it."""
-        kept = self.kept(number)
-        return (yield from self.read(kept.table)) if kept.table and kept.second else None
+        if self.kept(number).second or self.run(number).earlier:
+            return (yield from self.table_learned_from(number))
+        return None
 
     def see_test_rows(self, number: int) -> Work[Run]:
         """Count a run among those whose test scores were seen, and tell it how many they are."""
@@ -266,7 +278,7 @@ class Project:
         """A table that cannot serve replaces nothing."""
         if second:
             run, second = self.run(number), (yield from self._named_apart(second))
-            own = (yield from self.own_table(number)) if self.kept(number).table else None
+            own = yield from self.table_learned_from(number)
             yield from Evaluation.of(run, (yield from self._read_for(run, second)), own)
         self.runs[number] = replace(self.kept(number), second=second)
 
@@ -279,7 +291,8 @@ class Project:
                 "scores can be updated too."
             )
         table = yield from self.own_table(number)
-        run = yield from workflows.decide(self.run(number), table, threshold, confidence, pool)
+        own = yield from self.table_learned_from(number)
+        run = yield from workflows.decide(self.run(number), table, threshold, confidence, pool, own)
         self.runs[number] = replace(self.kept(number), run=run)
 
     def check_fit(self, number: int) -> Work[bool]:
@@ -293,6 +306,17 @@ class Project:
             return False
         self.runs[number] = replace(self.kept(number), run=run.noting(found))
         return True
+
+    def recalibrate(self, number: int) -> Work[int]:
+        """On the second table that a run is scored on, which becomes the new run's own."""
+        second = self.kept(number).second
+        if second is None:
+            raise PycoreError("Score the run on another file first, to recalibrate it on that.")
+        self._require_room_for_a_run()
+        table = yield from self.table_to_score(number)
+        own = yield from self.table_learned_from(number)
+        run = yield from workflows.recalibrate(self.run(number), table, own)
+        return self.add(KeptRun(run, second))
 
     def refit(self, number: int) -> Work[int]:
         run = yield from workflows.refit(self.run(number), (yield from self.own_table(number)))

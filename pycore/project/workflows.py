@@ -1,7 +1,7 @@
 """What can be done with a table and a run, whether or not a project holds them."""
 
 from pycore.errors import DivergedError, PycoreError
-from pycore.evaluation import trainer
+from pycore.evaluation import recalibration, trainer
 from pycore.evaluation.evaluation import Evaluation
 from pycore.evaluation.resampling import Pool
 from pycore.evaluation.search import Leaderboard, Search
@@ -18,6 +18,7 @@ from pycore.table.findings import as_notices
 from pycore.work import Work
 
 refit = trainer.refit
+recalibrate = recalibration.recalibrate
 
 
 class Job:
@@ -103,8 +104,16 @@ def evaluate(
 
 
 def decide(
-    run: Run, table: Table, threshold: float | None, confidence: float | None, pool: Pool
+    run: Run,
+    table: Table,
+    threshold: float | None,
+    confidence: float | None,
+    pool: Pool,
+    own: Table | None = None,
 ) -> Work[Run]:
+    """For a recalibrated run, `table` is the second, and `own` the one that it learned from."""
+    if run.earlier:
+        return recalibration.with_decision(run, table, own, threshold, confidence)
     return trainer.with_decision(run, table, threshold, confidence, pool)
 
 

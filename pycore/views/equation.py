@@ -30,6 +30,10 @@ LONGEST_LABEL = 28
 
 
 def _no_inference(run: Run) -> str:
+    if run.earlier:
+        return (
+            "They include the recalibration. Standard errors are with the model that it came from."
+        )
     if run.training.ending != "exact":
         return "Standard errors and p-values need an exact fit (--optimizer exact)."
     reason = "has too few rows or groups, or did not converge"

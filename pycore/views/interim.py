@@ -11,6 +11,8 @@ from pycore.views import blocks, results, sources
 
 def summary(run: Run, own: Evaluation | None, name: str) -> list[Json]:
     """`own` is of its interim rows, if its table is at hand. The baseline needs them."""
+    if run.earlier:
+        return blocks.sourced(results.stored_summary(run), sources.of_scores(run, name))
     judged, part = run.judged, run.interim_part
     opening = "Before the refit, on" if run.evaluated else "On"
     rows, source = sources.rows_phrase(part, judged.rows[part]), sources.of_scores(run, name, part)

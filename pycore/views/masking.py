@@ -52,7 +52,7 @@ class Masks:
         """For each column, what stands for each of the model's levels or classes that is rare."""
         run, table = self.evaluation.run, self.evaluation.table
         rare: dict[str, list[str]] = {}
-        for each in (run, run.judged):
+        for each in (run, run.developed.judged):
             rare.setdefault(run.outcome.name, []).extend(rare_classes(each))
             for name, levels in rare_levels(each).items():
                 rare.setdefault(name, []).extend(levels)
@@ -73,7 +73,7 @@ class Masks:
     @cached_property
     def _known(self) -> dict[str, tuple[str, ...]]:
         run = self.evaluation.run
-        features = (*run.judged.model.recipe.features, *run.model.recipe.features)
+        features = (*run.developed.judged.model.recipe.features, *run.model.recipe.features)
         known: dict[str, tuple[str, ...]] = {}
         for feature in features:
             if isinstance(feature, CategoryFeature):
@@ -131,7 +131,7 @@ class Masks:
 
     def _run(self, run: Run) -> Run:
         model = run.model
-        features = tuple(map(self._feature, model.recipe.features))
+        features, second = tuple(map(self._feature, model.recipe.features)), model.recalibration
         model = replace(
             model,
             recipe=replace(model.recipe, features=features),
@@ -139,6 +139,7 @@ class Masks:
             settings=self._settings(model.settings),
             origin=replace(model.origin, reading=self._reading(model.origin.reading)),
             inputs=(),
+            recalibration=second and replace(second, reading=self._reading(second.reading)),
         )
         return replace(
             run,
@@ -147,6 +148,7 @@ class Masks:
             scores={part: self._scores(scores) for part, scores in run.scores.items()},
             notices=tuple(self._notices(run.notices)),
             evaluated=run.evaluated and self._run(run.evaluated),
+            earlier=run.earlier and self._run(run.earlier),
         )
 
     def _feature(self, feature: Feature) -> Feature:

@@ -9,15 +9,21 @@ from pycore.learners.members import Members
 from pycore.learners.trees.bins import FEW_LEVELS
 from pycore.model.coefficients import inference_of
 from pycore.model.run import FailedRun, Run
+from pycore.options import flag_name
 from pycore.recipe.features import CategoryFeature
-from pycore.settings import ALL_COLUMNS, KEEP_GAPS, Settings
+from pycore.settings import ALL_COLUMNS, KEEP_GAPS, Reading, Settings
 from pycore.table.disclosure import LEAST_ROWS
+from pycore.views import recalibration
 from pycore.views.counts import about_counts
 
 _FILLS = {"median": "the median", "mean": "the mean", "zero": "zero"}
 
 
 def brief(run: Run | FailedRun) -> str:
+    if isinstance(run, Run) and run.earlier:
+        first = run.earlier.judged
+        first = replace(first, model=replace(first.model, settings=run.settings))
+        return f"{brief(first)}, developed on {first.origin.name}"
     settings = run.judged.settings if isinstance(run, Run) else run.settings
     parts = [counted(len(settings.features), "feature")]
     parts += learner_of(settings).details(settings, run.history)
@@ -53,15 +59,24 @@ def repeatable(run: Run) -> Settings:
     return replace(settings, threshold=0.5) if settings.tune_threshold else settings
 
 
-def command(run: Run) -> str:
-    name, settings = run.origin.name, repeatable(run)
-    words = ["pycore", "train", "./" + name if name.startswith("-") else name]
+def _as_argument(name: str) -> str:
+    return "./" + name if name.startswith("-") else name
+
+
+def command(run: Run, out: str = "model.json") -> str:
+    if run.earlier and run.model.recalibration:
+        words = ["pycore", "recalibrate", "first.json", _as_argument(run.origin.name)]
+        words += run.model.recalibration.reading.to_arguments()
+        for name, value in recalibration.arguments_of(run).items():
+            words += [f"--{flag_name(name)}", _as_argument(str(value))]
+        return f"{command(run.earlier, 'first.json')}\n{shlex.join([*words, '--out', out])}"
+    settings, words = repeatable(run), ["pycore", "train", _as_argument(run.origin.name)]
     words += run.origin.reading.to_arguments() + settings.to_arguments()
     if "seed" not in settings.changed():
         words += ["--seed", str(settings.seed)]
     if run.evaluated:
         words.append("--refit")
-    return shlex.join([*words, "--out", "model.json"])
+    return shlex.join([*words, "--out", out])
 
 
 def report_command(table_name: str) -> str:
@@ -74,29 +89,42 @@ def verify_command(run: Run) -> str:
     )
 
 
-def script(run: Run) -> str:
-    def written(value: object) -> str:
-        return repr(list(value) if isinstance(value, tuple) else value)
+def _written(value: object) -> str:
+    return repr(list(value) if isinstance(value, tuple) else value)
 
-    reading = "".join(
-        f", {k}={written(value)}" for k, value in run.origin.reading.changed().items()
-    )
-    arguments = repeatable(run).changed() | {"seed": run.settings.seed}
+
+def _read_table(name: str, reading: Reading) -> str:
+    keywords = "".join(f", {key}={_written(value)}" for key, value in reading.changed().items())
+    return f"pycore.read_table({name!r}{keywords})"
+
+
+def script(run: Run) -> str:
+    first = run.developed
+    arguments = repeatable(first).changed() | {"seed": first.settings.seed}
     lines = [
         "import pycore",
         "",
-        f"table = pycore.read_table({run.origin.name!r}{reading})",
+        f"table = {_read_table(first.origin.name, first.origin.reading)}",
         "model = pycore.train(",
         "    table,",
-        *(f"    {key}={written(value)}," for key, value in arguments.items()),
+        *(f"    {key}={_written(value)}," for key, value in arguments.items()),
         ")",
     ]
-    if run.evaluated:
+    if first.evaluated:
         lines.append("model = model.refit(table)")
+    if second := run.model.recalibration:
+        # Given a name, a table is read just as the model's own columns were.
+        given = [repr(run.origin.name)]
+        if second.reading != Reading():
+            given = [_read_table(run.origin.name, second.reading)]
+        for key, value in recalibration.arguments_of(run).items():
+            given.append(f"{key}={'table' if key == 'trained_on' else value}")
+        lines.append(f"model = model.recalibrate({', '.join(given)})")
     return "\n".join([*lines, "print(model.summary())", 'model.save("model.json")', ""])
 
 
 def paragraph(run: Run) -> str:
+    recalibrated, run = recalibration.methods_sentences(run), run.developed
     judged = run.judged
     sentences = [
         *_about_shape(judged),
@@ -113,7 +141,7 @@ def paragraph(run: Run) -> str:
             f"{run.rows['train']:,} rows."
         )
     versions = ", ".join(f"{name} {version}" for name, version in run.versions.items())
-    return " ".join([*sentences, f"Software: Pycore Lab ({versions})."])
+    return " ".join([*sentences, *recalibrated, f"Software: Pycore Lab ({versions})."])
 
 
 def _about_shape(run: Run) -> list[str]:

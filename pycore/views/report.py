@@ -63,10 +63,13 @@ def _flow(evaluation: Evaluation, table: Table, written: Callable[[str], str]) -
 
 def _record(evaluation: Evaluation, table: Table) -> Json:
     run = evaluation.run
+    first = run.developed.origin
     rows = [
-        ["Model's table", f"{run.origin.name}, {run.origin.rows:,} rows"],
-        ["Its SHA-256 hash (columns used)", run.origin.hash],
+        ["Model's table", f"{first.name}, {first.rows:,} rows"],
+        ["Its SHA-256 hash (columns used)", first.hash],
     ]
+    if run.earlier:
+        rows.append(["Recalibrated on", f"{run.origin.name}, {run.origin.rows:,} rows"])
     if not evaluation.selection:
         read = [name for name in run.model.expected(with_outcome=True) if name in table]
         rows.append([f"Hash of {table.name}", table.hash(read)])
@@ -84,7 +87,8 @@ def _summary(disclosure: Disclosure) -> Iterator[Section]:
     yield Section(About.SCORED_ROWS, blocks.sourced(results.summary(evaluation), source), "Scores")
     cautions = blocks.notices(disclosure.notices(run.notices))
     if not evaluation.selection:
-        sides = ((run.origin.name, run.notices), (evaluation.table.name, evaluation.notices))
+        first = run.developed
+        sides = ((first.origin.name, first.notices), (evaluation.table.name, evaluation.notices))
         cautions = [
             blocks.notice(f"In {name}: {each.text}")
             for name, found in sides

@@ -16,13 +16,15 @@ from pycore.plain import Json
 from pycore.table.samples import SAMPLES
 from pycore.views import blocks
 from pycore.views.calibration import calibration_blocks
-from pycore.views.sources import rows_phrase, standing
+from pycore.views.recalibration import about_recalibration
+from pycore.views.sources import recalibration_rows, rows_phrase, standing
 
 METRICS = {name: metric for kind in OUTCOMES.values() for name, metric in kind.metrics.items()}
 
 
 def sample_source(run: Run) -> str:
-    sample = SAMPLES.get(run.origin.name) if run.origin.is_sample else None
+    origin = run.developed.origin
+    sample = SAMPLES.get(origin.name) if origin.is_sample else None
     return sample.source if sample else ""
 
 
@@ -66,6 +68,10 @@ def _lead(run: Run, metrics: Json, baseline: Json, where: str, more: str = "") -
 
 def stored_summary(run: Run) -> list[Json]:
     """From the scores that the run carries, so no table is needed."""
+    if run.earlier:
+        where = f"On {recalibration_rows(run)}, which flatter it"
+        lead = _lead(run, run.scores["train"], run.scores["baseline"], where)
+        return [*lead, *about_recalibration(run)]
     judged, part = run.judged, run.held_out_part
     where = f"{'Before the refit, on' if run.evaluated else 'On'} {_where(part, judged.rows[part])}"
     lead = _lead(judged, judged.scores[part], judged.scores["baseline"], where, _about_reuse(run))
@@ -92,7 +98,8 @@ def scored_summary(evaluation: Evaluation) -> list[Json]:
     where = f"On {_where(evaluation.part, len(scored))}"
     if evaluation.part == "all":
         where += f" of {evaluation.table.name}{standing(evaluation)}"
-    return _lead(evaluation.run, scored.metrics(), scored.baseline().metrics(), where)
+    lead = _lead(evaluation.run, scored.metrics(), scored.baseline().metrics(), where)
+    return [*lead, *about_recalibration(evaluation.run)]
 
 
 def main_chart(evaluation: Evaluation, *, aggregate: bool = False) -> Json:

@@ -87,7 +87,7 @@ def listing(run: Run | FailedRun) -> Json:
             for name in run.outcome.listed
         )
         if part == "train":
-            score += " (training rows)"
+            score += " (recalibration rows)" if run.earlier else " (training rows)"
         if run.evaluated:
             score += ", before the refit"
         if run.judged.training.ending == "stopped":

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pycore import limits
 from pycore.errors import PycoreError, counted
 from pycore.evaluation.evaluation import NEW, Evaluation
+from pycore.evaluation.recalibration import can_be_recalibrated
 from pycore.learners import learner_of
 from pycore.model import storage
 from pycore.model.coefficients import is_linear
@@ -78,7 +79,7 @@ def results_of_run(state: State, request: Request) -> Work[Json]:
         summary = [blocks.notice(run.failure)]
     else:
         part = run.interim_part
-        if kept.table:
+        if kept.table and not run.earlier:
             table = yield from state.project.own_table(request.body["run"])
             own = yield from Evaluation.of_part(run, table, part)
         summary = interim.summary(run, own, name) + cautions(state, run, own, interim.notices(run))
@@ -90,6 +91,7 @@ def about(state: State, request: Request) -> Json:
     """What the page needs to offer the right controls for a model."""
     run = _run(state, request)
     has_table = state.project.kept(request.body["run"]).table is not None
+    is_repeatable = learner_of(run.settings).has_backends and not run.earlier
     return {
         "classes": bool(run.outcome.classes),
         "positive": run.settings.positive,
@@ -100,9 +102,12 @@ def about(state: State, request: Request) -> Json:
         "exact": run.training.ending == "exact",
         "own": has_table,
         "refittable": has_table and not run.evaluated and run.held_out_part != "train",
+        "curves": bool(run.outcome.classes) or run.outcome.horizon is not None,
+        "recalibratable": can_be_recalibrated(run.outcome),
+        "recalibrated": run.earlier is not None,
         "case": forms.case_form(run.model),
         "caution": results.sample_source(run),
-        "verify": methods.verify_command(run) if learner_of(run.settings).has_backends else None,
+        "verify": methods.verify_command(run) if is_repeatable else None,
     }
 
 
@@ -114,7 +119,7 @@ def _stored_summary(state: State, run: Run, name: str, why: PycoreError) -> list
 
 def _summary(state: State, evaluation: Evaluation, *, has_own: bool) -> list[Json]:
     run, found = evaluation.run, []
-    if not evaluation.selection and evaluation.known_as == NEW:
+    if not evaluation.selection and evaluation.known_as == NEW and not run.earlier:
         other = (
             f"The model was made from another table ({run.origin.name}, {run.origin.rows:,} rows), "
             f"and is scored here on {evaluation.table.name}."
@@ -209,6 +214,11 @@ def refit(state: State, request: Request) -> Work[Json]:
     return {"run": number, "project": overview(state.project)}
 
 
+def recalibrate(state: State, request: Request) -> Work[Json]:
+    number = yield from state.project.recalibrate(request.body["run"])
+    return {"run": number, "project": overview(state.project)}
+
+
 def score_on(state: State, request: Request) -> Work[Json]:
     """With no file, the run goes back to its own rows."""
     second = None
@@ -272,6 +282,7 @@ OPERATIONS: dict[str, Callable[[State, Request], object]] = {
     "decide": decide,
     "check_fit": check_fit,
     "refit": refit,
+    "recalibrate": recalibrate,
     "score_on": score_on,
     "predict_case": predict_case,
     "predict_file": predict_file,

@@ -146,6 +146,9 @@ export interface About {
   exact: boolean;
   own: boolean;
   refittable: boolean;
+  curves: boolean;
+  recalibratable: boolean;
+  recalibrated: boolean;
   case: { name: string; levels: string[] | null; value: string; hint: string }[];
   verify: string | null;
   caution: string;

@@ -163,5 +163,8 @@ export async function deleteRun(run: number): Promise<void> {
   message.value = { text: `Deleted run ${run}.`, isError: false, undo };
 }
 
+export const recalibrate = (run: number) =>
+  changeBusy("Recalibrating", "recalibrate", { run }).then(showNew).catch(fail);
+
 export const refit = (run: number) =>
   changeBusy("Refitting", "refit", { run }).then(showNew).catch(fail);

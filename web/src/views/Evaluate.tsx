@@ -5,7 +5,7 @@ import { Panel, Tabs, Unanswered, useAnswer } from "../parts/Panel";
 import { decision, saveDecision } from "../state/decision";
 import { draft } from "../state/drafts";
 import { change, changeBusy } from "../state/project";
-import { restore, train } from "../state/runs";
+import { recalibrate, restore, train } from "../state/runs";
 import { snapshot } from "../state/snapshot";
 import { current, fail } from "../state/store";
 import type { About, Flags, Run } from "../types";
@@ -133,7 +133,7 @@ function Judged({ run }: { run: Run }) {
   if (!about) return <Unanswered error={error} />;
   const tabs: [string, string][] = [
     ["summary", "Summary"],
-    ["curves", about.classes ? "Curves" : "Residuals"],
+    ["curves", about.curves ? "Curves" : "Residuals"],
     ["decision", "Threshold"],
     ["coefficients", "Coefficients"],
     ["reliance", "What matters"],
@@ -141,9 +141,12 @@ function Judged({ run }: { run: Run }) {
     ["scores", "Cross-validation"],
     ["away", "Take it away"],
   ];
-  const offered = tabs.filter(
-    ([name]) => (name !== "decision" || about.classes) && (name !== "coefficients" || about.linear),
-  );
+  const absent: Record<string, boolean> = {
+    decision: !about.classes,
+    coefficients: !about.linear,
+    scores: about.recalibrated,
+  };
+  const offered = tabs.filter(([name]) => !absent[name]);
   const view = offered.some(([name]) => name === tab.value) ? tab.value : "summary";
   const body = { run: run.id, view };
   return (
@@ -159,6 +162,14 @@ function Judged({ run }: { run: Run }) {
         <div class="row">
           {run.second && about.own && (
             <Button onClick={() => scoreOn(run.id)}>Back to its own rows</Button>
+          )}
+          {run.second && about.recalibratable && (
+            <Button
+              title={`Make a new run whose risks are corrected for ${run.second}`}
+              onClick={() => saveDecision().then((isSaved) => (isSaved ? recalibrate(run.id) : null))}
+            >
+              Recalibrate
+            </Button>
           )}
           <FileButton onFile={(file) => scoreOn(run.id, file, file.name)}>
             Score on another file
