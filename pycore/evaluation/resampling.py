@@ -11,6 +11,14 @@ import numpy as np
 
 from pycore.distributions import critical_95
 from pycore.errors import PycoreError, SettingsError
+from pycore.evaluation.optimism import (
+    SLOPE,
+    SLOPE_METRIC,
+    less_optimism,
+    out_of_bag,
+    slope_of,
+    within_bounds,
+)
 from pycore.evaluation.scores import Scored
 from pycore.evaluation.trials import run_trial
 from pycore.intervals import Intervals
@@ -18,7 +26,6 @@ from pycore.learners import AllSettings, learner_of
 from pycore.model.fit import Fit
 from pycore.model.model import Model
 from pycore.outcomes import OUTCOMES
-from pycore.outcomes.outcome import Metric
 from pycore.plain import Array, Json
 from pycore.randomness import Random
 from pycore.recipe.selection import Selection
@@ -68,6 +75,8 @@ def _run_resample(selection: Selection, settings: Settings, task: Json) -> Work[
         scored = yield from Scored.of(model, selection.table, part, selection.groups)
         intervals = task.get("sample", 0) is None
         result[name] = scored.metrics(intervals=intervals)
+        if "sample" in task:
+            result[name][SLOPE] = slope_of(scored)
         if thresholds := task.get("thresholds"):
             result[name]["by_threshold"] = _accuracies(scored, thresholds, intervals=intervals)
     return result
@@ -171,10 +180,6 @@ def _standard_error(values: Sequence[float], folds: int) -> float:
     return math.sqrt((1 / len(values) + 1 / (folds - 1)) * np.var(values, ddof=1))
 
 
-def _within_bounds(metric: Metric, values: Sequence[float]) -> list[float]:
-    return [float(min(max(value, metric.low), metric.high)) for value in values]
-
-
 def _require_all(results: Sequence[Json]) -> None:
     if failed := [result["failed"] for result in results if "failed" in result]:
         raise PycoreError(f"{len(failed)} of {len(results)} resamples failed. {failed[0]}")
@@ -186,7 +191,7 @@ def _mean_over_folds(settings: Settings, name: str, folds: Sequence[Json]) -> Js
         return {name: values[0] if values else None}
     mean, metric = float(np.mean(values)), OUTCOMES[str(settings.task)].metrics[name]
     margin = critical_95(len(values) - 1) * _standard_error(values, settings.folds)
-    return {name: mean, f"{name}_ci": _within_bounds(metric, [mean - margin, mean + margin])}
+    return {name: mean, f"{name}_ci": within_bounds(metric, [mean - margin, mean + margin])}
 
 
 def summarise_folds(settings: Settings, results: Sequence[Json]) -> Json:
@@ -235,28 +240,6 @@ def cross_validate(
     return summarise_folds(settings, results), by_threshold
 
 
-def _less_optimism(name: str, metric: Metric, whole: Json, pairs: list[tuple[Json, Json]]) -> Json:
-    """`pairs` holds each bootstrap model's scores on its own sample, and on all rows."""
-    gaps = [own[name] - full[name] for own, full in pairs if None not in (own[name], full[name])]
-    apparent = whole[name]
-    if not gaps or apparent is None:
-        return {name: None}
-    optimism = float(np.mean(gaps))
-    shifted = [value - optimism for value in (apparent, *(whole.get(f"{name}_ci") or ()))]
-    corrected, *interval = _within_bounds(metric, shifted)
-    return {name: corrected, f"{name}_ci": interval or None, f"{name}_apparent": apparent}
-
-
-def _out_of_bag(name: str, metric: Metric, whole: Json, held: list[Json]) -> Json:
-    """Each of these scores rests on about a third of the rows, so their spread errs wide."""
-    values = [scores[name] for scores in held if scores[name] is not None]
-    if len(values) < 2:
-        return {name: values[0] if values else None}
-    mean, margin = np.mean(values), critical_95(len(values) - 1) * np.std(values, ddof=1)
-    interval = _within_bounds(metric, [mean - margin, mean + margin])
-    return {name: float(mean), f"{name}_ci": interval, f"{name}_apparent": whole[name]}
-
-
 def correct_optimism(
     selection: Selection, settings: Settings, pool: Pool, suggested: float | None
 ) -> Work[Resampled | None]:
@@ -271,15 +254,17 @@ def correct_optimism(
     if not samples:
         raise PycoreError("No bootstrap sample left a row out. Draw more (--bootstrap).")
 
+    metrics = {**selection.kind.metrics, SLOPE: SLOPE_METRIC}
+
     def corrected(name: str, within: Callable[[Json], Json]) -> Json:
-        metric, apparent = selection.kind.metrics[name], within(whole["own"])
+        metric, apparent = metrics[name], within(whole["own"])
         if learner_of(settings).is_judged_out_of_bag:
-            return _out_of_bag(name, metric, apparent, [within(s["held"]) for s in samples])
+            return out_of_bag(name, metric, apparent, [within(s["held"]) for s in samples])
         pairs = [(within(sample["own"]), within(sample["all"])) for sample in samples]
-        return _less_optimism(name, metric, apparent, pairs)
+        return less_optimism(name, metric, apparent, pairs)
 
     summary: Json = {"samples": settings.bootstrap}
-    for name in selection.kind.headlines:
+    for name in (*selection.kind.headlines, SLOPE):
         summary |= corrected(name, lambda scores: scores)
     return summary, {
         threshold_key(threshold): corrected("accuracy", partial(_at_threshold, place))

@@ -44,6 +44,7 @@ def _own(settings: Settings) -> NetworkSettings:
 class NeuralNetwork(Stepwise):
     title = "Neural network"
     own_settings = NetworkSettings
+    is_judged_out_of_bag = True
 
     def is_implied(self, settings: Settings) -> bool:
         return bool(_own(settings).hidden)

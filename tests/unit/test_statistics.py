@@ -57,12 +57,14 @@ def test_the_optimism_interval_moves_with_its_estimate():
         return (sm.Logit(ILL[rows], DESIGN[rows]).fit(disp=0).predict(DESIGN) >= 0.5) == ILL
 
     samples = [splitter.resample(Random(42, f"bootstrap {number}")) for number in range(8)]
-    optimism = np.mean([hits(rows)[rows].mean() - hits(rows).mean() for rows in samples])
+    gaps = [hits(rows)[rows].mean() - hits(rows).mean() for rows in samples]
+    optimism, spread = np.mean(gaps), stats.t.ppf(0.975, 7) * np.std(gaps, ddof=1)
     assert abs(optimism) > 0.002
     apparent, corrected = hits(slice(None)), found["optimism_corrected"]
     wilson = np.array(proportion_confint(apparent.sum(), 200, method="wilson"))
     assert corrected["accuracy"] == pytest.approx(apparent.mean() - optimism)
-    assert corrected["accuracy_ci"] == pytest.approx(wilson - optimism)
+    sides = np.hypot(np.maximum(abs(wilson - apparent.mean()), spread), optimism)
+    assert corrected["accuracy_ci"] == pytest.approx(corrected["accuracy"] + sides * [-1, 1])
 
 
 def codes(run):
