@@ -4,6 +4,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from pycore.api.comparing import Comparison, compare
     from pycore.api.functions import explore, find_model, inspect, load, read_table, shape, train
     from pycore.api.model import Model
     from pycore.api.project import Project, open_project
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 
 # Each name is imported when it is first used, so that `import pycore` costs nothing.
 _HOMES = {
+    "api.comparing": ("Comparison", "compare"),
     "api.functions": ("explore", "find_model", "inspect", "load", "read_table", "shape", "train"),
     "api.model": ("Model",),
     "api.project": ("Project", "open_project"),
@@ -30,6 +32,7 @@ _HOMES = {
 }
 __all__ = [
     "Classifier",
+    "Comparison",
     "DivergedError",
     "LimitError",
     "MissingExtraError",
@@ -42,6 +45,7 @@ __all__ = [
     "Table",
     "TableError",
     "__version__",
+    "compare",
     "explore",
     "find_model",
     "inspect",

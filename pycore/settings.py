@@ -245,6 +245,10 @@ class Settings(Options):
         0, "whole", "Bootstrap samples",
         "Also correct for optimism with this many resamples; 0 turns this off.", high=10_000,
         section="Checks")
+    expected_r2: float | None = option(
+        None, "number", "Expected R²",
+        "Cox and Snell's, from an earlier study, to work out the sample size that is needed.",
+        low=1e-4, high=0.99, section="Checks")
     seed: int = option(
         42, "whole", "Seed", "Fixes the split, the first weights and the shuffles.", high=2**32 - 1,
         section="Checks")

@@ -6,6 +6,7 @@ from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from pycore.errors import SettingsError
+from pycore.evaluation.comparison import Comparison, Side
 from pycore.evaluation.details import details_of
 from pycore.evaluation.evaluation import NEW, Evaluation
 from pycore.evaluation.search import Leaderboard
@@ -130,6 +131,12 @@ class Model:
         return Holdings.of(self._run)
 
     @property
+    def sample_size(self) -> Json | None:
+        """The rows and events that a regression needs by Riley's criteria, and if it had them."""
+        size = self._run.developed.sample_size
+        return None if size is None else size.to_json()
+
+    @property
     def suggested_threshold(self) -> float | None:
         return self._run.suggested_threshold
 
@@ -223,6 +230,18 @@ class Model:
         )
         if found.selection or found.known_as != NEW:
             self._seen()
+        return found
+
+    def _compared_with(
+        self, first: "Model", source: Source, trained_on: "Source | None"
+    ) -> Comparison:
+        sides = (
+            Side(each._run, each._table(source), each._own(trained_on)) for each in (first, self)
+        )
+        found = finish(Comparison.of(*sides))
+        for model, evaluation in ((first, found.first), (self, found.second)):
+            if evaluation.shows_test_rows:
+                model._seen()
         return found
 
     def evaluate(
@@ -326,9 +345,20 @@ class Model:
         *,
         with_rows: bool = False,
         trained_on: "Source | None" = None,
+        compare_with: "Model | None" = None,
     ) -> None:
         own = self._own(trained_on)
-        finish(write_report(self._seen(), self._table(table), path, with_rows=with_rows, own=own))
+        comparison = self._compared_with(compare_with, table, trained_on) if compare_with else None
+        finish(
+            write_report(
+                self._seen(),
+                self._table(table),
+                path,
+                with_rows=with_rows,
+                own=own,
+                comparison=comparison,
+            )
+        )
 
     def export(self, path: str | os.PathLike[str], *, to: str) -> None:
         """`to` is onnx, keras, html or python."""

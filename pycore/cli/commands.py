@@ -1,5 +1,6 @@
 """What the commands about models do."""
 
+import io
 import os
 import sys
 from dataclasses import asdict, replace
@@ -10,6 +11,7 @@ from pycore.cli.console import interruptible, show, show_json, tell, tell_notice
 from pycore.cli.flags import given
 from pycore.cli.tables import read
 from pycore.errors import PycoreError, counted
+from pycore.evaluation.comparison import Comparison, Side
 from pycore.evaluation.details import details_of
 from pycore.export.files import export_model, write_report
 from pycore.learners import SEARCHED, AllSettings
@@ -32,6 +34,7 @@ from pycore.settings import Reading
 from pycore.table.columns import Table
 from pycore.table.findings import as_notices
 from pycore.views import blocks, diagnostics, results, sources
+from pycore.views.comparison import IN_ORDER, comparison_view
 from pycore.views.disclosure import claim
 from pycore.views.effects import terms_json
 from pycore.views.equation import equation_text
@@ -152,6 +155,7 @@ def _train_json(run: Run, job: workflows.Job) -> Json:
         "best_epoch": judged.training.best_epoch,
         "suggested_threshold": run.suggested_threshold,
         "refitted_rows": run.rows["train"] if run.evaluated else None,
+        "sample_size": run.sample_size and run.sample_size.to_json(),
         "left_out": job.selection.left_out,
     }
     if job.leaderboard:
@@ -237,6 +241,37 @@ def _read_for(run: Run, source: str, flags: Json) -> tuple[Table, list[Notice]]:
     return table, notices
 
 
+def _sides(paths: list[str], table: str, flags: Json) -> tuple[list[Side], list[Notice]]:
+    """Each model reads the table its own way, and a pipe can be read only once."""
+    runs, reading = list(map(storage.load, paths)), Reading.parse(given(Reading, flags))
+    piped = sys.stdin.buffer.read() if table == "-" else None
+    sides, notices = [], []
+    for run in runs:
+        source = table if piped is None else (table, io.BytesIO(piped))
+        data = with_progress(table_for(run.model, source, reading))
+        notices += as_notices(data.findings_about(run.origin.kinds))
+        sides.append(Side(run, data, _trained_on(run, flags)))
+    notices = list(dict.fromkeys(notices))
+    tell_notices(notices)
+    return sides, notices
+
+
+def compare(first: str, second: str, table: str, as_json: bool, **flags: Any) -> None:
+    sides, notices = _sides([first, second], table, flags)
+    comparison = with_progress(Comparison.of(*sides))
+    warnings = _warnings(comparison.notices)
+    tell_notices(warnings)
+    if as_json:
+        show_json(comparison.to_json() | {"notices": [n.to_json() for n in (*notices, *warnings)]})
+        return
+    named = (
+        f"{n}: {path} ({side.run.title})."
+        for n, path, side in zip(IN_ORDER, (first, second), sides, strict=True)
+    )
+    view = comparison_view(comparison, IN_ORDER, {})
+    show([*map(blocks.text, named), *(block for block in view if block["kind"] != "figure")])
+
+
 def verify(model: str, table: str, as_json: bool, **flags: Any) -> bool:
     run = storage.load(model)
     data, _ = _read_for(run, table, flags)
@@ -249,10 +284,12 @@ def verify(model: str, table: str, as_json: bool, **flags: Any) -> bool:
 
 
 def report(model: str, table: str, out: str, with_rows: bool, **flags: Any) -> None:
-    _check_output(out, ".html", model, table, flags.get("trained_on") or table)
-    run = storage.load(model)
-    data, own = _read_for(run, table, flags)[0], _trained_on(run, flags)
-    with_progress(write_report(run, data, out, with_rows=with_rows, own=own))
+    models = [*filter(None, [flags.get("compare_with")]), model]
+    _check_output(out, ".html", *models, table, flags.get("trained_on") or table)
+    sides = _sides(models, table, flags)[0]
+    run, data, own = sides[-1]
+    comparison = with_progress(Comparison.of(*sides)) if len(sides) == 2 else None
+    with_progress(write_report(run, data, out, with_rows=with_rows, own=own, comparison=comparison))
     tell(f"Wrote {out}. {claim(with_rows=with_rows and not run.outcome.classes)}")
 
 

@@ -171,6 +171,18 @@ def recalibrate(**flags: Any) -> None:
 
 
 @main.command()
+@click.argument("first", metavar="MODEL")
+@click.argument("second", metavar="MODEL")
+@click.argument("table")
+@json_flag
+@_trained_on
+@flags_of(Reading)
+def compare(**flags: Any) -> None:
+    """Score two models on the same rows. Each difference is the second less the first."""
+    _commands().compare(**flags)
+
+
+@main.command()
 @click.argument("model")
 @click.argument("table")
 @flags_of(AllSettings, ["backend"])
@@ -191,6 +203,7 @@ def verify(**flags: Any) -> None:
     is_flag=True,
     help="For a number, draw each scored row's outcome and prediction as a point.",
 )
+@click.option("--compare-with", metavar="MODEL", help="Add a comparison with this model.")
 @_trained_on
 @flags_of(Reading)
 def report(**flags: Any) -> None:

@@ -50,6 +50,8 @@ class Evaluation:
     known_as: str = NEW
     shared_rows: int = 0  # that were left out, since its own table has them too
     shaped: Shaped | None = None  # the table before the filters
+    passed_over: Array | None = None  # of the rows with an outcome, those shared with its own table
+    first_row: int = 0  # of those that were looked at, in a table that has grown
 
     @classmethod
     def of(cls, run: Run, table: Table, own: Table | None = None) -> Work[Self]:
@@ -96,7 +98,8 @@ class Evaluation:
                 f"'{name}' should hold {wanted}. Without it, you can predict."
             )
         dropped = given.rows - known.rows
-        known, known_as, shared = yield from _standing(run, table, known, own)
+        passed_over, known_as, shared = yield from _standing(run, table, known, own)
+        known = known.take(~passed_over) if passed_over.any() else known
         rows, groups = np.arange(known.rows), _related_rows(run, known)
         notices = [
             *given.open_notices(model.origin.kinds),
@@ -126,13 +129,32 @@ class Evaluation:
                 "value. Predicting the table lists each one."
             )
             notices.append(warning("assumed-values", text))
-        return cls(
+        found = cls(
             run, known, rows, scored, "all", None, tuple(notices), known_as, left_out, shaped
         )
+        return replace(found, passed_over=passed_over, first_row=(added and added.start) or 0)
+
+    @property
+    def places(self) -> Array:
+        """Where each of the rows being judged stands in the table that was given."""
+        assert self.shaped
+        gaps = [self.shaped.whole[name].gaps for name in self.run.outcome.names]
+        is_known = ~np.any(gaps, axis=0)
+        places = np.flatnonzero(
+            is_known if self.shaped.kept is None else is_known & self.shaped.kept
+        )
+        if self.passed_over is not None:
+            places = places[~self.passed_over]
+        found: Array = self.first_row + places[self.rows]
+        return found
 
     @property
     def is_learned_from(self) -> bool:
         return self.part == "train" or self.known_as in (LEARNED, RECALIBRATED)
+
+    @property
+    def shows_test_rows(self) -> bool:
+        return self.part == "test" or self.known_as != NEW
 
     @property
     def notices(self) -> tuple[Notice, ...]:
@@ -198,20 +220,23 @@ def about_recalibration_rows(name: str) -> Notice:
 
 def _standing(
     run: Run, table: Table, known: Table, own: Table | None
-) -> Work[tuple[Table, str, list[Notice]]]:
-    """The rows that may be scored, what they are to the model, and what to say of that."""
+) -> Work[tuple[Array, str, list[Notice]]]:
+    """Whether each row is left out, what the others are to the model, and what to say of that."""
+    left_out = np.zeros(known.rows, bool)
     if own is None or (run.earlier and run.model.came_from(own)):
         known_as, notices = yield from _about_shared_rows(run.developed, table, known)
     else:
-        known, known_as, notices = yield from _without_shared_rows(run.developed, own, known)
+        left_out, known_as, notices = yield from _shared_rows(run.developed, own, known)
     if not run.earlier or known_as == LEARNED:
-        return known, known_as, notices
+        return left_out, known_as, notices
     is_seen = run.model.came_from(table, in_any_order=True)
     if not is_seen and run.sketch:
-        is_seen = (yield from run.sketch.share_of(model_columns(run.model, known))) > 0
+        is_seen = (
+            yield from run.sketch.share_of(model_columns(run.model, known.take(~left_out)))
+        ) > 0
     if is_seen:
-        return known, RECALIBRATED, [*notices, about_recalibration_rows(run.origin.name)]
-    return known, known_as, notices
+        return left_out, RECALIBRATED, [*notices, about_recalibration_rows(run.origin.name)]
+    return left_out, known_as, notices
 
 
 def _about_shared_rows(run: Run, table: Table, known: Table) -> Work[tuple[str, list[Notice]]]:
@@ -235,9 +260,8 @@ def _about_shared_rows(run: Run, table: Table, known: Table) -> Work[tuple[str, 
     return LEARNED, [warning("shared-rows", text)]
 
 
-def _without_shared_rows(
-    run: Run, own: Table, known: Table
-) -> Work[tuple[Table, str, list[Notice]]]:
+def _shared_rows(run: Run, own: Table, known: Table) -> Work[tuple[Array, str, list[Notice]]]:
+    """Whether each is to be left out, and what the others are to the model."""
     found, name = (yield from find_overlap(run, own, known)), run.origin.name
     can_be_scored = np.ones(known.rows, bool)
     if run.settings.impute == "drop":
@@ -282,7 +306,7 @@ def _without_shared_rows(
             "column, so the shared ones cannot be picked out. An ID in both tables would do it."
         )
         known_as, notices = LEARNED, [*notices, warning("shared-rows", text)]
-    return known.take(~left_out) if parts else known, known_as, notices
+    return left_out, known_as, notices
 
 
 def _in_other_units(model: Model, table: Table) -> list[str]:

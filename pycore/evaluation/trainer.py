@@ -11,6 +11,7 @@ from pycore.evaluation import warnings
 from pycore.evaluation.curves import Sweep
 from pycore.evaluation.outcome_questions import about_outcome
 from pycore.evaluation.resampling import CHECKS, Pool, fold_tasks, threshold_key
+from pycore.evaluation.sample_size import sample_size
 from pycore.evaluation.scores import Scored
 from pycore.evaluation.table_checks import about_table
 from pycore.evaluation.term_checks import about_terms
@@ -81,6 +82,7 @@ class Trainer:
             suggested,
             chosen_from=self._chosen_from,
             extras=Extras(trail, self.fit.fitting.optimum),
+            sample_size=sample_size(model, parts["train"]),
         )
         notices = (
             *selection.source.open_notices(selection.raw),
@@ -250,6 +252,7 @@ def refit(run: Run, table: Table) -> Work[Run]:
     fit = Fit(selection, replace(settings, backend=backend), selection.split)
     model, fitted = yield from fit.run()
     own = [notice for notice in fitted.notices if notice.code in warnings.ABOUT_THE_FIT]
+    train = yield from Scored.of(model, selection.table, selection.split.train, selection.groups)
     whole = Run(
         replace(model, origin=run.origin, inputs=fit_inputs(selection, model.recipe)),
         run.asked,
@@ -260,6 +263,7 @@ def refit(run: Run, table: Table) -> Work[Run]:
         run.suggested_threshold,
         knows_what_was_asked=run.knows_what_was_asked,
         evaluated=run,
+        sample_size=sample_size(model, train),
     )
     return replace(
         whole, notices=(*_still_true_after_refit(run), *own, *warnings.about_size(whole))

@@ -10,6 +10,7 @@ from pycore.evaluation.scores import Scored
 from pycore.learners import learner_of
 from pycore.learners.trees.forest import Forest
 from pycore.model.run import Run
+from pycore.model.sample_size import AIMS, SampleSize
 from pycore.notices import Notice, warning
 from pycore.numerals import metric, number
 from pycore.plain import Json
@@ -260,7 +261,20 @@ def _about_rare_class(run: Run, metrics: Json, part: str, *, ranks_well: bool) -
         )
 
 
+def _short_of(size: SampleSize) -> Notice:
+    return warning(
+        "too-few",
+        f"Too few rows: {counted(size.rows, 'training row')} for "
+        f"{counted(size.parameters, 'parameter')}. By Riley's criteria it takes {size.need} to "
+        f"have {AIMS[size.strictest.name]}, assuming {size.assumption}. Expect it to overfit; "
+        "use fewer features, a penalty or more rows.",
+    )
+
+
 def about_size(run: Run) -> Iterator[Notice]:
+    # Every table of under 235 rows falls short in precision, which its intervals already show.
+    if run.sample_size and run.sample_size.may_overfit:
+        yield _short_of(run.sample_size)
     what, events = "rows", run.rows["train"]
     have = counted(events, "training row")
     if run.outcome.classes:

@@ -4,6 +4,7 @@ import os
 from importlib.resources import files
 
 from pycore.errors import SettingsError
+from pycore.evaluation.comparison import Comparison
 from pycore.export.calculator import calculator_html
 from pycore.export.report import report_html
 from pycore.model.run import Run
@@ -20,9 +21,12 @@ def write_report(
     *,
     with_rows: bool,
     own: Table | None = None,
+    comparison: Comparison | None = None,
 ) -> Work[None]:
     plotly = (files("plotly") / "package_data" / "plotly.min.js").read_text(encoding="utf-8")
-    page = yield from report_html(run, table, plotly, with_rows=with_rows, own=own)
+    page = yield from report_html(
+        run, table, plotly, with_rows=with_rows, own=own, comparison=comparison
+    )
     with replacing(path, ".html") as draft:
         draft.write_text(page, encoding="utf-8")
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from html import escape
 
 from pycore.charts.figure import CONFIG
+from pycore.evaluation.comparison import Comparison
 from pycore.evaluation.evaluation import Evaluation
 from pycore.export.pages import fill, script_json
 from pycore.model.run import Run
@@ -68,9 +69,15 @@ def _page(title: str, blocks: Released, plotly: str) -> str:
 
 
 def report_html(
-    run: Run, table: Table, plotly: str, *, with_rows: bool = False, own: Table | None = None
+    run: Run,
+    table: Table,
+    plotly: str,
+    *,
+    with_rows: bool = False,
+    own: Table | None = None,
+    comparison: Comparison | None = None,
 ) -> Work[str]:
     """`plotly` is the text of plotly.js, which the file carries."""
     evaluation = yield from Evaluation.of(run, table, own)
-    blocks = yield from report_blocks(evaluation, table, with_rows=with_rows)
+    blocks = yield from report_blocks(evaluation, table, with_rows=with_rows, comparison=comparison)
     return _page(f"{run.outcome.name}: {run.model.title}", blocks, plotly)

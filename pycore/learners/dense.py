@@ -18,8 +18,6 @@ from pycore.plain import Array
 from pycore.recipe.recipe import Recipe
 from pycore.work import row_spans
 
-EVENTS_PER_PARAMETER = 10
-
 
 class Dense(Predictor):
     @property
@@ -117,10 +115,6 @@ class Linear(Dense, tag="linear"):
                 are_valid = np.all((each == 0) | (each >= 1))
                 require(each.shape == (len(root),) and are_valid, "freedoms")
 
-    def rows_needed(self) -> tuple[int, int]:
-        terms = len(self.weights) - 1 - len(self.imputed_terms)
-        return terms, terms * EVENTS_PER_PARAMETER
-
 
 @dataclass(frozen=True, eq=False)
 class Layers(Dense, tag="network"):
@@ -145,5 +139,5 @@ class Layers(Dense, tag="network"):
         require(self.weights.shape == (self.network.parameters,), "weights")
 
     def rows_needed(self) -> tuple[int, int]:
-        # A network's weights are far from free, so the rule for regressions would always fire.
+        # A network's weights are far from free, so Riley's criteria would always fail.
         return len(self.weights), len(self.weights) // 10

@@ -47,6 +47,8 @@ _NEWTON_WORK, _LEAST_SQUARES_WORK = 1.5e9, 1e10
 
 
 class Regression(Stepwise):
+    uses = Stepwise.uses | {"expected_r2"}
+
     def resolve(self, selection: Selection, settings: Settings) -> Settings:
         terms = about_how_many_terms(selection, settings)
         if settings.optimizer is None and _is_exact_by_default(selection, settings, terms):

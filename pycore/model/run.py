@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from pycore.learners import learner_of
 from pycore.learners.learner import ENDINGS, History, Training
 from pycore.model.model import Model, Origin
+from pycore.model.sample_size import SampleSize
 from pycore.model.sketch import Sketch
 from pycore.notices import Notice
 from pycore.outcomes import Outcome
@@ -47,6 +48,7 @@ class Run(Part, tag="run"):
     sketch: Sketch | None = None  # of its table's rows
     evaluated: "Run | None" = None
     extras: Extras = field(default_factory=Extras)
+    sample_size: SampleSize | None = None  # that a regression needs
     earlier: "Run | None" = None  # that this one recalibrates
 
     @property
@@ -110,6 +112,8 @@ class Run(Part, tag="run"):
         if self.earlier:
             require(not self.earlier.earlier and not self.evaluated, "earlier")
             require(self.earlier.model.recipe.names == self.model.recipe.names, "earlier")
+        if self.sample_size:
+            self.sample_size.check()
         if self.sketch:
             self.sketch.check()
         if self.evaluated:

@@ -5,6 +5,7 @@ from pathlib import PurePath
 
 from pycore import limits
 from pycore.errors import PycoreError, TableError
+from pycore.evaluation.comparison import Comparison, Side
 from pycore.evaluation.evaluation import Evaluation
 from pycore.evaluation.resampling import Pool
 from pycore.evaluation.trainer import selection_of
@@ -265,6 +266,30 @@ class Project:
         if count > max(1, run.runs_tested):
             self.runs[number] = replace(self.kept(number), run=replace(run, runs_tested=count))
         return self.run(number)
+
+    def compare(self, first: int, second: int, *, spares_test_rows: bool) -> Work[Comparison]:
+        """On the table that the second is scored on, or on its own table's validation rows."""
+        shown, sides = self.kept(second), []
+        for number in (first, second):
+            kept, run = self.kept(number), self.run(number)
+            own = (yield from self.read(kept.table)) if kept.table else None
+            if spares_test_rows or not shown.second:
+                table = yield from self.own_table(second)
+                if (
+                    own
+                    and kept.table
+                    and shown.table
+                    and kept.table.contents is shown.table.contents
+                ):
+                    table = own  # the same file, as this run read it
+            else:
+                table = yield from self._read_for(run, shown.second)
+            sides.append(Side(run, table, own))
+        found = yield from Comparison.of(*sides, spares_test_rows=spares_test_rows)
+        for number, evaluation in ((first, found.first), (second, found.second)):
+            if not spares_test_rows and evaluation.shows_test_rows:
+                yield from self.see_test_rows(number)
+        return found
 
     def _read_for(self, run: Run, kept: KeptTable) -> Work[Table]:
         if kept.copy:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from pycore.charts import learning, quality
 from pycore.errors import counted
+from pycore.evaluation.comparison import Comparison
 from pycore.evaluation.evaluation import Evaluation
 from pycore.evaluation.importance import IMPORTANCE_ROWS, partial_dependence
 from pycore.model.coefficients import coefficients, is_linear
@@ -20,6 +21,8 @@ from pycore.views.baseline_survival import baseline_table
 from pycore.views.characteristics import MOST_CLASSES, characteristics, missingness
 from pycore.views.disclosure import About, Disclosure, Released, Section, claim, withheld
 from pycore.views.masking import WITHHELD
+from pycore.views.report_comparison import comparison_sections
+from pycore.views.sample_size import size_table
 from pycore.views.tree import tree_blocks
 from pycore.work import Work
 
@@ -267,7 +270,9 @@ def _repeating(evaluation: Evaluation) -> Section:
     return Section(About.NOBODY, found)
 
 
-def report_blocks(true: Evaluation, table: Table, *, with_rows: bool) -> Work[Released]:
+def report_blocks(
+    true: Evaluation, table: Table, *, with_rows: bool, comparison: Comparison | None = None
+) -> Work[Released]:
     """Only the flow of rows and the hashes are taken from the true evaluation and table."""
     with_rows = with_rows and not true.run.outcome.classes
     disclosure = Disclosure(true, with_rows=with_rows)
@@ -281,10 +286,12 @@ def report_blocks(true: Evaluation, table: Table, *, with_rows: bool) -> Work[Re
         _data(disclosure),
         _heading("Methods"),
         _methods(disclosure.evaluation),
+        Section(About.WEIGHTS, size_table(disclosure.evaluation.run), "Sample size"),
         _heading("Model"),
         *(yield from _model(disclosure)),
         _heading("Performance"),
         *_performance(disclosure),
+        *(comparison_sections(comparison, len(true.rows)) if comparison else ()),
         _heading("Repeating this run"),
         _repeating(disclosure.evaluation),
         Section(About.NOBODY, [_record(true, table)]),

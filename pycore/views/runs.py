@@ -115,6 +115,32 @@ def _validation_rows(run: Run) -> tuple[object, ...]:
     )
 
 
+def _source(runs: Mapping[int, Run | FailedRun]) -> str:
+    tables = ", ".join(dict.fromkeys(map(_table_name, runs.values())))
+    has_refit = any(isinstance(run, Run) and run.evaluated for run in runs.values())
+    refits = ", each before any refit" if has_refit else ""
+    return f"Runs {', '.join(map(str, runs))}{refits}, on {tables}."
+
+
+def loss_curves(runs: Mapping[int, Run | FailedRun]) -> list[Json]:
+    curves = {}
+    for place, run in runs.items():
+        if run.history.validation_loss:
+            curves[f"Run {place}"] = run.history.validation_loss
+        elif run.history.loss:
+            curves[f"Run {place} (training)"] = run.history.loss
+    if not curves:
+        return []
+    lowest = min(curves, key=lambda name: min(curves[name]))
+    caption = (
+        f"{lowest} gets lowest, at {number(min(curves[lowest]))}. Only a model that learns "
+        "step by step has a curve."
+    )
+    units = sorted({learner_of(run.settings).unit for run in runs.values() if run.history.loss})
+    chart = learning.overlay("Validation loss of each run", caption, curves, " or ".join(units))
+    return blocks.sourced([chart], _source(runs))
+
+
 def comparison(runs: Mapping[int, Run | FailedRun], names: Mapping[int, str]) -> list[Json]:
     found = []
     judged = {place: run.judged for place, run in runs.items() if isinstance(run, Run)}
@@ -122,21 +148,7 @@ def comparison(runs: Mapping[int, Run | FailedRun], names: Mapping[int, str]) ->
     if any(split != splits[0] for split in splits):
         text = "These runs differ in table, outcome or split, so their validation rows differ."
         found.append(blocks.notice(text))
-    curves = {}
-    for place, run in runs.items():
-        if run.history.validation_loss:
-            curves[f"Run {place}"] = run.history.validation_loss
-        elif run.history.loss:
-            curves[f"Run {place} (training)"] = run.history.loss
-    if curves:
-        lowest = min(curves, key=lambda name: min(curves[name]))
-        caption = (
-            f"{lowest} gets lowest, at {number(min(curves[lowest]))}. Only a model that learns "
-            "step by step has a curve."
-        )
-        units = sorted({learner_of(run.settings).unit for run in runs.values() if run.history.loss})
-        title = "Validation loss of each run"
-        found.append(learning.overlay(title, caption, curves, " or ".join(units)))
+    found += loss_curves(runs)
     scored = [
         (f"{place}: {names[place]}", run.scores["validation"])
         for place, run in judged.items()
@@ -148,8 +160,4 @@ def comparison(runs: Mapping[int, Run | FailedRun], names: Mapping[int, str]) ->
         found.append(
             results.metrics_table("On validation rows", "Run", min(headlines), scored, caption)
         )
-    tables = ", ".join(dict.fromkeys(map(_table_name, runs.values())))
-    refits = (
-        ", each before any refit" if any(run is not runs[n] for n, run in judged.items()) else ""
-    )
-    return blocks.sourced(found, f"Runs {', '.join(map(str, runs))}{refits}, on {tables}.")
+    return blocks.sourced(found, _source(runs))

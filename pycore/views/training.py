@@ -16,6 +16,7 @@ from pycore.plain import Array, Json
 from pycore.table.columns import Table
 from pycore.views import blocks, effects, equation, methods, results, sources
 from pycore.views.baseline_survival import baseline_table
+from pycore.views.sample_size import size_line
 from pycore.views.tree import tree_blocks
 
 
@@ -93,6 +94,7 @@ def overview(run: Run) -> list[Json]:
                 "(--tune-threshold)."
             )
         )
+    found += size_line(run)
     found += blocks.sourced(tree_blocks(run.model)[1:], sources.of_fit(run))
     if is_linear(run.model):
         table = equation.coefficient_table(run, coefficients(run.model))

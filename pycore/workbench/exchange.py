@@ -21,7 +21,17 @@ if TYPE_CHECKING:
 
 SLICE_SECONDS = 0.03
 # Each module is imported when it is first needed, so that Python is ready sooner.
-_MODULES = ("tables", "grid", "steps", "projects", "runs", "models", "sharing", "lessons")
+_MODULES = (
+    "tables",
+    "grid",
+    "steps",
+    "projects",
+    "runs",
+    "models",
+    "comparing",
+    "sharing",
+    "lessons",
+)
 _FETCHED_ON_USE = ("python_calamine", "chardet")
 
 

@@ -29,6 +29,7 @@ from pycore.views import (
     training,
 )
 from pycore.views.leaderboard import conclusion, standings
+from pycore.views.sample_size import size_table
 from pycore.work import Work
 from pycore.workbench.cautions import cautions
 from pycore.workbench.overview import overview, spans
@@ -148,7 +149,7 @@ def evaluate(state: State, request: Request) -> Work[list[Json]]:
             return blocks.sourced(results.scores_table(run), sources.of_table(run, name))
         case "coefficients":
             shown = equation.coefficient_view(run, request.body.get("parameters"))
-            return blocks.sourced(shown, sources.of_fit(run, name))
+            return blocks.sourced([*shown, *size_table(run)], sources.of_fit(run, name))
         case "recipe":
             return [
                 blocks.text(methods.paragraph(run)),

@@ -8,7 +8,7 @@ from pycore.options import flag_name
 from pycore.plain import Json
 from pycore.project import file
 from pycore.project.project import Project
-from pycore.views import methods, runs
+from pycore.views import methods
 from pycore.work import Work
 from pycore.workbench.overview import overview, spans
 from pycore.workbench.state import Request, State
@@ -90,12 +90,6 @@ def undelete(state: State, _: Request) -> Json:
     return {"project": overview(state.project)}
 
 
-def compare(state: State, request: Request) -> list[Json]:
-    kept = state.project.runs
-    chosen = {number: kept[number].run for number in request.body["runs"] if number in kept}
-    return runs.comparison(chosen, runs.labels(kept))
-
-
 def _stopped_run(project: Project, flags: dict[str, str]) -> Run | None:
     """The run on show, if it was stopped and the form still holds its settings."""
     kept = project.runs.get(project.shown or 0)
@@ -147,6 +141,5 @@ OPERATIONS: dict[str, Callable[[State, Request], object]] = {
     "rename": rename,
     "delete": delete,
     "undelete": undelete,
-    "compare": compare,
     "link": link,
 }

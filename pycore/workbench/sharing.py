@@ -18,7 +18,17 @@ def take_away(state: State, request: Request) -> Work[str]:
     table = yield from state.project.table_to_score(request.body["run"])
     own = yield from state.project.table_to_compare(request.body["run"])
     with_rows = bool(request.body.get("rows"))
-    return (yield from report_html(run, table, plotly, with_rows=with_rows, own=own))
+    comparison = None
+    if other := request.body.get("other"):
+        comparison = yield from state.project.compare(
+            other, request.body["run"], spares_test_rows=False
+        )
+    run = yield from state.project.see_test_rows(request.body["run"])  # the other counts too
+    return (
+        yield from report_html(
+            run, table, plotly, with_rows=with_rows, own=own, comparison=comparison
+        )
+    )
 
 
 def report_claims(state: State, request: Request) -> Json:
