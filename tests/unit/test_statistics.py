@@ -77,7 +77,7 @@ def test_a_refit_warns_only_of_what_is_still_true():
     train, _, test = selection_for("y", frame).split
     frame.loc[test[0], "x"] = frame.x[train].max()
     table = pycore.read_table(frame)
-    run = fit(table, "y")
+    run = fit(table, "y", expected_r2=0.4)
     assert {"separation", "too-few", "too-few-to-tell"} <= set(codes(run))
     whole = finish(refit(run, table))
     for each in (whole, finish(with_decision(whole, table, 0.4, None, Pool()))):
@@ -87,7 +87,7 @@ def test_a_refit_warns_only_of_what_is_still_true():
 
 def test_a_refit_restates_a_warning_with_its_own_numbers():
     table = pycore.read_table(FRAME[:30])
-    whole = finish(refit(fit(table, "cost", features=("site", *NUMBERS)), table))
+    whole = finish(refit(fit(table, "cost", features=("site", *NUMBERS), expected_r2=0.2), table))
     (text,) = (notice.text for notice in whole.notices if notice.code == "too-few")
     assert "30 training rows for 4 parameters" in text
 
