@@ -40,6 +40,7 @@ def _spread(risks: Risks, top: float) -> Json:
         "x": values((edges[1:] + edges[:-1]) / 2),
         "y": counts.tolist(),
         "yaxis": "y2",
+        "showlegend": False,
         "marker": {"color": NEUTRAL},
         "hovertemplate": "%{y:,} rows near %{x}<extra></extra>",
     }
