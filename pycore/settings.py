@@ -19,6 +19,7 @@ SEPARATORS = {
 }
 NO_COLUMN, ALL_COLUMNS = "none", "all"
 KEEP_GAPS = "keep"
+USE_EVERY_ROW = Choice("Use every row", "use_every_row", ("true",))
 OPTIMIZERS = {"exact": "Exact fit", "adam": "Adam", "sgd": "SGD"}
 
 
@@ -91,6 +92,10 @@ class Reading(Options):
 
 def _iterative(settings: Settings) -> bool:
     return settings.optimizer != "exact"
+
+
+def _holds_out(settings: Settings) -> bool:
+    return not settings.use_every_row
 
 
 def _classes(settings: Settings) -> bool:
@@ -188,13 +193,17 @@ class Settings(Options):
         None, "whole", "Patience",
         "End after this many epochs or trees with no better validation loss, and keep the best "
         "model; 0 turns this off.", high=1_000_000, applies=_iterative, section="Learning")
+    use_every_row: bool = option(
+        False, "flag", "Use every row",
+        "Hold no rows out, and correct the scores by the bootstrap, as a small study should.",
+        section="Model")
     test_size: float = option(
         0.2, "number", "Test share", "The share of rows kept aside for the final score.", high=0.8,
-        section="Checks")
+        applies=_holds_out, section="Checks")
     validation_size: float = option(
         0.15, "number", "Validation share",
         "The share of rows kept aside to watch progress and compare runs.", high=0.8,
-        section="Checks")
+        applies=_holds_out, section="Checks")
     group: str | None = option(
         None, "name", "Group",
         "A column, such as a patient, whose rows stay together in a split. By default, the "
@@ -243,8 +252,8 @@ class Settings(Options):
         low=1, high=100, applies=lambda s: s.folds > 0 and not s.time_column, section="Checks")
     bootstrap: int = option(
         0, "whole", "Bootstrap samples",
-        "Also correct for optimism with this many resamples; 0 turns this off.", high=10_000,
-        section="Checks")
+        "Also correct for optimism with this many resamples. With 0 there are none, unless every "
+        "row is used.", high=10_000, section="Checks")
     expected_r2: float | None = option(
         None, "number", "Expected R²",
         "Cox and Snell's, from an earlier study, to work out the sample size that is needed.",

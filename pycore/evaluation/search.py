@@ -213,7 +213,7 @@ class Search:
             shape = {"model": "average", "members": members, "bags": bags}
         elif asked.impute != first.settings.impute:
             shape["impute"] = None
-        if not asked.validation_size:
+        if not self.selection.settings.validation_size:
             shape.pop("patience", None)
         # A polynomial would take codes for amounts, and trees forget what a regression implied.
         keeps_task = "degree" in shape or asked.model == self.selection.kind.regression

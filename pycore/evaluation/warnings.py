@@ -1,6 +1,7 @@
 """What a careful colleague would point out about a run."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,17 +10,19 @@ from pycore.evaluation.baseline import Standing, dominating_row, gain, independe
 from pycore.evaluation.scores import Scored
 from pycore.learners import learner_of
 from pycore.learners.trees.forest import Forest
-from pycore.model.run import Run
+from pycore.model.run import CORRECTED, Run
 from pycore.model.sample_size import AIMS, SampleSize
 from pycore.notices import Notice, warning
 from pycore.numerals import metric, number
 from pycore.plain import Json
 from pycore.recipe.selection import Selection
+from pycore.settings import USE_EVERY_ROW
 
 FEW_HELD_OUT = 5
 # With this many training rows for each parameter, a model cannot have learned them by heart.
 _AMPLE_ROWS = 50
 _HEAVY_PENALTY = 1.0
+_LEAST_SLOPE = 0.8
 # The codes of the warnings that a refit, and that a new threshold, must work out again.
 ABOUT_THE_FIT = frozenset(
     {"separation", "not-converged", "collinearity", "too-few", "telling-blanks"}
@@ -43,10 +46,9 @@ def about_scores(run: Run, parts: Mapping[str, Scored], selection: Selection) ->
         if not causes & WRONG_RATE:
             yield from _about_held_out(run, parts, selection, causes)
     elif run.held_out_part == "train":
-        yield warning(
-            "no-held-out-rows",
-            "No rows were held out, so any score on the rows that it learned from flatters it.",
-        )
+        yield _no_held_out_rows(run)
+        if CORRECTED in run.scores:
+            yield from _about_corrected(run, run.scores[CORRECTED])
     shares = run.outcome.baseline
     if run.settings.class_weights == "balanced" and max(shares) > 1.2 * min(shares):
         yield warning(
@@ -54,6 +56,47 @@ def about_scores(run: Run, parts: Mapping[str, Scored], selection: Selection) ->
             "Class weights make the model act as if the classes were equally common, so it is no "
             "longer calibrated: it overstates a rare class's probability. Moving the threshold "
             "finds more cases without that cost.",
+        )
+
+
+def _no_held_out_rows(run: Run) -> Notice:
+    if not run.resampled_part:
+        return warning(
+            "no-held-out-rows",
+            "No rows were held out, so any score on the rows that it learned from flatters it.",
+            choices=[replace(USE_EVERY_ROW, label="Correct the scores by the bootstrap")],
+        )
+    kind = "corrected" if run.resampled_part == CORRECTED else "cross-validated"
+    text = (
+        f"No rows were held out. The {kind} scores allow for that; whatever is marked as apparent "
+        "does not, and flatters the model."
+    )
+    if run.chosen_from:
+        text = (
+            f"No rows were held out. The {kind} scores allow for fitting this model to them, but "
+            "not for the search that chose it, so they flatter it a little. Whatever is marked as "
+            "apparent flatters it more."
+        )
+    if run.resampled_part == CORRECTED and run.settings.time_column:
+        text += " The bootstrap mixes the periods, so its scores are not those of a forecast."
+    return warning("no-held-out-rows", text)
+
+
+def _about_corrected(run: Run, scores: Json) -> Iterator[Notice]:
+    name, by_chance = run.outcome.skill
+    ends, slope = scores.get(f"{name}_ci"), scores.get("calibration_slope")
+    if ends and ends[0] <= by_chance:
+        yield warning(
+            "too-few-to-tell",
+            f"These rows do not show that the model beats the baseline: the interval of its "
+            f"corrected {run.outcome.metrics[name].label} reaches {by_chance:g}, which is chance.",
+        )
+    elif slope is not None and slope < _LEAST_SLOPE:
+        yield warning(
+            "overfitting",
+            f"Overfitting: its corrected calibration slope is {slope:.2f}, so its predictions for "
+            f"new rows will be too extreme. Try {learner_of(run.settings).ways_to_simplify} or "
+            "more rows.",
         )
 
 
@@ -132,7 +175,7 @@ def _about_overconfidence(run: Run, scored: Scored, part: str) -> Iterator[Notic
 def _resampling_advice(run: Run) -> str:
     if run.settings.folds:
         return "The cross-validated scores rest on more rows."
-    return "Cross-validation makes use of more rows (--folds 5)."
+    return "Use every row and correct the scores by the bootstrap, or cross-validate (--folds 5)."
 
 
 def _too_few_to_tell(run: Run, scored: Scored, part: str) -> Notice:
@@ -151,6 +194,7 @@ def _too_few_to_tell(run: Run, scored: Scored, part: str) -> Notice:
         "too-few-to-tell",
         f"Too few rows to tell: {have} cannot show whether the model beats the baseline. "
         + _resampling_advice(run),
+        choices=[USE_EVERY_ROW],
     )
 
 
@@ -245,6 +289,7 @@ def _about_rare_class(run: Run, metrics: Json, part: str, *, ranks_well: bool) -
             "few-held-out",
             f"The {part} rows have only {actual:,} of '{outcome.classes[rare]}', so the scores "
             f"are very uncertain. {_resampling_advice(run)}",
+            choices=[USE_EVERY_ROW],
         )
     # Without any skill, another threshold would only trade one kind of mistake for the other.
     if ranks_well and actual >= 3 and confusion[:, rare].sum() < 0.4 * actual:

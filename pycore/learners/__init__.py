@@ -25,6 +25,9 @@ LEARNERS: dict[str, Learner] = {
     "mlp": network.NeuralNetwork(),
     "average": average.Average(lambda selection: candidates(selection)),  # noqa: PLW0108 - defined below
 }
+# For a run on every row. Models that are scored out of bag are slow to fit, and with 50 samples the
+# bootstrap's own error is already a seventh of their scores' spread.
+_SAMPLES, _OUT_OF_BAG_SAMPLES = 200, 50
 
 
 def _names(kind: type[Settings]) -> list[str]:
@@ -98,13 +101,16 @@ def resolve(selection: Selection) -> Settings:
             "Only trees can take gaps as they are. Choose another way to fill them (--impute)."
         )
     settings = LEARNERS[name].resolve(selection, replace(settings, model=name, **unused))  # type: ignore[arg-type]
+    if settings.use_every_row and not settings.bootstrap:
+        is_out_of_bag = LEARNERS[name].is_judged_out_of_bag
+        settings = replace(settings, bootstrap=_OUT_OF_BAG_SAMPLES if is_out_of_bag else _SAMPLES)
     return replace(settings, impute=settings.impute or _usual_impute(selection, settings))
 
 
 def candidates(selection: Selection) -> dict[str, average.Candidate]:
     """By name, from the simplest to the most flexible."""
     asked, found = selection.settings, {}
-    unchecked = {"folds": 0, "repeats": 1, "bootstrap": 0}
+    unchecked = {"folds": 0, "repeats": 1, "bootstrap": 0, "use_every_row": False}
     shared = asked.parse(asked.to_json() | dict.fromkeys(SEARCHED) | unchecked)
     # Each will be given rows to stop by, even where the run has no validation rows.
     shared = replace(shared, validation_size=asked.validation_size or Settings.validation_size)

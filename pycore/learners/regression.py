@@ -169,7 +169,7 @@ def _is_exact_by_default(selection: Selection, settings: Settings, terms: int) -
     wants_tests = (
         settings.impute == "multiple" or settings.spline or settings.interact or settings.event
     )
-    is_watched = selection.source.is_sample and not wants_tests
+    is_watched = selection.source.is_sample and not (wants_tests or settings.use_every_row)
     if wants_steps or settings.backend == "tensorflow" or is_watched:
         return False
     return _is_quick_to_solve(selection, terms)

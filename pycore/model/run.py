@@ -14,6 +14,7 @@ from pycore.plain import Array, Json
 from pycore.settings import Settings
 
 PARTS = ("train", "validation", "test")
+CORRECTED, FOLDED = RESAMPLED = ("optimism_corrected", "cross_validation")
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,6 +86,17 @@ class Run(Part, tag="run"):
     def held_out_part(self) -> str:
         """The most honest of the parts that there are scores for."""
         return next((part for part in ("test", "validation") if self.judged.rows[part]), "train")
+
+    @property
+    def resampled_part(self) -> str | None:
+        """The resampled scores that it has, and of two kinds the corrected ones."""
+        return next((part for part in RESAMPLED if part in self.judged.scores), None)
+
+    @property
+    def leading_part(self) -> str:
+        """The scores that stand for it: held-out, or else resampled, or else apparent."""
+        part = self.held_out_part
+        return (self.resampled_part or part) if part == "train" else part
 
     @property
     def interim_part(self) -> str:

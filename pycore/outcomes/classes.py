@@ -263,8 +263,9 @@ class Classes(Outcome, tag="classes"):
             f"'{commonest}' is right {percent(baseline['accuracy'])} of the time."
         )
         # The verdict goes into reports and calculators, so it counts no small class.
-        if self.event is not None and min(map(sum, metrics["confusion"])) >= LEAST_ROWS:
-            actual = metrics["confusion"][self.event]
+        counts = metrics.get("confusion", [[0]])  # resampled scores have none
+        if self.event is not None and min(map(sum, counts)) >= LEAST_ROWS:
+            actual = counts[self.event]
             words += (
                 f" It finds {actual[self.event]:,} of the {counted(sum(actual), 'row')} with "
                 f"{self.name} = '{self.labels[self.event]}'."

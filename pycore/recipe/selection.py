@@ -206,6 +206,8 @@ def select(table: Table, settings: Settings, *, as_recorded: bool = False) -> Se
     """A model's settings are taken `as_recorded`: no subjects or order are looked for again."""
     if settings.target is None:
         raise SettingsError(f"Name the outcome (--target). Choose from {listed(table.names, 20)}.")
+    if settings.use_every_row:
+        settings = replace(settings, test_size=0, validation_size=0)
     named = settings.features
     settings, all_columns = with_date_parts(table, settings), table.names
     shaped, steps = shape(table, settings), steps_in(settings)

@@ -7,7 +7,7 @@ import numpy as np
 from pycore.errors import Choice, SettingsError, TableError, counted
 from pycore.plain import Array
 from pycore.randomness import Random
-from pycore.settings import NO_COLUMN
+from pycore.settings import NO_COLUMN, USE_EVERY_ROW
 
 
 class Split(NamedTuple):
@@ -85,7 +85,8 @@ class Splitter:
             raise TableError(
                 f"{counted(len(self), self.noun)} with an outcome: too few to split for training, "
                 f"validation and testing. Add {self.noun}s, or fit them all with a test share and "
-                "a validation share of 0 (--test-size 0 --validation-size 0)."
+                "a validation share of 0 (--test-size 0 --validation-size 0).",
+                [USE_EVERY_ROW] if len(self) > 2 else [],
             )
         return split
 

@@ -13,7 +13,7 @@ from pycore.options import flag_name
 from pycore.recipe.features import CategoryFeature
 from pycore.settings import ALL_COLUMNS, KEEP_GAPS, Reading, Settings
 from pycore.table.disclosure import LEAST_ROWS
-from pycore.views import recalibration
+from pycore.views import recalibration, validation
 from pycore.views.counts import about_counts
 
 _FILLS = {"median": "the median", "mean": "the mean", "zero": "zero"}
@@ -43,6 +43,7 @@ def brief(run: Run | FailedRun) -> str:
         f"grouped by {settings.group}": settings.group is not None,
         f"split by {settings.time_column}": settings.time_column is not None,
         f"{settings.folds} folds": settings.folds > 0,
+        "every row": settings.use_every_row,
         "bootstrapped": settings.bootstrap > 0,
         "balanced weights": settings.class_weights != "none",
         f"seed {settings.seed}": settings.seed != Settings.seed,
@@ -123,7 +124,8 @@ def script(run: Run) -> str:
     return "\n".join([*lines, "print(model.summary())", 'model.save("model.json")', ""])
 
 
-def paragraph(run: Run) -> str:
+def paragraph(run: Run, *later: str) -> str:
+    """`later` says what was done with the finished model."""
     recalibrated, run = recalibration.methods_sentences(run), run.developed
     judged = run.judged
     sentences = [
@@ -131,17 +133,28 @@ def paragraph(run: Run) -> str:
         _about_split(judged),
         *_about_preparation(judged),
         *_about_terms(run),
-        learner_of(judged.settings).describe(judged.settings, judged.outcome, judged.training),
+        _described(judged),
         *about_counts(judged, cluster_of(judged)),
         *_about_checks(judged),
     ]
     if run.evaluated:
-        sentences.append(
-            "The final model was then refitted with the same settings on all "
-            f"{run.rows['train']:,} rows."
-        )
+        sentences.append(_about_refit(run))
     versions = ", ".join(f"{name} {version}" for name, version in run.versions.items())
-    return " ".join([*sentences, *recalibrated, f"Software: Pycore Lab ({versions})."])
+    return " ".join([*sentences, *recalibrated, *later, f"Software: Pycore Lab ({versions})."])
+
+
+def _described(run: Run) -> str:
+    return learner_of(run.settings).describe(run.settings, run.outcome, run.training)
+
+
+def _about_refit(run: Run) -> str:
+    """Without validation rows to stop by, a refit may need other settings."""
+    words = f"The final model was then refitted on all {run.rows['train']:,} rows"
+    if _described(run) == _described(run.judged):
+        words += ", with the same settings."
+    else:
+        words += f". That time, {_described(run)[0].lower()}{_described(run)[1:]}"
+    return f"{words} The scores are those from before the refit."
 
 
 def _about_shape(run: Run) -> list[str]:
@@ -178,7 +191,8 @@ def _about_split(run: Run) -> str:
             "hazard of the training rows."
         )
     if not rows["validation"] and not rows["test"]:
-        return f"{opening} All {rows['train']:,} rows with an outcome were used for fitting."
+        which = "complete rows" if settings.impute == "drop" else "rows with an outcome"
+        return f"{opening} All {rows['train']:,} {which} were used for fitting."
     codes = {notice.code for notice in run.notices}
     way, how = "at random", [f"seed {settings.seed}"]
     if settings.time_column:
@@ -206,7 +220,10 @@ def _about_preparation(run: Run) -> list[str]:
     if reading.recode:
         sentences.append(f"These values were recoded: {', '.join(reading.recode)}.")
     if steps:
-        sentences.append(f"Using the training rows only, {'; '.join(steps)}.")
+        opening = (
+            "Before fitting" if run.held_out_part == "train" else "Using the training rows only"
+        )
+        sentences.append(f"{opening}, {'; '.join(steps)}.")
     return [*sentences, *_about_gaps(run)]
 
 
@@ -288,11 +305,7 @@ def _about_gaps(run: Run) -> list[str]:
 
 def _about_checks(run: Run) -> list[str]:
     settings, inference, sentences = run.settings, inference_of(run.model), []
-    if run.chosen_from:
-        sentences.append(
-            f"It was chosen from {counted(run.chosen_from, 'model')}, compared by cross-validation "
-            "without the test rows" + ("; p-values do not allow for that." if inference else ".")
-        )
+    sentences += validation.about_choice(run)
     if inference:
         is_t = inference.degrees_of_freedom or inference.freedoms is not None
         statistic = "t" if is_t else "Wald"
@@ -305,33 +318,13 @@ def _about_checks(run: Run) -> list[str]:
         how = "" if inference.freedoms is None else how
         sentences.append(f"Standard errors are cluster-robust by {cluster}{how}.")
     if settings.positive is not None:
-        chosen = (
-            ", chosen by Youden's index without the test rows" if settings.tune_threshold else ""
-        )
+        chosen = ""
+        if settings.tune_threshold:
+            rows = "without the test rows" if run.rows["test"] else "on the rows that were scored"
+            chosen = f", chosen by Youden's index {rows}"
         sentences.append(
             f"'{settings.positive}' was predicted from a probability of "
             f"{settings.threshold:g}{chosen}."
         )
-    groups = ", allowing for related rows" if cluster_of(run) else ""
-    sentences.append(f"95% intervals for scores use {run.outcome.interval_methods}{groups}.")
-    if "cross_validation" in run.scores and settings.time_column:
-        sentences.append(
-            f"Cross-validation without the test rows moved forward through {settings.folds} "
-            "periods, each predicted from those before it, with the preparation refitted each time."
-        )
-    elif "cross_validation" in run.scores:
-        sentences.append(
-            f"{settings.folds}-fold cross-validation was run {counted(settings.repeats, 'time')} "
-            "without the test rows, with the preparation refitted in each fold and Nadeau and "
-            "Bengio's corrected intervals."
-        )
-    if "optimism_corrected" in run.scores:
-        drawn = f", drawn by {cluster}" if (cluster := cluster_of(run)) else ""
-        how = "Optimism was estimated from"
-        if learner_of(settings).is_judged_out_of_bag:
-            how = "Scores free of optimism are means over the rows left out of"
-        sentences.append(
-            f"{how} {settings.bootstrap:,} bootstrap samples{drawn}, with the preparation "
-            "refitted in each."
-        )
+    sentences += validation.about_scores(run, cluster_of(run))
     return sentences

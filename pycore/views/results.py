@@ -1,25 +1,28 @@
 """The first things to say about a model: a verdict, the key numbers and one chart."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
+from pycore import numerals
 from pycore.charts import learning, quality
 from pycore.charts.figure import axis
 from pycore.errors import counted
 from pycore.evaluation.curves import risks_of
 from pycore.evaluation.evaluation import Evaluation
+from pycore.evaluation.optimism import SLOPE, SLOPE_METRIC
 from pycore.evaluation.resampling import CHECKS
 from pycore.learners import learner_of
-from pycore.model.run import Run
-from pycore.numerals import interval, metric, percent
+from pycore.model.run import CORRECTED, PARTS, RESAMPLED, Run
+from pycore.numerals import percent
 from pycore.outcomes import OUTCOMES
 from pycore.plain import Json
 from pycore.table.samples import SAMPLES
-from pycore.views import blocks
+from pycore.views import blocks, sources
 from pycore.views.calibration import calibration_blocks
 from pycore.views.recalibration import about_recalibration
 from pycore.views.sources import recalibration_rows, rows_phrase, standing
 
 METRICS = {name: metric for kind in OUTCOMES.values() for name, metric in kind.metrics.items()}
+METRICS[SLOPE] = SLOPE_METRIC
 
 
 def sample_source(run: Run) -> str:
@@ -29,21 +32,61 @@ def sample_source(run: Run) -> str:
 
 
 def with_interval(name: str, metrics: Json) -> str:
-    ends = interval(name, metrics.get(f"{name}_ci"))
-    return metric(name, metrics.get(name)) + (f" ({ends})" if ends else "")
+    if name == SLOPE and name not in metrics:
+        return ""
+    value, ends = numerals.scores(name, metrics.get(name), ends=metrics.get(f"{name}_ci"))
+    return f"{value} ({ends})" if ends else value
 
 
-def key_numbers(names: Sequence[str], metrics: Json, baseline: Json | None) -> Json:
-    return blocks.stats(
-        {
-            "label": METRICS[name].label,
-            "help": METRICS[name].help,
-            "value": metric(name, metrics.get(name)),
-            "interval": interval(name, metrics.get(f"{name}_ci")),
-            "baseline": metric(name, baseline.get(name)) if baseline else "",
-        }
-        for name in names
+def _key_number(name: str, metrics: Json, others: Mapping[str, Json | None]) -> Json:
+    beside = {key: found[name] for key, found in others.items() if found and name in found}
+    value, *texts, ends = numerals.scores(
+        name, metrics.get(name), *beside.values(), ends=metrics.get(f"{name}_ci")
     )
+    return {
+        "label": METRICS[name].label,
+        "help": METRICS[name].help,
+        "value": value,
+        "interval": ends,
+        **dict.fromkeys(others, ""),
+        **dict(zip(beside, texts, strict=True)),
+    }
+
+
+def key_numbers(
+    names: Sequence[str], metrics: Json, baseline: Json | None, apparent: Json | None = None
+) -> Json:
+    others = {"apparent": apparent, "baseline": baseline}
+    return blocks.stats(_key_number(name, metrics, others) for name in names)
+
+
+def headlines_of(run: Run, metrics: Json) -> tuple[str, ...]:
+    has_slope = metrics.get(SLOPE) is not None
+    return (*run.outcome.headlines, SLOPE) if has_slope else run.outcome.headlines
+
+
+def apparent_scores(run: Run) -> Json:
+    """On the rows that it learned from. The bootstrap's own fit has the validation rows too."""
+    judged = run.judged
+    corrected = judged.scores.get(CORRECTED, {})
+    if (slope := corrected.get(f"{SLOPE}_apparent")) is None or judged.rows["validation"]:
+        return judged.scores["train"]
+    return judged.scores["train"] | {SLOPE: slope}
+
+
+def resampled_summary(run: Run, baseline: Json | None, name: str | None = None) -> list[Json]:
+    """For a run whose other scores are those of the rows that it learned from."""
+    judged, part = run.judged, str(run.resampled_part)
+    metrics, how = judged.scores[part], sources.resampling_phrase(run)
+    rows = rows_phrase("train" if judged.rows["test"] else "all", judged.rows["train"])
+    opening = f"{'Before the refit, fitted' if run.evaluated else 'Fitted'} on {rows} and {how}"
+    verdict = run.outcome.verdict(metrics, baseline) if baseline else "these are its scores."
+    if (slope := metrics.get(SLOPE)) is not None:
+        verdict += f" Its calibration slope is {slope:.2f}, where 1 is ideal."
+    numbers = key_numbers(headlines_of(run, metrics), metrics, baseline, apparent_scores(run))
+    numbers["title"] = "Corrected" if part == CORRECTED else CHECKS[part].label
+    found = [blocks.text(f"{opening}, {verdict}", "lead"), numbers]
+    return blocks.sourced(found, sources.of_resampled(run, name))
 
 
 def _where(part: str, rows: int) -> str:
@@ -66,13 +109,15 @@ def _lead(run: Run, metrics: Json, baseline: Json, where: str, more: str = "") -
     ]
 
 
-def stored_summary(run: Run) -> list[Json]:
+def stored_summary(run: Run, name: str | None = None) -> list[Json]:
     """From the scores that the run carries, so no table is needed."""
     if run.earlier:
         where = f"On {recalibration_rows(run)}, which flatter it"
         lead = _lead(run, run.scores["train"], run.scores["baseline"], where)
         return [*lead, *about_recalibration(run)]
-    judged, part = run.judged, run.held_out_part
+    judged, part = run.judged, run.leading_part
+    if part in RESAMPLED:
+        return resampled_summary(run, judged.scores["baseline"], name)
     where = f"{'Before the refit, on' if run.evaluated else 'On'} {_where(part, judged.rows[part])}"
     lead = _lead(judged, judged.scores[part], judged.scores["baseline"], where, _about_reuse(run))
     return [*lead, *about_refit(run)]
@@ -89,8 +134,10 @@ def about_refit(run: Run) -> list[Json]:
     return [blocks.notice(refitted, "info")]
 
 
-def summary(evaluation: Evaluation) -> list[Json]:
-    return stored_summary(evaluation.run) if evaluation.selection else scored_summary(evaluation)
+def summary(evaluation: Evaluation, name: str | None = None) -> list[Json]:
+    if evaluation.selection:
+        return stored_summary(evaluation.run, name)
+    return scored_summary(evaluation)
 
 
 def scored_summary(evaluation: Evaluation) -> list[Json]:
@@ -143,32 +190,37 @@ def metrics_table(
     )
 
 
+def _resampled_label(name: str, scores: Json) -> str:
+    if "folds" in scores:
+        return f"{CHECKS[name].label}, {scores.get('repeats')} × {scores['folds']} folds"
+    return f"{CHECKS[name].label}, {scores.get('samples')} resamples"
+
+
+def part_label(run: Run, part: str) -> str:
+    rows = rows_phrase(part, run.judged.rows[part])
+    return f"{rows} (apparent)" if part == "train" else rows
+
+
 def scores_table(run: Run, *, resampled_only: bool = False) -> list[Json]:
-    judged = run.judged
-    entries = [
-        (rows_phrase(part, judged.rows[part]), judged.scores[part])
-        for part in ("train", "validation", "test")
-        if part in judged.scores and not resampled_only
-    ]
-    for name, check in CHECKS.items():
-        if scores := judged.scores.get(name):
-            size = (
-                f"{scores.get('repeats')} × {scores['folds']} folds"
-                if "folds" in scores
-                else f"{scores.get('samples')} resamples"
-            )
-            entries.append((f"{check.label}, {size}", scores))
+    """`resampled_only` leaves out all that a summary gives."""
+    judged, leading = run.judged, run.leading_part
+    stored = judged.scores | {"train": apparent_scores(run)}
+    labels = {part: part_label(run, part) for part in PARTS if part in stored}
+    labels |= {name: _resampled_label(name, stored[name]) for name in CHECKS if name in stored}
+    labels["baseline"] = "Baseline"
+    if leading in RESAMPLED:
+        labels = {leading: labels[leading]} | labels
+    if resampled_only:
+        labels = {part: labels[part] for part in labels if part in CHECKS and part != leading}
+    entries = [(label, stored[part]) for part, label in labels.items()]
     if not entries:
         return []
-    if not resampled_only:
-        entries.append(("Baseline", judged.scores["baseline"]))
     caption = "95% intervals are in brackets."
     if judged.settings.threshold != 0.5:
         caption += f" Accuracy is at a threshold of {judged.settings.threshold:g}."
     if judged.scores.keys() & CHECKS:
-        caption += (
-            " Resampling leaves the test rows out, and fits the preparation afresh each time."
-        )
+        caption += " Resampling fits the preparation afresh each time"
+        caption += ", and leaves the test rows out." if judged.rows["test"] else "."
     if "optimism_corrected" in judged.scores and learner_of(run.settings).is_judged_out_of_bag:
         caption += " Each bootstrap model is scored only on the rows that its sample left out."
     if "optimism_corrected" in judged.scores and judged.settings.time_column:
@@ -177,7 +229,7 @@ def scores_table(run: Run, *, resampled_only: bool = False) -> list[Json]:
         metrics_table(
             "All scores" if not resampled_only else "Resampled scores",
             "Rows",
-            run.outcome.headlines,
+            headlines_of(run, stored[CORRECTED] if CORRECTED in labels else {}),
             entries,
             caption,
         )

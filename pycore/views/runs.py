@@ -4,8 +4,9 @@ from collections.abc import Mapping
 
 from pycore.charts import learning
 from pycore.errors import listed
+from pycore.evaluation.optimism import SLOPE
 from pycore.learners import AllSettings, learner_of
-from pycore.model.run import FailedRun, Run
+from pycore.model.run import CORRECTED, FOLDED, FailedRun, Run
 from pycore.numerals import metric, number
 from pycore.options import Options, as_text
 from pycore.plain import Json
@@ -14,6 +15,11 @@ from pycore.settings import Reading
 from pycore.views import blocks, methods, results
 
 _MOST_DIFFERENCES = 4
+_NOT_VALIDATION = {
+    "train": " (training rows)",
+    CORRECTED: " (corrected)",
+    FOLDED: " (cross-validated)",
+}
 # A title or a subject already gives these.
 _SAID_ELSEWHERE = frozenset(
     {"target", "model", "hidden", "degree", "l2", "features", "depth", "oblique", "members", "bags"}
@@ -80,14 +86,16 @@ def listing(run: Run | FailedRun) -> Json:
     """A line in the list of runs. It shows validation scores, so that test rows steer no choice."""
     score = "diverged"
     if isinstance(run, Run):
-        scores = run.judged.scores
-        part = "validation" if "validation" in scores else "train"
-        score = ", ".join(
-            f"{results.METRICS[name].label} {metric(name, scores[part].get(name))}"
-            for name in run.outcome.listed
-        )
+        part = run.interim_part
         if part == "train":
-            score += " (recalibration rows)" if run.earlier else " (training rows)"
+            part = run.resampled_part or part
+        scores = run.judged.scores[part]
+        slope = [name for name in results.headlines_of(run, scores) if name == SLOPE]
+        score = ", ".join(
+            f"{results.METRICS[name].label} {metric(name, scores.get(name))}"
+            for name in (*run.outcome.listed, *slope)
+        )
+        score += " (recalibration rows)" if run.earlier else _NOT_VALIDATION.get(part, "")
         if run.evaluated:
             score += ", before the refit"
         if run.judged.training.ending == "stopped":

@@ -2,7 +2,8 @@
 
 from pycore.errors import counted
 from pycore.evaluation.evaluation import LEARNED, RECALIBRATED, TESTED, Evaluation
-from pycore.model.run import Run
+from pycore.learners import learner_of
+from pycore.model.run import CORRECTED, Run
 
 
 def rows_phrase(part: str, rows: int) -> str:
@@ -26,7 +27,27 @@ def of_scores(run: Run, name: str | None = None, part: str | None = None) -> str
     if run.earlier:
         return f"{name or run.title}, on {recalibration_rows(run)}."
     rows = rows_phrase(part, run.judged.rows[part])
-    return f"{_judged(run, name)}, on {rows} of {run.origin.name}."
+    source = f"{_judged(run, name)}, on {rows} of {run.origin.name}."
+    return f"{source} Apparent: it learned from these rows." if part == "train" else source
+
+
+def resampling_phrase(run: Run) -> str:
+    """How its resampled scores were found."""
+    if run.resampled_part != CORRECTED:
+        return "cross-validated"
+    if learner_of(run.settings).is_judged_out_of_bag:
+        return "scored on those that bootstrap samples left out"
+    return "corrected for optimism by the bootstrap"
+
+
+def of_resampled(run: Run, name: str | None = None) -> str:
+    scores = run.judged.scores[str(run.resampled_part)]
+    if "folds" in scores:
+        how = f"Cross-validated in {scores.get('repeats')} × {scores['folds']} folds"
+    else:
+        how = f"Corrected by {counted(scores.get('samples', 0), 'bootstrap sample')}"
+    rows = rows_phrase("train", run.judged.rows["train"])
+    return f"{_judged(run, name)}, on {rows} of {run.origin.name}. {how}."
 
 
 def of_table(run: Run, name: str | None = None) -> str:
