@@ -20,6 +20,7 @@ class Sample:
     target: str
     source: str
     suggested: Json = field(default_factory=dict)
+    outcome_flags: Mapping[str, str] = field(default_factory=dict)  # that it opens with in the page
 
 
 _GENERATED = "Generated points; no real data."
@@ -36,6 +37,14 @@ SAMPLES: Mapping[str, Sample] = {
         "Tell three species apart by bill, flipper and weight.",
         "species",
         "Palmer Station LTER, collected by Kristen Gorman; CC0.",
+    ),
+    "smokers": Sample(
+        "Smokers",
+        "Who dies within ten years, and when? A time to an event.",
+        "Months",
+        "NHANES I Epidemiologic Follow-up Study, US National Center for Health Statistics; public "
+        "domain. For teaching only.",
+        outcome_flags={"event": "Died", "horizon": "120"},
     ),
     "cubic": Sample(
         "Cubic", "Fit a curve to noisy points.", "y", _GENERATED, {"model": "polynomial"}
