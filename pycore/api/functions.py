@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from pycore.api.model import Model, Source, as_table, leaderboard_frame
 from pycore.api.reading import reading_of
+from pycore.errors import SettingsError, suggestion
 from pycore.learners import AllSettings
 from pycore.model import storage
 from pycore.parallel import ParallelPool
@@ -14,7 +15,7 @@ from pycore.recipe.selection import select
 from pycore.table.columns import Table
 from pycore.table.files import load_table
 from pycore.views.columns import inspection
-from pycore.views.exploration import Explorer
+from pycore.views.exploration import explorer_of
 from pycore.views.steps import shaped_for
 from pycore.work import finish
 
@@ -77,12 +78,19 @@ def shape(table: Source, **steps: Any) -> "DataFrame":
     return frame
 
 
-def explore(table: Source, target: str, **settings: Any) -> "dict[str, Figure]":
-    """The page's Explore charts, by title."""
+def explore(
+    table: Source, target: str, *, by: str | None = None, **settings: Any
+) -> "dict[str, Figure]":
+    """The page's Explore charts, by title. `by` is the feature that divides Kaplan-Meier curves."""
     from pycore.api.figures import figures_in
 
-    explorer = Explorer(select(as_table(table), AllSettings.parse(settings | {"target": target})))
-    return figures_in(block for view in explorer.views.values() for block in finish(view({})))
+    selection = select(as_table(table), AllSettings.parse(settings | {"target": target}))
+    if by is not None and not selection.settings.event:
+        raise SettingsError("Only a time to an event has curves by a feature. Name its event too.")
+    if by is not None and by not in (features := selection.settings.features):
+        raise SettingsError(f"'{by}' is not among the features. {suggestion(by, features)}")
+    views = explorer_of(selection).views.values()
+    return figures_in(block for view in views for block in finish(view({"by": by})))
 
 
 def train(

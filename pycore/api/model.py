@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from pycore.errors import SettingsError
 from pycore.evaluation.comparison import Comparison, Side
-from pycore.evaluation.details import details_of
+from pycore.evaluation.details import details_of, hazards_of
 from pycore.evaluation.evaluation import NEW, Evaluation
 from pycore.evaluation.search import Leaderboard
 from pycore.export.files import export_model, write_report
@@ -279,6 +279,15 @@ class Model:
     def importance(self, table: Source) -> "DataFrame":
         """How much the loss rises when each feature is shuffled."""
         return _frame(finish(diagnostics.importance_of(self._evaluation(table)))).set_index(
+            "feature"
+        )
+
+    def proportional_hazards(self, table: Source) -> "DataFrame":
+        """Whether each feature's effect stays the same over time, as in R's cox.zph."""
+        if self._model.outcome.horizon is None:
+            raise SettingsError("Only a model of a time to an event has hazards.")
+        tests = finish(hazards_of(self._evaluation(table)))
+        return _frame(tests, columns=["feature", "chi_square", "df", "p", "grows"]).set_index(
             "feature"
         )
 

@@ -268,13 +268,13 @@ def correlations(columns: Sequence[Column], remark: str) -> Json:
     )
 
 
-def ranking(scores: dict[str, float], *, classes: bool, rows: str) -> Json:
+def ranking(scores: dict[str, float], measure: str, rows: str) -> Json:
     top = dict(list(scores.items())[:MOST_BARS])
-    best, measure = next(iter(top)), "AUC" if classes else "R²"
-    scale = "0.5 is chance, 1 is perfect" if classes else "0 is no help, 1 is perfect"
+    best, least = next(iter(top)), 0 if measure == "R²" else 0.5
+    scale = "0.5 is chance, 1 is perfect" if least else "0 is no help, 1 is perfect"
     caption = (
         f"{best} does best alone, with {measure} {top[best]:.2f} ({scale}). The better of a "
         f"straight and a stepped fit, on {rows}."
     )
-    x = axis(f"{measure} alone", range=[0.5 if classes else 0, 1])
+    x = axis(f"{measure} alone", range=[least, 1])
     return ranked_bars("Each feature alone", caption, top, x)

@@ -39,6 +39,7 @@ from pycore.views.disclosure import claim
 from pycore.views.effects import terms_json
 from pycore.views.equation import equation_text
 from pycore.views.leaderboard import conclusion, standings
+from pycore.views.proportional_hazards import hazards_table
 from pycore.views.training import agreement, overview
 from pycore.work import finish
 
@@ -211,6 +212,7 @@ def evaluate(
         importance = with_progress(diagnostics.importance_of(evaluation))
         shown += [
             *diagnostics.curves_of(evaluation, {}),
+            *with_progress(hazards_table(evaluation)),
             diagnostics.importance_table(importance),
             *diagnostics.reliance(evaluation, importance, {})[2:],
         ]

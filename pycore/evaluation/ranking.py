@@ -1,7 +1,10 @@
 """How well each feature predicts the outcome alone."""
 
+from itertools import permutations
+
 import numpy as np
 
+from pycore.outcomes.censoring import concordance, expected_events
 from pycore.outcomes.classes import auc_with_influence
 from pycore.plain import Array
 from pycore.randomness import Random
@@ -49,6 +52,33 @@ def rank_features(
             scores[name] = max(_binned_r2(halves, size), _straight_r2(column, truth))
         yield Progress("Checking the features", len(scores) / len(selection.settings.features))
     return dict(sorted(scores.items(), key=lambda item: -item[1]))
+
+
+def rank_by_concordance(selection: Selection, rows: Array) -> Work[dict[str, float]]:
+    """Harrell's C, for a time to an event. A bin's risk is its events over those expected."""
+    rows = some_rows(rows, MOST_ROWS)
+    truth, scores = selection.truth[rows], {}
+    expected = expected_events(truth)
+    for name in selection.settings.features:
+        column = selection.table[name].take(rows)
+        bins, halves = _bins(column), []
+        for known, judged in permutations((slice(0, None, 2), slice(1, None, 2))):
+            seen, usual = (
+                np.bincount(bins[known], each[known], bins.max() + 1) + 1
+                for each in (truth[:, 1], expected)
+            )
+            halves.append(_c_index(truth[judged], (seen / usual)[bins[judged]]))
+        scores[name] = sum(halves) / 2
+        if column.levels is None and not column.is_constant:
+            filled = np.where(column.gaps, np.median(column.present), column.values)
+            scores[name] = max(scores[name], 0.5 + abs(_c_index(truth, filled) - 0.5))
+        yield Progress("Checking the features", len(scores) / len(selection.settings.features))
+    return dict(sorted(scores.items(), key=lambda item: -item[1]))
+
+
+def _c_index(truth: Array, risks: Array) -> float:
+    found = concordance(truth, risks)[0] if len(truth) else None
+    return 0.5 if found is None else found
 
 
 def _bins(column: Column) -> Array:

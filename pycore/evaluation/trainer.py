@@ -10,6 +10,7 @@ from pycore.errors import DivergedError, SettingsError, TableError
 from pycore.evaluation import warnings
 from pycore.evaluation.curves import Sweep
 from pycore.evaluation.outcome_questions import about_outcome
+from pycore.evaluation.proportional_hazards import about_hazards
 from pycore.evaluation.resampling import CHECKS, Pool, fold_tasks, threshold_key
 from pycore.evaluation.sample_size import sample_size
 from pycore.evaluation.scores import Scored
@@ -93,6 +94,7 @@ class Trainer:
                 selection, model.recipe, has_terms=not learner_of(model.settings).takes_gaps
             ),
             *fitted.notices,
+            *(yield from about_hazards(model, selection)),
             *warnings.about_size(run),
         )
         run = _advised(replace(run, notices=notices), parts, selection)

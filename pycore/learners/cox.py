@@ -12,7 +12,10 @@ MOST_LEFT_OUT, _MOST_CELLS_LEFT_OUT = 50, 1e8
 
 
 class PartialLikelihood:
-    """`design` has a row for each term, and a column for each case, in the risk sets' order."""
+    """`design` has a row for each term, and a column for each case, in the risk sets' order.
+
+    `counts` says how much each event counts in the derivatives.
+    """
 
     def __init__(self, design: Array, sets: RiskSets) -> None:
         self.design, self.sets = design, sets
@@ -29,27 +32,35 @@ class PartialLikelihood:
                 yield done
         return float((np.log(totals) - outputs[self.sets.events]).sum()), hazards, totals, means
 
-    def derivatives(self, weights: Array, done: Progress) -> Work[tuple[float, Array, Array]]:
+    def derivatives(
+        self, weights: Array, done: Progress, counts: Array | None = None
+    ) -> Work[tuple[float, Array, Array]]:
         """Its negative logarithm, with its gradient and Hessian."""
         loss, hazards, totals, means = yield from self._weighed(weights, done)
-        expected = hazards * self.sets.while_at_risk(1 / totals)
-        gradient = multiply(self.design, (expected - self.sets.is_event)[:, None])[:, 0]
+        counts, seen = np.ones(len(totals)) if counts is None else counts, np.zeros(len(hazards))
+        expected, seen[self.sets.events] = (
+            hazards * self.sets.while_at_risk(counts / totals),
+            counts,
+        )
+        gradient = multiply(self.design, (expected - seen)[:, None])[:, 0]
         hessian = np.zeros((len(weights),) * 2)
         for span in row_spans(len(hazards), len(weights)):
             hessian += multiply(self.design[:, span] * expected[span], self.design[:, span].T)
-            hessian -= multiply(means[:, span], means[:, span].T)
+            hessian -= multiply(means[:, span] * counts[span], means[:, span].T)
             yield done
         return loss, gradient, hessian
 
-    def gradients_of(self, groups: Array, weights: Array, done: Progress) -> Work[Array]:
+    def gradients_of(
+        self, groups: Array, weights: Array, done: Progress, counts: Array | float = 1.0
+    ) -> Work[Array]:
         """A row for each group: the sum of its cases' score residuals (Lin and Wei, 1989)."""
         _, hazards, totals, means = yield from self._weighed(weights, done)
         sets, sizes = self.sets, self.sets.tie_sizes
-        expected, sums = hazards * sets.while_at_risk(1 / totals), []
+        expected, sums = hazards * sets.while_at_risk(counts / totals), []
         for values, mean in zip(self.design, means, strict=True):
-            residuals = values * expected - hazards * sets.while_at_risk(mean / totals)
+            residuals = values * expected - hazards * sets.while_at_risk(counts * mean / totals)
             of_ties = np.add.reduceat(mean, sizes.cumsum() - sizes) / sizes
-            residuals[sets.events] -= values[sets.events] - of_ties.repeat(sizes)
+            residuals[sets.events] -= counts * (values[sets.events] - of_ties.repeat(sizes))
             sums.append(np.bincount(groups, residuals))
             yield done
         return np.column_stack(sums)

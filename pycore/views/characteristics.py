@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from pycore.distributions import center_and_scale, quantile
+from pycore.evaluation.kaplan_meier import follow_up
 from pycore.numerals import alike, decimals_for, percent
 from pycore.plain import Array, Json
 from pycore.recipe.features import MISSING, OTHER, CategoryFeature, Feature
@@ -21,6 +22,7 @@ from pycore.table.disclosure import (
 )
 from pycore.views import blocks
 from pycore.views.disclosure import Disclosure
+from pycore.views.follow_up import time_text
 
 MOST_CLASSES = 8
 MOST_VALUES_COUNTED = 3  # a mean and a deviation would give their counts anyway
@@ -60,6 +62,10 @@ class Parts:
 def _by_outcome(disclosure: Disclosure) -> Parts:
     outcome, table = disclosure.evaluation.run.outcome, disclosure.evaluation.table
     column, name = table[outcome.name], outcome.name
+    if outcome.horizon is not None:
+        seen = outcome.truth_in(table)[:, 1].astype(np.intp)
+        parts = Parts(["Censored", "Had the event"], seen)
+        return parts.pooled(disclosure.crowd, [False, False])
     if len(outcome.classes) > MOST_CLASSES:
         return Parts(["All"], np.zeros(table.rows, np.intp))
     if outcome.classes:
@@ -141,9 +147,29 @@ def _to_one_place(pattern: str, cells: list[list[float]]) -> list[str]:
     return [pattern.format(*alike(cell, decimals)) if cell else DASH for cell in cells]
 
 
+def _follow_up(truth: Array, name: str, parts: Parts, crowd: Crowd) -> Iterator[list[str]]:
+    """For all rows together. Within each outcome they would be times of no meaning."""
+    is_event, rest = truth[:, 1] > 0, [""] * len(parts.names)
+    is_telling = crowd.is_few(is_event) or crowd.is_few(~is_event)
+    yield [
+        "Events",
+        DASH if is_telling else f"{is_event.sum():,} ({percent(is_event.mean())})",
+        *rest,
+    ]
+    text = DASH
+    if np.count_nonzero(~is_event) >= LEAST_FOR_QUARTILES and not crowd.is_few(~is_event):
+        followed = follow_up(truth)
+        ends = (followed.times_to(share)[0] for share in (0.5, 0.75, 0.25))
+        text = "{} [{}, {}]".format(*map(time_text, ends))
+    yield [f"Follow-up ({name}), median [quartiles]", text, *rest]
+
+
 def characteristics(disclosure: Disclosure) -> Json:
     table, crowd, parts = disclosure.evaluation.table, disclosure.crowd, _by_outcome(disclosure)
     rows = [["Rows", *(f"{count:,}" for count in (table.rows, *np.bincount(parts.places)))]]
+    outcome = disclosure.evaluation.run.outcome
+    if outcome.horizon is not None:
+        rows += _follow_up(outcome.truth_in(table), outcome.name, parts, crowd)
     for feature in disclosure.evaluation.run.model.recipe.features:
         column = table[feature.name].with_unticked_as_zero()
         few = column.few_values
@@ -161,6 +187,8 @@ def characteristics(disclosure: Disclosure) -> Json:
         )
     if any(RARE in text for text in (*names, *(row[0] for row in rows))):
         caption += " Rare values are pooled, with another if they are still too few."
+    if outcome.horizon is not None:
+        caption += " Follow-up is by the reverse Kaplan-Meier method."
     shown = {"rows": rows, "caption": caption.strip()}
     return blocks.table("Characteristics by outcome", names, rows) | shown
 

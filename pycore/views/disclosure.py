@@ -95,6 +95,12 @@ class Disclosure:
         """Among the training rows."""
         return self.evaluation.run.outcome.name in self._masks.aliases
 
+    @property
+    def _has_few_events(self) -> bool:
+        run = self.evaluation.run
+        share = run.outcome.event_share if isinstance(run.outcome, Survival) else 0.0
+        return bool(is_few(round(share * run.rows["train"])))
+
     @cached_property
     def has_small_class(self) -> bool:
         """Among the training rows, or in this table."""
@@ -286,6 +292,8 @@ class Disclosure:
             return f"the model learned from {_FEW}"
         if about is About.WEIGHTS and self._has_rare_class:
             return f"a class has {_FEW} in training, and they would describe those people"
+        if about is About.WEIGHTS and self._has_few_events:
+            return f"{_FEW} had the event in training, and they would describe those people"
         is_scored = about in (About.SCORED_ROWS, About.SCORED_CLASSES, About.SCORED_EVENTS)
         if is_scored and len(evaluation.rows) < LEAST_ROWS:
             return f"{_FEW} were scored"

@@ -8,12 +8,12 @@ from pycore.charts import explore
 from pycore.distributions import center_and_scale
 from pycore.errors import PycoreError
 from pycore.evaluation.evaluation import as_subgroups
-from pycore.evaluation.ranking import MOST_ROWS, rank_features
+from pycore.evaluation.ranking import MOST_ROWS, rank_by_concordance, rank_features
 from pycore.numerals import number
 from pycore.plain import Json
 from pycore.recipe.selection import Selection
 from pycore.table.columns import Column, Table
-from pycore.views import blocks
+from pycore.views import blocks, follow_up
 from pycore.views.columns import column_summary
 from pycore.work import Progress, Work
 
@@ -52,7 +52,10 @@ class Explorer:
             self._rows = np.concatenate(selection.split[:2])
         except PycoreError:
             self._rows = np.arange(selection.table.rows)
-        self._ranking = rank_features(selection, self._rows)
+        self._ranking = self._rank()
+
+    def _rank(self) -> Work[dict[str, float]]:
+        return rank_features(self._selection, self._rows)
 
     @property
     def views(self) -> dict[str, Callable[[Json], Work[list[Json]]]]:
@@ -65,7 +68,7 @@ class Explorer:
             try:
                 yield next(self._ranking)
             except StopIteration as end:
-                self._scores = end.value or (yield from rank_features(self._selection, self._rows))
+                self._scores = end.value or (yield from self._rank())
         return [self._selection.table[name] for name in self._scores]
 
     def overview(self, _: Json) -> Work[list[Json]]:
@@ -81,13 +84,13 @@ class Explorer:
                 " The baseline is to predict the mean, "
                 f"{number(center_and_scale(outcome.values)[0])}."
             )
-        rows = (
-            "all rows"
-            if len(self._rows) == len(outcome.values)
-            else "the rows that are not kept for testing"
-        )
+        return [first, self._each_alone("AUC" if outcome.levels else "R²")]
+
+    def _each_alone(self, measure: str) -> Json:
+        is_all = len(self._rows) == self._selection.table.rows
+        rows = "all rows" if is_all else "the rows that are not kept for testing"
         rows = f"a sample of {MOST_ROWS:,} of {rows}" if len(self._rows) > MOST_ROWS else rows
-        return [first, explore.ranking(self._scores or {}, classes=bool(outcome.levels), rows=rows)]
+        return explore.ranking(self._scores or {}, measure, rows)
 
     def _charts(
         self, parameters: Json, columns: Sequence[Column], *, boxes: bool
@@ -114,12 +117,15 @@ class Explorer:
 
     def scatter(self, parameters: Json) -> Work[list[Json]]:
         ranked = sorted((yield from self._ranked()), key=lambda column: column.levels is not None)
-        names = [column.name for column in ranked] + [self._outcome.name]
+        names = [column.name for column in ranked] + [self._selection.target.name]
         x = blocks.picked(parameters, "x", names)
         y = blocks.picked(parameters, "y", names, names[1] if self._outcome.levels else names[-1])
         table = self._selection.table
         controls = [blocks.choice("x", "Across", names, x), blocks.choice("y", "Up", names, y)]
         return [*controls, explore.scatter(table[x], table[y], self._outcome)]
+
+    def _correlated(self) -> Work[list[Column]]:
+        return [self._outcome, *(yield from self._ranked())]
 
     def correlations(self, _: Json) -> Work[list[Json]]:
         def as_numbers(column: Column) -> Column:
@@ -128,14 +134,52 @@ class Explorer:
             name = f"{column.name}={column.levels[1]}"
             return Column(name, "number", np.where(column.gaps, np.nan, column.values))
 
-        usable = [
-            c
-            for c in (self._outcome, *(yield from self._ranked()))
-            if c.levels is None or len(c.levels) == 2
-        ]
+        columns = yield from self._correlated()
+        usable = [c for c in columns if c.levels is None or len(c.levels) == 2]
         if len(usable) < 2:
             return [blocks.text("Correlations need two columns of numbers.", "quiet")]
         remark = ""
         if len(usable) > MOST_CORRELATED:
             remark = f" The {MOST_CORRELATED} most predictive columns are drawn."
         return [explore.correlations(list(map(as_numbers, usable[:MOST_CORRELATED])), remark)]
+
+
+class SurvivalExplorer(Explorer):
+    """A censored time is no amount, so only what allows for censoring describes it. The charts of
+    features are coloured by whether the event was seen."""
+
+    def __init__(self, selection: Selection) -> None:
+        super().__init__(selection)
+        settings = selection.settings
+        seen = selection.truth[:, 1].astype(np.int32)
+        self._outcome = Column(str(settings.event), "category", seen, ("censored", "event seen"))
+        self._times = follow_up.Times(
+            selection.target.name,
+            selection.truth,
+            selection.groups if selection.times is None or settings.group else None,
+            settings.horizon or 0.0,
+        )
+
+    @property
+    def views(self) -> dict[str, Callable[[Json], Work[list[Json]]]]:
+        return super().views | {"groups": self.groups}
+
+    def _rank(self) -> Work[dict[str, float]]:
+        return rank_by_concordance(self._selection, self._rows)
+
+    def _correlated(self) -> Work[list[Column]]:
+        return self._ranked()
+
+    def overview(self, _: Json) -> Work[list[Json]]:
+        yield from self._ranked()
+        return [(yield from follow_up.overall(self._times)), self._each_alone("Harrell's C")]
+
+    def groups(self, parameters: Json) -> Work[list[Json]]:
+        names = [column.name for column in (yield from self._ranked())]
+        name = blocks.picked(parameters, "by", names)
+        found = yield from follow_up.by_group(self._times, self._selection.table[name])
+        return [blocks.choice("by", "Curves by", names, name), *found]
+
+
+def explorer_of(selection: Selection) -> Explorer:
+    return SurvivalExplorer(selection) if selection.settings.event else Explorer(selection)

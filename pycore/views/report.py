@@ -16,11 +16,21 @@ from pycore.recipe.features import CategoryFeature
 from pycore.recipe.gaps import count_incomplete
 from pycore.table.columns import Table
 from pycore.table.disclosure import LEAST_ROWS
-from pycore.views import blocks, diagnostics, effects, equation, methods, results, sources
+from pycore.views import (
+    blocks,
+    diagnostics,
+    effects,
+    equation,
+    follow_up,
+    methods,
+    results,
+    sources,
+)
 from pycore.views.baseline_survival import baseline_table
 from pycore.views.characteristics import MOST_CLASSES, characteristics, missingness
 from pycore.views.disclosure import About, Disclosure, Released, Section, claim, withheld
 from pycore.views.masking import WITHHELD
+from pycore.views.proportional_hazards import hazards_table
 from pycore.views.report_comparison import comparison_sections
 from pycore.views.sample_size import size_table
 from pycore.views.tree import tree_blocks
@@ -104,6 +114,11 @@ def _data(disclosure: Disclosure) -> Section:
     table = disclosure.evaluation.table
     source = f"All {table.rows:,} rows of {table.name} with an outcome."
     found = [characteristics(disclosure), missingness(disclosure)]
+    outcome = disclosure.evaluation.run.outcome
+    if outcome.horizon is not None and table.rows >= LEAST_ROWS:
+        truth = outcome.truth_in(table)
+        curve = follow_up.for_sharing(truth, disclosure.crowd, outcome.name, outcome.horizon)
+        found.append(curve or withheld(follow_up.TITLE, "it would show the times of single events"))
     return Section(About.TABLE, blocks.sourced(found, source), "Characteristics")
 
 
@@ -133,6 +148,11 @@ def _curves(disclosure: Disclosure, rare: set[str]) -> Iterator[Json]:
         yield effects.curve_figure(model, replace(effect, held=held))
 
 
+def _with_withheld_terms(disclosure: Disclosure) -> set[str]:
+    recipe, hidden = disclosure.evaluation.run.model.recipe, disclosure.withheld_terms
+    return {recipe.names[f] for place in hidden if place for f in recipe.terms[place - 1].features}
+
+
 def _coefficients(disclosure: Disclosure) -> list[Json]:
     run, hidden = disclosure.evaluation.run, disclosure.withheld_terms
     size, rows = len(run.model.recipe.terms) + 1, coefficients(run.model)
@@ -145,7 +165,7 @@ def _coefficients(disclosure: Disclosure) -> list[Json]:
     ]
     found = [equation.coefficient_table(run, shown)] if shown else []
     recipe = run.model.recipe
-    rare = {recipe.names[f] for place in hidden if place for f in recipe.terms[place - 1].features}
+    rare = _with_withheld_terms(disclosure)
     pairs = ([recipe.names[place] for place in pair.features] for pair in recipe.pairs)
     untested = rare | {" * ".join(pair) for pair in pairs if rare.intersection(pair)}
     tests = [test for test in joint_tests(run.model) if test["feature"] not in untested]
@@ -181,6 +201,9 @@ def _model(disclosure: Disclosure) -> Work[list[Section]]:
     if is_linear(run.model):
         weights = blocks.sourced(_coefficients(disclosure), sources.of_fit(run))
         found.append(Section(About.WEIGHTS, weights, "Coefficients"))
+    if run.outcome.horizon is not None:
+        hazards = yield from hazards_table(evaluation, without=_with_withheld_terms(disclosure))
+        found.append(Section(About.WEIGHTS, hazards, "The check of proportional hazards"))
     if tree := tree_blocks(run.model, for_report=True):
         if disclosure.has_telling_leaf:
             tree = [

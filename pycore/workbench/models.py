@@ -29,6 +29,7 @@ from pycore.views import (
     training,
 )
 from pycore.views.leaderboard import conclusion, standings
+from pycore.views.proportional_hazards import hazards_table
 from pycore.views.sample_size import size_table
 from pycore.work import Work
 from pycore.workbench.cautions import cautions
@@ -95,6 +96,7 @@ def about(state: State, request: Request) -> Json:
     is_repeatable = learner_of(run.settings).has_backends and not run.earlier
     return {
         "classes": bool(run.outcome.classes),
+        "hazards": run.outcome.horizon is not None,
         "positive": run.settings.positive,
         "threshold": run.settings.threshold,
         "suggested": run.suggested_threshold,
@@ -167,12 +169,12 @@ def evaluate(state: State, request: Request) -> Work[list[Json]]:
         has_own = state.project.kept(request.body["run"]).table is not None
         found = _summary(state, evaluation, has_own=has_own)
     else:
-        found = yield from _view_of_rows(state, evaluation, view, request.body["parameters"])
+        found = yield from _view_of_rows(state, evaluation, view, request.body["parameters"], name)
     return blocks.sourced(found, sources.of_evaluation(evaluation, name))
 
 
 def _view_of_rows(
-    state: State, evaluation: Evaluation, view: str, parameters: Json
+    state: State, evaluation: Evaluation, view: str, parameters: Json, name: str
 ) -> Work[list[Json]]:
     match view:
         case "curves":
@@ -184,6 +186,8 @@ def _view_of_rows(
             )
             preview = replace(evaluation.run, model=model, evaluated=None)
             return diagnostics.decision(evaluation.of_run(preview))
+        case "hazards":
+            return (yield from hazards_table(evaluation, name))
         case "subgroups":
             return diagnostics.subgroups(evaluation, parameters)
     key = evaluation.model.predictor, evaluation.table

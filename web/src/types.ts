@@ -138,6 +138,7 @@ export interface Results {
 
 export interface About {
   classes: boolean;
+  hazards: boolean;
   positive: string | null;
   threshold: number;
   suggested: number | null;
