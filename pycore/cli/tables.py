@@ -3,6 +3,7 @@
 from pycore.cli.console import show, show_json, tell_notices, with_progress
 from pycore.cli.flags import given
 from pycore.errors import counted
+from pycore.evaluation.follow_up_questions import about_columns
 from pycore.learners import AllSettings
 from pycore.plain import Json
 from pycore.settings import Reading
@@ -22,8 +23,10 @@ def inspect_table(source: str, flags: Json, *, as_json: bool) -> None:
     tell_notices(table.notices)
     if steps := given(AllSettings, flags):
         table = shaped_for(table, AllSettings.parse(steps).to_flags()).table
+    questions = about_columns(table, AllSettings())
+    tell_notices(questions)
     if as_json:
-        show_json(inspection(table))
+        show_json(inspection(table, questions))
         return
     decided = ", ".join(f"{name} {value}" for name, value in table.decided.to_flags().items())
     title = (

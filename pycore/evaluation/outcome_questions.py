@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from pycore.errors import Choice, counted, listed
+from pycore.evaluation.follow_up_questions import about_follow_up
 from pycore.evaluation.scores import Scored
 from pycore.model.run import Run
 from pycore.notices import Notice, warning
@@ -24,6 +25,9 @@ _ROUNDING = 1e-6  # of the outcome's largest value
 
 def about_outcome(run: Run, selection: Selection, parts: Iterable[Scored]) -> Iterator[Notice]:
     asked = run.asked
+    if follow_up := list(about_follow_up(selection, asked)):
+        yield from follow_up
+        return  # its answer would settle the others
     # After a search the model is the search's choice, and so no answer.
     names_a_kind = asked.model in _REGRESSIONS and not run.chosen_from
     if not (asked.task or names_a_kind):

@@ -6,6 +6,7 @@ import numpy as np
 
 from pycore.charts import explore
 from pycore.distributions import center_and_scale
+from pycore.notices import Notice
 from pycore.numerals import number
 from pycore.plain import Json
 from pycore.randomness import Random
@@ -18,8 +19,9 @@ from pycore.work import Progress, Work
 MOST_ROWS_DRAWN = 30_000
 
 
-def inspection(table: Table) -> Json:
-    columns = []
+def inspection(table: Table, questions: Sequence[Notice] = ()) -> Json:
+    """`questions` are besides those of its reading."""
+    columns, notices = [], [*table.notices, *questions]
     for column in table.columns:
         entry: Json = {"name": column.name, "kind": column.kind, "missing": column.missing}
         if column.kind == "number":
@@ -44,8 +46,8 @@ def inspection(table: Table) -> Json:
     }
     return {
         "rows": table.rows,
-        "notes": [str(notice) for notice in table.notices],
-        "notices": [notice.to_json() for notice in table.notices],
+        "notes": [str(notice) for notice in notices],
+        "notices": [notice.to_json() for notice in notices],
         "columns": columns,
         "reading": reading,
     }

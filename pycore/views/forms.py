@@ -25,7 +25,9 @@ from pycore.recipe.roles import likely_target, reason_to_leave_out
 from pycore.recipe.selection import Selection, select
 from pycore.settings import NO_COLUMN, Reading, Settings
 from pycore.table.columns import Table, number_text
+from pycore.table.samples import SAMPLES
 from pycore.views import blocks
+from pycore.views.event_form import EVENT_SETTINGS, event_choices, with_event
 from pycore.views.steps import SHAPING, shaped_for
 from pycore.views.term_form import term_form, without_absent_terms
 
@@ -61,6 +63,8 @@ def fields(kind: type[Options], used: Options | None = None) -> dict[str, Json]:
 def suited_to(table: Table, flags: Mapping[str, str]) -> tuple[dict[str, str], str]:
     """Settings from a link, without those that name columns which this table lacks."""
     kept, absent, target = dict(flags), [], likely_target(table)
+    if table.is_sample and table.name in SAMPLES and not kept.keys() & {"target", "task", "event"}:
+        kept = {**SAMPLES[table.name].outcome_flags, **kept}
     try:
         table = shaped_for(table, flags).whole
     except PycoreError:
@@ -75,6 +79,8 @@ def suited_to(table: Table, flags: Mapping[str, str]) -> tuple[dict[str, str], s
         ]:
             absent += lacking
             del kept[name]
+    if flags.get("event") and (flags.get("target") in absent or "event" not in kept):
+        kept = with_event(kept, "")
     absent = list(dict.fromkeys([*absent, *without_absent_terms(table, kept)]))
     notice = ""
     if absent:
@@ -100,18 +106,28 @@ def settings_form(table: Table, flags: Mapping[str, str], *, backends: bool) -> 
     }
     numbers = [c.name for c in table.columns if c.levels is None and c.name != used.target]
     described["exposure"] |= {"choices": [(name, name) for name in numbers], "usual": "none"}
+    for name, offer in event_choices(table, flags).items():
+        described[name] |= offer
+    has_events = bool(described["event"]["choices"])
     # While a chosen regression is all that sets the task, the other regressions stay on offer.
     is_text = selection and selection.source[selection.target.name].levels is not None
-    if used.task and (is_text or flags.get("task") or not flags.get("model")):
+    if used.task and (is_text or used.event or flags.get("task") or not flags.get("model")):
         unsuited = {kind.regression for task, kind in OUTCOMES.items() if task != used.task}
         if selection and used.task in ("numbers", "counts") and selection.target.values.min() >= 0:
             unsuited -= {"linear", "poisson"}
+        if has_events:
+            unsuited -= {"cox"}
         offered = described["model"]["choices"]
         described["model"]["choices"] = [choice for choice in offered if choice[0] not in unsuited]
     specs = AllSettings.specs()
 
     def is_shown(name: str) -> bool:
         hidden = {"positive": len(classes or ()) != 2, "backend": not backends}
+        if name in EVENT_SETTINGS:
+            may_start = has_events and (used.applies(name) or flags.get("model") == "cox")
+            return bool(flags.get("event") or flags.get(flag_name(name))) or (
+                name == "event" and may_start
+            )
         return bool(flags.get(flag_name(name))) or (used.applies(name) and not hidden.get(name))
 
     target = flags.get("target")
@@ -159,9 +175,9 @@ def with_model(flags: Mapping[str, str], model: str) -> dict[str, str]:
     if not model or (before and before.unit != LEARNERS[model].unit):
         idle = set(SEARCHED)  # a rate that suits trees does not suit a network
     kept = {flag: value for flag, value in flags.items() if flag.replace("-", "_") not in idle}
-    if model in ("linear", "poisson"):
+    if model in ("linear", "poisson", "cox"):
         kept.pop("task", None)  # each implies its own
-    if model == "linear":
+    if model in ("linear", "cox"):
         kept.pop("exposure", None)
     elif flags.get("model") == "poisson" and model not in ("", "poisson", "logistic", "cox"):
         kept["task"] = "counts"
@@ -173,7 +189,8 @@ def _as_far_as_valid(
 ) -> tuple[Selection | None, Settings, str]:
     """The form stays whole while one value is wrong, by leaving out ever more of the settings."""
     error, least = "", ("target", *SHAPING)
-    for kept in (flags, (*least, "features", "model", "optimizer"), least, ("target",)):
+    fuller = ("features", "model", "optimizer", "event", "event-value")
+    for kept in (flags, (*least, *fuller), least, ("target",)):
         try:
             selection = select(table, AllSettings.parse({name: flags.get(name) for name in kept}))
             return selection, resolve(selection), error

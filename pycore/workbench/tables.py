@@ -16,8 +16,8 @@ from pycore.project.workflows import settings_to_go_on_from
 from pycore.recipe.selection import select
 from pycore.settings import KINDS, Reading
 from pycore.table.samples import SAMPLES
-from pycore.views import forms
-from pycore.views.exploration import Explorer, columns_view
+from pycore.views import event_form, forms
+from pycore.views.exploration import Explorer, columns_view, explorer_of
 from pycore.views.steps import SHAPING, shaped_for
 from pycore.work import Work
 from pycore.workbench.overview import overview, spans
@@ -27,6 +27,9 @@ _EXPLORED = (
     "target",
     "task",
     "model",
+    "event",
+    "event-value",
+    "horizon",
     "categorical",
     "seed",
     "test-size",
@@ -137,6 +140,20 @@ def with_model(_: State, request: Request) -> dict[str, str]:
     return forms.with_model(request.body["settings"], request.body["model"])
 
 
+def with_event(_: State, request: Request) -> dict[str, str]:
+    return event_form.with_event(request.body["settings"], request.body["event"])
+
+
+def follow_up(state: State, request: Request) -> Json:
+    """The question whether the outcome is a time to an event, or else that event's fields."""
+    flags = request.body["settings"]
+    table = shaped_for(state.project.table, flags).table
+    if not flags.get("event"):
+        return {"questions": event_form.question(table, flags), "fields": []}
+    described, offers = forms.fields(AllSettings), event_form.event_choices(table, flags)
+    return {"questions": [], "fields": [described[name] | offers[name] for name in offers]}
+
+
 def explore(state: State, request: Request) -> Work[list[Json]]:
     view, parameters = request.body["view"], request.body["parameters"]
     if view == "columns":
@@ -146,7 +163,7 @@ def explore(state: State, request: Request) -> Work[list[Json]]:
 
     def make() -> Work[Explorer]:
         yield from ()
-        return Explorer(select(state.project.table, AllSettings.parse(flags)))
+        return explorer_of(select(state.project.table, AllSettings.parse(flags)))
 
     explorer = yield from state.kept("explorer", tuple(flags.values()), make)
     return (yield from explorer.views[view](parameters))
@@ -171,6 +188,8 @@ OPERATIONS: dict[str, Callable[[State, Request], object]] = {
     "close": close,
     "form": form,
     "with_model": with_model,
+    "with_event": with_event,
+    "follow_up": follow_up,
     "explore": explore,
     "list_text": list_text,
     "choose": choose,

@@ -104,6 +104,12 @@ export async function choose(choice: Choice): Promise<void> {
   }
 }
 
+/** Of which an empty one resets its setting. */
+export function withChanges(changes: Flags): void {
+  const entries = Object.entries({ ...settings.value, ...changes });
+  settings.value = Object.fromEntries(entries.filter(([, value]) => value !== ""));
+}
+
 export function setTarget(target: string): void {
   if (activity.value?.kind === "search") abandon(); // it is for the old outcome
   // These were chosen for the last outcome, and may not suit this one.
@@ -117,6 +123,9 @@ export function setTarget(target: string): void {
     bags,
     rounds,
     threshold,
+    event,
+    "event-value": eventValue,
+    horizon,
     group,
     ...kept
   } = settings.value;

@@ -5,6 +5,7 @@ import { goToStep } from "../state/lessons";
 import { message, table, view } from "../state/store";
 import { openSample, reread } from "../state/tables";
 import type { NoticeBlock, OpenTable } from "../types";
+import { FollowUp } from "./FollowUp";
 import { ColumnOffers, Shaping } from "./Shaping";
 
 const OFFERED = ["missing", "recode"];
@@ -101,6 +102,7 @@ function Opened({ open }: { open: OpenTable }) {
         </div>
       )}
       <Notices notices={open.notices} />
+      <FollowUp />
       <Shaping />
       <Grid menuItems={({ name }, close) => <ColumnOffers column={name} onTaken={close} />} />
       {!open.made && <Reading open={open} />}

@@ -166,7 +166,9 @@ function Judged({ run }: { run: Run }) {
           {run.second && about.recalibratable && (
             <Button
               title={`Make a new run whose risks are corrected for ${run.second}`}
-              onClick={() => saveDecision().then((isSaved) => (isSaved ? recalibrate(run.id) : null))}
+              onClick={() =>
+                saveDecision().then((isSaved) => (isSaved ? recalibrate(run.id) : null))
+              }
             >
               Recalibrate
             </Button>

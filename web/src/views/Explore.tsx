@@ -1,6 +1,7 @@
 import { Panel, Tabs } from "../parts/Panel";
 import { draft } from "../state/drafts";
 import { settings, table } from "../state/store";
+import { FollowUp } from "./FollowUp";
 import { Empty } from "./Frame";
 
 export function Explore() {
@@ -13,7 +14,9 @@ export function Explore() {
     <>
       <section class="stack">
         <h2>What goes with {settings.value.target}?</h2>
+        <FollowUp />
         {panel("overview")}
+        {settings.value.event && panel("groups")}
       </section>
       <section class="stack">
         <div class="title">

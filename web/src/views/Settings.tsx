@@ -21,20 +21,20 @@ function set(name: string, value: string): void {
   const kept = name === "positive" ? withFlag(settings.value, "threshold", "") : settings.value;
   const changed = withFlag(kept, name, value);
   settings.value = changed;
-  if (name !== "model") return;
+  if (name !== "model" && name !== "event") return;
   const tidy = (found: Flags) => {
     if (settings.value === changed && !same(found, changed)) settings.value = found;
   };
-  call<Flags>("with_model", { settings: kept, model: value }).then(tidy, fail);
+  call<Flags>(`with_${name}`, { settings: kept, [name]: value }).then(tidy, fail);
 }
 
-function Fields({ fields }: { fields: Field[] }) {
+export function Fields({ fields, isLive = true }: { fields: Field[]; isLive?: boolean }) {
   return (
     <div class="fields">
       {fields.map((field) => (
         <Input
           key={field.name}
-          live
+          live={isLive}
           field={field}
           value={settings.value[field.name] ?? ""}
           onChange={(value) => set(field.name, value)}
