@@ -20,7 +20,7 @@ from pycore.model.holdings import Holdings
 from pycore.model.joint_tests import joint_tests
 from pycore.model.predict import predict_blocks, predict_table
 from pycore.model.rules import rules
-from pycore.model.run import Run
+from pycore.model.run import RESAMPLED, Run
 from pycore.notices import Notice
 from pycore.parallel import ParallelPool
 from pycore.plain import Json
@@ -61,6 +61,15 @@ def _beside_baseline(metrics: Json, baseline: Json) -> "DataFrame":
     return _frame(
         list(rows.values()), list(rows), ["value", "low", "high", "baseline"], dtype=float
     )
+
+
+def _stored_scores(run: Run) -> "DataFrame":
+    scores, part = run.judged.scores, run.leading_part
+    if part not in RESAMPLED:
+        return _beside_baseline(scores[part], scores["baseline"])
+    apparent = results.apparent_scores(run)
+    frame = _beside_baseline(dict.fromkeys(apparent) | scores[part], scores["baseline"])
+    return frame.assign(apparent=[apparent.get(name) for name in frame.index])
 
 
 def leaderboard_frame(leaderboard: Leaderboard) -> "DataFrame":
@@ -255,17 +264,17 @@ class Model:
 
         They come from the test rows of the model's own table, and from every row of any other.
         Rows that it learned from are left out, given its project or the table it was `trained_on`.
+        If it held no rows out, its own table's scores are the resampled ones, beside `apparent`.
         """
         if table is None:
             if by:
                 raise SettingsError("Subgroups need the rows. Give the table too.")
-            return _beside_baseline(
-                self._judged.scores[self._seen().held_out_part],
-                self._judged.scores["baseline"],
-            )
+            return _stored_scores(self._seen())
         evaluation = self._evaluation(table, trained_on)
         for notice in evaluation.about_table:
             warnings.warn(notice.text, stacklevel=2)
+        if by is None and evaluation.selection and self._run.leading_part in RESAMPLED:
+            return _stored_scores(self._run)
         if by is None:
             return _beside_baseline(
                 evaluation.scored.metrics(), evaluation.scored.baseline().metrics()

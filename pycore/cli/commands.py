@@ -13,6 +13,7 @@ from pycore.cli.tables import read
 from pycore.errors import PycoreError, counted
 from pycore.evaluation.comparison import Comparison, Side
 from pycore.evaluation.details import details_of
+from pycore.evaluation.evaluation import Evaluation
 from pycore.export.files import export_model, write_report
 from pycore.learners import SEARCHED, AllSettings
 from pycore.learners.learner import History
@@ -22,7 +23,7 @@ from pycore.model.coefficients import coefficients
 from pycore.model.holdings import Holdings
 from pycore.model.predict import predict_blocks, write_predictions
 from pycore.model.rules import rules
-from pycore.model.run import Run
+from pycore.model.run import RESAMPLED, Run
 from pycore.notices import WARNING, Notice
 from pycore.options import flag_name
 from pycore.output import check_name, replacing
@@ -38,6 +39,7 @@ from pycore.views.comparison import IN_ORDER, comparison_view
 from pycore.views.disclosure import claim
 from pycore.views.effects import terms_json
 from pycore.views.equation import equation_text
+from pycore.views.interim import offer_of_every_row
 from pycore.views.leaderboard import conclusion, standings
 from pycore.views.proportional_hazards import hazards_table
 from pycore.views.training import agreement, overview
@@ -113,6 +115,7 @@ def train(
     if as_json:
         show_json(_train_json(run, job))
         return bool(heard)
+    tell_notices(offer_of_every_row(run))
     board = job.leaderboard
     show(
         [*([*conclusion(board), standings(board, is_final=True)] if board else ()), *overview(run)]
@@ -191,10 +194,15 @@ def evaluate(
 ) -> None:
     run = _load(model, flags)
     data, notices = _read_for(run, table, flags)
+    if run.leading_part in RESAMPLED and run.model.came_from(data):
+        rows = "test"  # with none held out these are all of them, but known as its own
     evaluation = with_progress(workflows.evaluate(run, data, rows, _trained_on(run, flags)))
+    resampled = _resampled_at_threshold(evaluation, model, data)
     tell_notices(_warnings(evaluation.notices))
     if as_json:
         found = evaluation.to_json()
+        if resampled:
+            found[resampled.leading_part] = resampled.scores[resampled.leading_part]
         found["notices"] = [each.to_json() for each in (*notices, *_warnings(evaluation.notices))]
         if details:
             found |= with_progress(details_of(evaluation))
@@ -202,7 +210,7 @@ def evaluate(
             found["subgroups"] = evaluation.subgroups(by)
         show_json(found)
         return
-    shown = results.scored_summary(evaluation)
+    shown = results.stored_summary(resampled) if resampled else results.scored_summary(evaluation)
     if run.outcome.classes:
         shown.append(results.class_table(evaluation.scored.metrics(intervals=False)))
         shown += diagnostics.decision(evaluation)[:1]
@@ -218,7 +226,21 @@ def evaluate(
         ]
         if run.outcome.classes:
             shown += diagnostics.decision(evaluation)[2:3]
-    show([blocks.heading(sources.of_evaluation(evaluation).removesuffix(".")), *shown])
+    source = sources.of_evaluation(evaluation)
+    if resampled:
+        shown, source = blocks.sourced(shown, source), sources.of_resampled(resampled)
+    show([blocks.heading(source.removesuffix(".")), *shown])
+
+
+def _resampled_at_threshold(evaluation: Evaluation, path: str, table: Table) -> Run | None:
+    """The saved run, if it held out no rows of this table and has resampled scores instead."""
+    run = evaluation.run
+    if not evaluation.selection or run.leading_part not in RESAMPLED:
+        return None
+    saved, threshold = storage.load(path), run.settings.threshold
+    if threshold == saved.settings.threshold:
+        return saved
+    return with_progress(workflows.decide(saved, table, threshold, None, ParallelPool()))
 
 
 def recalibrate(model: str, table: str, out: str, **flags: Any) -> None:

@@ -97,9 +97,9 @@ class Trainer:
             *(yield from about_hazards(model, selection)),
             *warnings.about_size(run),
         )
-        run = _advised(replace(run, notices=notices), parts, selection)
         settings = replace(self._settings, threshold=model.settings.threshold)
-        run = yield from _resampled(run, selection, settings, self.pool)
+        run = yield from _resampled(replace(run, notices=notices), selection, settings, self.pool)
+        run = _advised(run, parts, selection)
         columns = model_columns(model, selection.table)
         sketch = yield from Sketch.of(columns, has_copies=selection.copies is not None)
         return replace(run, model=(yield from _with_hashes(model, selection)), sketch=sketch)
@@ -228,17 +228,19 @@ def with_decision(
     selection, now = selection_of(model, table), model.settings.threshold
     parts = yield from _predictions(model, selection)
     scores = yield from _scores(parts, now)
-    decided = _advised(replace(run, model=model, asked=asked, scores=scores), parts, selection)
     resampled = {name: run.scores[name] for name in CHECKS if name in run.scores}
+    decided = replace(run, model=model, asked=asked, scores=scores | resampled)
+    decided = _advised(decided, parts, selection)
     if now == run.settings.threshold or run.outcome.positive is None:
-        return replace(decided, scores=scores | resampled)
+        return decided
     known = {n: run.extras.by_threshold.get(n, {}).get(threshold_key(now)) for n in resampled}
     if all(known.values()):
         return replace(decided, scores=scores | {n: resampled[n] | (known[n] or {}) for n in known})
     # The resamples are seeded, so fitting them again gives the very same predictions.
     unfinished = {check.setting: 0 for name, check in CHECKS.items() if name not in resampled}
     settings = replace(model.settings, backend=run.asked.backend, **unfinished)  # type: ignore[arg-type]
-    return (yield from _resampled(decided, selection, settings, pool))
+    decided = yield from _resampled(replace(decided, scores=scores), selection, settings, pool)
+    return _advised(decided, parts, selection)
 
 
 def refit(run: Run, table: Table) -> Work[Run]:

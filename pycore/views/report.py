@@ -23,8 +23,10 @@ from pycore.views import (
     equation,
     follow_up,
     methods,
+    reporting,
     results,
     sources,
+    validation,
 )
 from pycore.views.baseline_survival import baseline_table
 from pycore.views.characteristics import MOST_CLASSES, characteristics, missingness
@@ -113,7 +115,11 @@ def _summary(disclosure: Disclosure) -> Iterator[Section]:
 def _data(disclosure: Disclosure) -> Section:
     table = disclosure.evaluation.table
     source = f"All {table.rows:,} rows of {table.name} with an outcome."
-    found = [characteristics(disclosure), missingness(disclosure)]
+    found = [
+        *reporting.events_table(disclosure),
+        characteristics(disclosure),
+        missingness(disclosure),
+    ]
     outcome = disclosure.evaluation.run.outcome
     if outcome.horizon is not None and table.rows >= LEAST_ROWS:
         truth = outcome.truth_in(table)
@@ -123,10 +129,8 @@ def _data(disclosure: Disclosure) -> Section:
 
 
 def _methods(evaluation: Evaluation) -> Section:
-    how = methods.paragraph(evaluation.run)
-    if not evaluation.selection:
-        rows = f"{len(evaluation.rows):,} rows of {evaluation.table.name}"
-        how += f" The frozen model was then evaluated on {rows}{sources.standing(evaluation)}."
+    later = [] if evaluation.selection else [validation.about_other_table(evaluation)]
+    how = methods.paragraph(evaluation.run, *later)
     return Section(About.NOBODY, [blocks.text(how)])
 
 
@@ -252,7 +256,7 @@ def _by_class(disclosure: Disclosure) -> list[Json]:
 
 def _all_scores(evaluation: Evaluation) -> list[Json]:
     parts = evaluation.run.judged.rows.items()
-    few = {sources.rows_phrase(part, rows) for part, rows in parts if rows < LEAST_ROWS}
+    few = {results.part_label(evaluation.run, part) for part, rows in parts if rows < LEAST_ROWS}
     if len(evaluation.rows) < LEAST_ROWS:
         few.add("Baseline")
     return [
@@ -279,6 +283,11 @@ def _performance(disclosure: Disclosure) -> Iterator[Section]:
     else:
         found = diagnostics.curves_of(disclosure.without_far_rows(), {}, aggregate=True)
         yield Section(About.SCORED_ROWS, blocks.sourced(found, source), "Residuals")
+
+
+def _subgroups(disclosure: Disclosure) -> Section:
+    source = sources.of_evaluation(disclosure.evaluation)
+    return Section(About.SCORED_ROWS, blocks.sourced(reporting.subgroup_table(disclosure), source))
 
 
 def _repeating(evaluation: Evaluation) -> Section:
@@ -315,6 +324,9 @@ def report_blocks(
         _heading("Performance"),
         *_performance(disclosure),
         *(comparison_sections(comparison, len(true.rows)) if comparison else ()),
+        _subgroups(disclosure),
+        _heading("Left to the authors"),
+        Section(About.NOBODY, [blocks.text(reporting.LEFT_TO_AUTHORS)]),
         _heading("Repeating this run"),
         _repeating(disclosure.evaluation),
         Section(About.NOBODY, [_record(true, table)]),

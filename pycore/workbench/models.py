@@ -85,6 +85,8 @@ def results_of_run(state: State, request: Request) -> Work[Json]:
             table = yield from state.project.own_table(request.body["run"])
             own = yield from Evaluation.of_part(run, table, part)
         summary = interim.summary(run, own, name) + cautions(state, run, own, interim.notices(run))
+        if kept.table and kept.table is state.project.open:
+            summary += map(blocks.asking, interim.offer_of_every_row(run))
     figures = training.figures_of(run, own, name, part)
     return {"leaderboard": leaderboard, "summary": found + summary, "figures": figures}
 
@@ -116,11 +118,11 @@ def about(state: State, request: Request) -> Json:
 
 def _stored_summary(state: State, run: Run, name: str, why: PycoreError) -> list[Json]:
     text = f"These are the scores saved with the model. For its charts: {why}"
-    summary = blocks.sourced(results.stored_summary(run), sources.of_scores(run, name))
+    summary = blocks.sourced(results.stored_summary(run, name), sources.of_scores(run, name))
     return [*summary, blocks.notice(text, "info"), *cautions(state, run, None)]
 
 
-def _summary(state: State, evaluation: Evaluation, *, has_own: bool) -> list[Json]:
+def _summary(state: State, evaluation: Evaluation, name: str, *, has_own: bool) -> list[Json]:
     run, found = evaluation.run, []
     if not evaluation.selection and evaluation.known_as == NEW and not run.earlier:
         other = (
@@ -130,7 +132,7 @@ def _summary(state: State, evaluation: Evaluation, *, has_own: bool) -> list[Jso
         if not has_own:
             other += " A few shared rows would go unseen: open that table too, to leave them out."
         found.append(blocks.notice(other, "info"))
-    found += [*results.summary(evaluation), *cautions(state, run, evaluation)]
+    found += [*results.summary(evaluation, name), *cautions(state, run, evaluation)]
     found.append(results.main_chart(evaluation))
     if run.outcome.classes:
         found.append(results.class_table(evaluation.scored.metrics(intervals=False)))
@@ -167,7 +169,7 @@ def evaluate(state: State, request: Request) -> Work[list[Json]]:
         return _stored_summary(state, run, name, error)
     if view == "summary":
         has_own = state.project.kept(request.body["run"]).table is not None
-        found = _summary(state, evaluation, has_own=has_own)
+        found = _summary(state, evaluation, name, has_own=has_own)
     else:
         found = yield from _view_of_rows(state, evaluation, view, request.body["parameters"], name)
     return blocks.sourced(found, sources.of_evaluation(evaluation, name))
