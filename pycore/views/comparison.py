@@ -1,6 +1,5 @@
 """Two models on the same rows: a verdict, each score's difference, and their curves together."""
 
-from collections.abc import Sequence
 from typing import TypeAlias
 
 from pycore.charts import comparison as charts
@@ -9,7 +8,7 @@ from pycore.evaluation import nesting
 from pycore.evaluation.comparison import Comparison
 from pycore.evaluation.curves import risks_of
 from pycore.evaluation.evaluation import Evaluation
-from pycore.numerals import SHARES, metric, number, p_value
+from pycore.numerals import SHARES, decimals_for, metric, number, p_value, scores, with_ends
 from pycore.plain import Json
 from pycore.views import blocks, sources
 
@@ -28,28 +27,24 @@ def _within(name: str) -> str:
     return name.lower() if name.startswith(("Run", "This")) else f"the {name.lower()}"
 
 
-def _signed(name: str, values: Sequence[float]) -> list[str]:
-    """To one number of decimals, which gives the largest two digits at least."""
-    scale, least = (100, 1) if name in SHARES else (1, 0)
-    largest = scale * max(map(abs, values))
-    decimals = max(least, 2 - int(f"{largest:e}".partition("e")[2]) - (largest < 1))
-    if decimals > 8 or largest >= 1e9:
-        return [f"{scale * value:+z.2e}" for value in values]
-    return [f"{scale * value:+z,.{decimals}f}" for value in values]
-
-
 def _difference(name: str, found: Json) -> str:
+    """To the scores' own place, or further where the interval needs it."""
     if found["difference"] is None:
         return "n/a"
-    if not found["difference"] and not any(found["ci"] or ()):
-        return "0"
-    value, *ends = _signed(name, [found["difference"], *(found["ci"] or ())])
-    value += " points" if name in SHARES else ""
-    return f"{value} ({' to '.join(ends)})" if ends else value
+    scale = 100 if name in SHARES else 1
+    value, *ends = (scale * each for each in (found["difference"], *(found["ci"] or ())))
+    decimals = len(metric(name, found["second"]).removesuffix("%").partition(".")[2])
+    if spread := ends[1] - ends[0] if ends else abs(value):
+        decimals = max(decimals, decimals_for(spread, digits=1))
+    if "e" in metric(name, found["second"]):
+        decimals = decimals_for(found["second"])
+    shown, interval = with_ends(value, ends, decimals)
+    shown += " points" if name in SHARES else ""
+    return ("+" if value > 0 else "") + (f"{shown} ({interval})" if interval else shown)
 
 
 def _p(p: float) -> str:
-    return f"p {p_value(p).replace('<', '< ')}" if p < 0.001 else f"p = {p_value(p)}"
+    return "p < 0.001" if p < 0.001 else f"p = {p_value(p)}"
 
 
 def where(comparison: Comparison) -> str:
@@ -81,9 +76,9 @@ def verdict(comparison: Comparison, names: Names) -> list[Json]:
 def differences_table(comparison: Comparison, names: Names) -> Json:
     scored, rows, records = comparison.second.scored, [], []
     for name, found in comparison.differences.items():
-        scores = metric(name, found["first"]), metric(name, found["second"])
+        both = scores(name, found["first"], found["second"])[:2]
         p = "" if found["p"] is None else p_value(found["p"])
-        rows.append([scored.outcome.metrics[name].label, *scores, _difference(name, found), p])
+        rows.append([scored.outcome.metrics[name].label, *both, _difference(name, found), p])
         records.append({"score": name} | blocks.flattened(found))
     columns = ["Score", *names, "Difference (95% interval)", "p"]
     caption = f"Each difference is {_within(names[1])} less {_within(names[0])}"
@@ -148,7 +143,7 @@ def comparison_view(comparison: Comparison, names: Names, parameters: Json) -> l
         name = blocks.picked(parameters, "class", outcome.classes)
         event = outcome.classes.index(name)
         choice = [blocks.choice("class", "Class, against all the others", outcome.classes, name)]
-    source = f"{names[0]} and {_within(names[1])}, on {where(comparison)}."
+    source = f"{names[0]} and {names[1].lower()}, on {where(comparison)}."
     return [
         *verdict(comparison, names),
         *blocks.sourced([differences_table(comparison, names)], source),
@@ -159,4 +154,4 @@ def comparison_view(comparison: Comparison, names: Names, parameters: Json) -> l
 
 
 def fitted_to(comparison: Comparison, names: Names) -> str:
-    return f"{names[0]} and {_within(names[1])}, as fitted to {comparison.second.run.origin.name}."
+    return f"{names[0]} and {names[1].lower()}, as fitted to {comparison.second.run.origin.name}."

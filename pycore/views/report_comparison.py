@@ -69,7 +69,13 @@ def comparison_sections(comparison: Comparison, scored_rows: int) -> Iterator[Se
     tested = blocks.sourced(_nested(comparison, sides), views.fitted_to(masked, _NAMES))
     yield Section(About.WEIGHTS, tested, "The test of the added terms")
     outcome = masked.second.scored.outcome
-    if outcome.positive is not None or outcome.horizon is not None:
-        first, second = (side.in_steps(outcome.positive) for side in sides)
+    if sides[1].has_few_by_horizon:
+        reason = f"fewer than {LEAST_ROWS} of these rows are with, or without, the event"
+        yield Section(About.NOBODY, [withheld("Both models' curves", reason)])
+    elif outcome.positive is not None or outcome.horizon is not None:
+        first, second = (
+            side.in_steps(outcome.positive) if outcome.classes else side.risks_in_steps()
+            for side in sides
+        )
         drawn = views.curves(first, second, _NAMES, outcome.positive)
-        yield Section(About.SCORED_CLASSES, blocks.sourced(drawn, source), "Both models' curves")
+        yield Section(About.SCORED_ROWS, blocks.sourced(drawn, source), "Both models' curves")

@@ -268,6 +268,8 @@ def test_a_report_compares_without_the_other_models_rare_level(tmp_path):
     page = report_of(large, small, FRAME, tmp_path / "r.html")
     assert "Likelihood-ratio test" in page
     assert "Decision curves" in page
+    small, large = pair("t", timed(0), **COX)
+    assert "Decision curves" in report_of(large, small, timed(0), tmp_path / "r.html")
     frame = FRAME[:40].copy()
     frame.loc[rows_of(train("cost", SMALL, frame), "train", frame).index[:3], "site"] = "zibble"
     small, large = pair("cost", frame)

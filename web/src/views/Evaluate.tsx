@@ -9,6 +9,7 @@ import { recalibrate, restore, train } from "../state/runs";
 import { snapshot } from "../state/snapshot";
 import { current, fail } from "../state/store";
 import type { About, Flags, Run } from "../types";
+import { Compare, othersOf } from "./Compare";
 import { Empty } from "./Frame";
 import { TakeAway } from "./TakeAway";
 
@@ -141,6 +142,7 @@ function Judged({ run }: { run: Run }) {
     ["scores", "Cross-validation"],
     ["away", "Take it away"],
   ];
+  if (othersOf(run).length) tabs.splice(-1, 0, ["compare", "Compare"]);
   const absent: Record<string, boolean> = {
     decision: !about.classes,
     coefficients: !about.linear,
@@ -197,6 +199,8 @@ function Judged({ run }: { run: Run }) {
         <Decision about={about} body={body} />
       ) : view === "scores" ? (
         <Resampling run={run} about={about} body={body} />
+      ) : view === "compare" ? (
+        <Compare run={run} />
       ) : view === "away" ? (
         <TakeAway run={run} about={about} />
       ) : (

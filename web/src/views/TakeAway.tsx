@@ -12,6 +12,7 @@ import { callBusy, handOver, token } from "../state/engine";
 import { refit } from "../state/runs";
 import { fail } from "../state/store";
 import type { About, Block, Run } from "../types";
+import { comparedWith } from "./Compare";
 
 function Offer(props: { title: string; text: string; children: ComponentChildren }) {
   return (
@@ -44,6 +45,8 @@ async function checkNatively(run: Run, about: About): Promise<Block[]> {
 
 export function TakeAway({ run, about }: { run: Run; about: About }) {
   const [rows, setRows] = useState(false);
+  const [other] = comparedWith(run);
+  const [compares, setCompares] = useState(true);
   const [showsPython, setShowsPython] = useState(false);
   const [checked, setChecked] = draft<Block[]>(`checked ${run.id}`, []);
   const claims = useAnswer<{ plain: string; rows: string }>("report_claims", {}).value;
@@ -56,7 +59,7 @@ export function TakeAway({ run, about }: { run: Run; about: About }) {
     const page = await callBusy<string>(
       `Writing the ${what}`,
       "take_away",
-      { run: run.id, what, rows },
+      { run: run.id, what, rows, other: compares ? other?.id : null },
       { file },
     );
     save(`${what}.html`, [page], "text/html");
@@ -78,6 +81,12 @@ export function TakeAway({ run, about }: { run: Run; about: About }) {
             <label>
               <input type="checkbox" checked={rows} onChange={() => setRows(!rows)} /> Include rows
               as points
+            </label>
+          )}
+          {other && (
+            <label>
+              <input type="checkbox" checked={compares} onChange={() => setCompares(!compares)} />{" "}
+              Include the comparison with run {other.id}
             </label>
           )}
           <Button onClick={() => download("report").catch(fail)}>Download report</Button>
