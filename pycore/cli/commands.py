@@ -42,6 +42,7 @@ from pycore.views.equation import equation_text
 from pycore.views.interim import offer_of_every_row
 from pycore.views.leaderboard import conclusion, standings
 from pycore.views.proportional_hazards import hazards_table
+from pycore.views.report import can_show_rows
 from pycore.views.training import agreement, overview
 from pycore.work import finish
 
@@ -314,7 +315,7 @@ def report(model: str, table: str, out: str, with_rows: bool, **flags: Any) -> N
     run, data, own = sides[-1]
     comparison = with_progress(Comparison.of(*sides)) if len(sides) == 2 else None
     with_progress(write_report(run, data, out, with_rows=with_rows, own=own, comparison=comparison))
-    tell(f"Wrote {out}. {claim(with_rows=with_rows and not run.outcome.classes)}")
+    tell(f"Wrote {out}. {claim(with_rows=with_rows and can_show_rows(run.outcome))}")
 
 
 def export(model: str, to: str, out: str) -> None:

@@ -99,7 +99,8 @@ def evaluate(
     if rows == "all":
         return Evaluation.of_all_rows(run, table, own)
     if rows == "test":
-        trainer.selection_of(run.model, table)  # refuses any other table
+        trainer.selection_of(run.developed.model, table)  # refuses any other table
+        own = table if run.earlier else own  # which leaves just its test rows to score
     return Evaluation.of(run, table, own)
 
 

@@ -4,6 +4,7 @@ from pycore.charts import calibration as charts
 from pycore.charts import quality
 from pycore.charts.figure import ACCENT, class_colour
 from pycore.evaluation.calibration import Estimate, Measures, calibration_of
+from pycore.evaluation.censored_risks import CensoredRisks
 from pycore.evaluation.curves import Sweep
 from pycore.evaluation.risks import Risks
 from pycore.plain import Json
@@ -57,6 +58,27 @@ def measures_table(measures: Measures, risks: Risks, title: str = "Calibration i
         caption += " Intervals allow for related rows."
     columns = ["Measure", "Estimate (95% interval)", "Ideal", "Reading"]
     return blocks.table(title, columns, rows, records, caption)
+
+
+def methods_of(risks: Risks, *, is_learned_from: bool) -> str:
+    """Sentences for a paper's methods."""
+    words = (
+        f"The calibration curve is from a {risks.regression} regression on a restricted cubic "
+        f"spline of the predicted {risks.scale}, with a pointwise 95% band."
+    )
+    if not is_learned_from:
+        kind = "cluster-robust" if risks.groups is not None else "Wald's for the slope, else robust"
+        words += (
+            " The calibration slope, intercept and observed over expected have 95% intervals "
+            f"({kind})."
+        )
+    if isinstance(risks, CensoredRisks):
+        words += (
+            " Follow-up was cut at the horizon. Observed risks and net benefit are by "
+            "Kaplan-Meier, and the ROC curve is weighted by the inverse probability of "
+            "censoring."
+        )
+    return words
 
 
 def _colour(event: int | None) -> str:

@@ -6,11 +6,13 @@ from dataclasses import replace
 from pycore.charts import learning, quality
 from pycore.errors import counted
 from pycore.evaluation.comparison import Comparison
+from pycore.evaluation.curves import risks_of
 from pycore.evaluation.evaluation import Evaluation
 from pycore.evaluation.importance import IMPORTANCE_ROWS, partial_dependence
 from pycore.model.coefficients import coefficients, is_linear
 from pycore.model.effects import effect_of, partners_of
 from pycore.model.joint_tests import joint_tests
+from pycore.outcomes import Outcome
 from pycore.plain import Json
 from pycore.recipe.features import CategoryFeature
 from pycore.recipe.gaps import count_incomplete
@@ -29,6 +31,7 @@ from pycore.views import (
     validation,
 )
 from pycore.views.baseline_survival import baseline_table
+from pycore.views.calibration import methods_of
 from pycore.views.characteristics import MOST_CLASSES, characteristics, missingness
 from pycore.views.disclosure import About, Disclosure, Released, Section, claim, withheld
 from pycore.views.masking import WITHHELD
@@ -130,6 +133,8 @@ def _data(disclosure: Disclosure) -> Section:
 
 def _methods(evaluation: Evaluation) -> Section:
     later = [] if evaluation.selection else [validation.about_other_table(evaluation)]
+    if (risks := risks_of(evaluation.scored)) is not None and risks.fewest >= LEAST_ROWS:
+        later.append(methods_of(risks, is_learned_from=evaluation.is_learned_from))
     how = methods.paragraph(evaluation.run, *later)
     return Section(About.NOBODY, [blocks.text(how)])
 
@@ -153,6 +158,8 @@ def _curves(disclosure: Disclosure, rare: set[str]) -> Iterator[Json]:
 
 
 def _with_withheld_terms(disclosure: Disclosure) -> set[str]:
+    if not is_linear(disclosure.evaluation.run.model):
+        return set()  # its risk is checked as a whole
     recipe, hidden = disclosure.evaluation.run.model.recipe, disclosure.withheld_terms
     return {recipe.names[f] for place in hidden if place for f in recipe.terms[place - 1].features}
 
@@ -302,11 +309,16 @@ def _repeating(evaluation: Evaluation) -> Section:
     return Section(About.NOBODY, found)
 
 
+def can_show_rows(outcome: Outcome) -> bool:
+    """Only a number's charts have a point for each row. Those of a risk are curves."""
+    return not outcome.classes and outcome.horizon is None
+
+
 def report_blocks(
     true: Evaluation, table: Table, *, with_rows: bool, comparison: Comparison | None = None
 ) -> Work[Released]:
     """Only the flow of rows and the hashes are taken from the true evaluation and table."""
-    with_rows = with_rows and not true.run.outcome.classes
+    with_rows = with_rows and can_show_rows(true.run.outcome)
     disclosure = Disclosure(true, with_rows=with_rows)
     sections = [
         *_summary(disclosure),

@@ -114,7 +114,9 @@ def test_the_roc_curve_is_that_of_complete_follow_up():
 def test_a_report_has_the_curves_unless_few_had_the_event():
     other = helpers.followed(seed=1)
     run = helpers.fit(helpers.followed(), "months", event="died", horizon=24, features=("age",))
-    page = report(run, other)
+    page = report(run, other, with_rows=True)
+    assert "no individual's row" in page
+    assert "net benefit are by Kaplan-Meier" in page
     drawn = dict(figures_in(page))
     assert {"Calibration", "Decision curve", "ROC curve"} <= drawn.keys()
     assert min(filter(None, drawn["Calibration"]["data"][-1]["y"])) >= 5

@@ -151,6 +151,8 @@ def test_its_commands_and_its_script_make_it_again(tmp_path, monkeypatch):
     model = pycore.load("b.json")
     scored = result("evaluate", "b.json", "second.csv", *flags[:2])
     assert scored["test"]["accuracy"] == model.scores.accuracy["train"]
+    tested = [result("evaluate", name, "first.csv", "--rows=test") for name in ("a.json", "b.json")]
+    assert tested[0]["test"]["auc"] == tested[1]["test"]["auc"]
     for line in methods.command(model._run).splitlines():
         assert run(*shlex.split(line)[1:]).exit_code == 0
     pd.testing.assert_frame_equal(pycore.load("model.json").predict(THIRD), model.predict(THIRD))
