@@ -50,7 +50,7 @@ export function TakeAway({ run, about }: { run: Run; about: About }) {
   const [showsPython, setShowsPython] = useState(false);
   const [checked, setChecked] = draft<Block[]>(`checked ${run.id}`, []);
   const claims = useAnswer<{ plain: string; rows: string }>("report_claims", {}).value;
-  const claim = (rows && !about.classes ? claims?.rows : claims?.plain) ?? "";
+  const claim = (rows && !about.curves ? claims?.rows : claims?.plain) ?? "";
 
   async function download(what: string) {
     if (!(await saveDecision())) return;
@@ -77,7 +77,7 @@ export function TakeAway({ run, about }: { run: Run; about: About }) {
           title="Report"
           text={`One file with the methods, tables and charts, ready to print. ${claim}`}
         >
-          {!about.classes && (
+          {!about.curves && (
             <label>
               <input type="checkbox" checked={rows} onChange={() => setRows(!rows)} /> Include rows
               as points
