@@ -66,6 +66,9 @@ def ratio(value: float | None, ends: Sequence[float | None] | None = None) -> tu
     if usual:
         spread = max(usual) - min(usual) if len(usual) > 1 else abs(usual[0] - 1)
         wanted = max(_decimals(min(usual), 2), _decimals(spread, 2), 2 if min(usual) < 100 else 0)
+        # An end that rounds to 1 would not show on which side of it the interval lies.
+        if any(round(each, wanted) == 1 != each for each in usual):
+            wanted += 1
         decimals = min(wanted, 8)
     middle, *others = (
         f"{each:,.{decimals}f}" if holds else "over a million" if each > 1 else "near 0"

@@ -9,6 +9,7 @@ from pycore.errors import SettingsError
 from pycore.evaluation.comparison import Comparison, Side
 from pycore.evaluation.details import details_of, hazards_of
 from pycore.evaluation.evaluation import NEW, Evaluation
+from pycore.evaluation.optimism import SLOPE
 from pycore.evaluation.search import Leaderboard
 from pycore.export.files import export_model, write_report
 from pycore.model import storage
@@ -52,10 +53,10 @@ def _frame(*arguments: Any, **options: Any) -> "DataFrame":
     return DataFrame(*arguments, **options)
 
 
-def _beside_baseline(metrics: Json, baseline: Json) -> "DataFrame":
+def _beside_baseline(run: Run, metrics: Json, baseline: Json) -> "DataFrame":
     rows = {
         name: [metrics[name], *(metrics.get(f"{name}_ci") or (None, None)), baseline.get(name)]
-        for name in results.METRICS
+        for name in (*run.outcome.metrics, SLOPE)
         if name in metrics
     }
     return _frame(
@@ -66,9 +67,9 @@ def _beside_baseline(metrics: Json, baseline: Json) -> "DataFrame":
 def _stored_scores(run: Run) -> "DataFrame":
     scores, part = run.judged.scores, run.leading_part
     if part not in RESAMPLED:
-        return _beside_baseline(scores[part], scores["baseline"])
+        return _beside_baseline(run, scores[part], scores["baseline"])
     apparent = results.apparent_scores(run)
-    frame = _beside_baseline(dict.fromkeys(apparent) | scores[part], scores["baseline"])
+    frame = _beside_baseline(run, dict.fromkeys(apparent) | scores[part], scores["baseline"])
     return frame.assign(apparent=[apparent.get(name) for name in frame.index])
 
 
@@ -277,7 +278,7 @@ class Model:
             return _stored_scores(self._run)
         if by is None:
             return _beside_baseline(
-                evaluation.scored.metrics(), evaluation.scored.baseline().metrics()
+                self._run, evaluation.scored.metrics(), evaluation.scored.baseline().metrics()
             )
         groups = evaluation.subgroups(by)
         return _frame(

@@ -183,12 +183,14 @@ def cluster_of(run: Run) -> str | None:
 
 def _about_split(run: Run) -> str:
     settings, rows = run.settings, run.rows
-    opening = f"We modelled {run.outcome.name} from {', '.join(run.model.recipe.names)}."
+    features = ", ".join(run.model.recipe.names)
+    opening = f"We modelled {run.outcome.name} from {features}."
     if settings.event:
-        opening += (
-            f" It was the time to the event {settings.event} = {settings.event_value}, with other "
-            f"rows censored. The {run.outcome.response_name} was from the baseline cumulative "
-            "hazard of the training rows."
+        opening = (
+            f"We modelled the time ({run.outcome.name}) to the event {settings.event} = "
+            f"{settings.event_value} from {features}, taking other rows as censored. The "
+            f"{run.outcome.response_name} came from the baseline cumulative hazard of the "
+            "training rows."
         )
     if not rows["validation"] and not rows["test"]:
         which = "complete rows" if settings.impute == "drop" else "rows with an outcome"

@@ -41,6 +41,8 @@ def events_table(disclosure: Disclosure) -> list[Json]:
     if evaluation.selection:
         split = evaluation.selection.split._asdict()
         parts = {_PARTS[name]: rows for name, rows in split.items() if len(rows)}
+    if all(len(rows) == len(is_event) for rows in parts.values()):
+        return []
     places = np.full(len(is_event), len(parts))
     for place, rows in enumerate(parts.values()):
         places[rows] = place

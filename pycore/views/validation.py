@@ -25,9 +25,16 @@ def _in_words(names: list[str]) -> str:
     return f"{', '.join(others)} and {last}" if others else last
 
 
+def _in_a_sentence(label: str) -> str:
+    is_name = label.isupper() or label.startswith(("Brier", "Harrell"))
+    return label if is_name else label.lower()
+
+
 def _about_held_out(run: Run, cluster: str | None) -> str:
     outcome = run.outcome
-    measures = _in_words([outcome.metrics[name].label for name in outcome.headlines])
+    measures = _in_words(
+        [_in_a_sentence(outcome.metrics[name].label) for name in outcome.headlines]
+    )
     rows = {
         "test": "on the test rows",
         "validation": "on the validation rows",
@@ -45,6 +52,21 @@ def _about_held_out(run: Run, cluster: str | None) -> str:
     return words
 
 
+def _about_diagnostics(run: Run) -> list[str]:
+    outcome, sentences = run.outcome, []
+    if outcome.classes or outcome.horizon is not None:
+        when = "" if outcome.horizon is None else "at the horizon, allowing for censoring, "
+        sentences.append(
+            f"Calibration was assessed {when}by a smooth curve (a restricted cubic spline of the "
+            "linear predictor, where the events allowed), and usefulness by net benefit."
+        )
+    if outcome.horizon is not None and run.training.ending == "exact":
+        sentences.append("Proportional hazards were checked by Grambsch and Therneau's test.")
+    if run.sample_size:
+        sentences.append("The number of training rows was compared with Riley's criteria.")
+    return sentences
+
+
 def _about_folds(run: Run) -> str:
     settings, rows = run.settings, " without the test rows" if run.rows["test"] else ""
     if settings.time_column:
@@ -52,10 +74,10 @@ def _about_folds(run: Run) -> str:
             f"Cross-validation{rows} moved forward through {settings.folds} periods, each "
             "predicted from those before it, with the preparation refitted each time."
         )
+    times = "once" if settings.repeats == 1 else f"{settings.repeats} times"
     return (
-        f"{settings.folds}-fold cross-validation was run {counted(settings.repeats, 'time')}"
-        f"{rows}, with the preparation refitted in each fold and Nadeau and Bengio's corrected "
-        "intervals."
+        f"{settings.folds}-fold cross-validation was run {times}{rows}, with the preparation "
+        "refitted in each fold and Nadeau and Bengio's corrected intervals."
     )
 
 
@@ -89,7 +111,7 @@ def _about_bootstrap(run: Run, cluster: str | None) -> list[str]:
 
 def about_scores(run: Run, cluster: str | None) -> list[str]:
     """`cluster` is what related rows have in common."""
-    sentences = [_about_held_out(run, cluster)]
+    sentences = [_about_held_out(run, cluster), *_about_diagnostics(run)]
     if FOLDED in run.scores:
         sentences.append(_about_folds(run))
     if CORRECTED in run.scores:
@@ -106,11 +128,11 @@ def about_scores(run: Run, cluster: str | None) -> list[str]:
 def about_other_table(evaluation: Evaluation) -> str:
     words = (
         f"The model was then evaluated on {counted(len(evaluation.rows), 'row')} of "
-        f"{evaluation.table.name}{standing(evaluation)}. Nothing was refitted to that table: its "
+        f"{evaluation.table.name}{standing(evaluation)}. It was not refitted to that table: those "
         "rows were prepared and predicted by the model as saved."
     )
     if evaluation.shared_rows:
         words += " Rows that it shared with the model's own table were left out."
     if evaluation.known_as != NEW:
         words += " This is not an external validation."
-    return f"{words} The scores and curves in this report are from that table."
+    return words

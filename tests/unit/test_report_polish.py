@@ -25,6 +25,7 @@ def test_ratios_have_the_digits_that_they_need():
     assert numerals.ratio(0.97329, [0.95400, 0.992971]) == ("0.973", "0.954 to 0.993")
     assert numerals.ratio(2.3456, [1.234, 14.567]) == ("2.35", "1.23 to 14.57")
     assert numerals.ratio(1.00012, [1.00002, 1.00022]) == ("1.00012", "1.00002 to 1.00022")
+    assert numerals.ratio(1.1667, [1.001, 1.36]) == ("1.167", "1.001 to 1.360")
     assert numerals.ratio(3.0, [1e-9, None]) == ("3.00", "near 0 to over a million")
 
 
@@ -92,8 +93,8 @@ def test_events_and_subgroups_are_reported_unless_they_are_few():
     )
     assert len(table_in(page, "Scores in subgroups")) == 3
     other = clinic(300, 1, gaps=False)
-    assert "Nothing was refitted to that table" in report(run, other)
+    assert "It was not refitted to that table" in report(run, other)
     is_spared = (other.site == "east") & (other.ill == "yes")
     assert "Scores in subgroups" not in report(run, other.drop(other.index[is_spared][3:]))
-    rare = other.drop(other.index[other.ill == "yes"][3:])
-    assert "Events in each" not in report(run, rare)
+    rare = other.drop(other.index[other.ill == "yes"][15:])
+    assert "Events in each" not in report(fit(rare, "ill", features=FEATURES), rare)
