@@ -190,8 +190,10 @@ def residuals(scored: Scored, *, aggregate: bool) -> list[Json]:
     y, reading = "Actual − predicted", "a funnel means uneven error"
     if scored.outcome.tag == "counts":
         heights = errors / np.sqrt(np.maximum(scored.predicted, 1e-100))
-        y = "(Actual − predicted) / √predicted"
-        reading = "Poisson counts have a spread of 1. The standard errors allow for any other"
+        y = "Pearson residual"
+        reading = (
+            "a spread above 1 is overdispersion. Each error is over the root of its prediction"
+        )
     trace, remark = _by_prediction(scored, heights, aggregate=aggregate)
     traces = [trace, line("", _across(trace), [0, 0], NEUTRAL, "dot")]
     caption = f"An even band is good. A curve means a missing term, and {reading}.{remark}"

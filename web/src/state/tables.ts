@@ -126,6 +126,7 @@ export function setTarget(target: string): void {
     event,
     "event-value": eventValue,
     horizon,
+    exposure,
     group,
     ...kept
   } = settings.value;
