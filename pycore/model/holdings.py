@@ -81,7 +81,8 @@ class Holdings:
         names, rare, edits = (
             {column: each for column, each in kind.items() if each} for kind in (names, rare, edits)
         )
-        has_numbers = any(isinstance(f, NumberFeature) for f in run.model.recipe.features)
+        described = (*run.model.recipe.features, *run.model.inputs)
+        has_numbers = any(isinstance(feature, NumberFeature) for feature in described)
         predictor, recipes = run.model.predictor, [run.model.recipe]
         if isinstance(predictor, Members):
             recipes = [member.recipe for member in predictor.members]

@@ -258,6 +258,9 @@ def select(table: Table, settings: Settings, *, as_recorded: bool = False) -> Se
             settings = replace(settings, features=tuple(n for n in settings.features if n != month))
     if not settings.features:
         left_out |= dict.fromkeys(set(relations.personal) - aside, "a name for each subject")
+        if settings.exposure:
+            parts = set(steps.behind([settings.exposure])) - aside
+            left_out |= dict.fromkeys(parts, "part of the exposure")
         aside |= {*left_out, *settings.leave_out}
     candidates = []
     for name in settings.features or [name for name in table.names if name not in aside]:

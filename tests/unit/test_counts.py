@@ -115,7 +115,8 @@ def test_a_new_case_gives_its_exposure():
 @needs_node
 def test_a_derived_exposure_is_worked_out_in_the_calculator_too(tmp_path):
     in_days = FRAME.assign(days=FRAME.years * 365).drop(columns="years")
-    model = train(in_days, derive="years = days / 365", features="x,arm")
+    model = train(in_days, derive="years = days / 365")
+    assert model.features == ["x", "arm"]
     model.save(tmp_path / "model.json")
     expected = train().predict(FRAME).prediction
     np.testing.assert_allclose(
@@ -193,6 +194,10 @@ def test_the_form_offers_it_and_keeps_the_kind_for_trees():
     flags = with_model({"model": "poisson", "exposure": "years"}, "boosted")
     assert flags == {"model": "boosted", "exposure": "years", "task": "counts"}
     assert with_model(flags, "linear") == {"model": "linear"}
+
+
+def test_a_model_says_that_it_holds_its_exposures_range():
+    assert "range" in str(train(features="arm", categorical="arm").holds)
 
 
 def test_the_report_says_how_it_was_fitted(tmp_path):
