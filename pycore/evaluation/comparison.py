@@ -12,7 +12,7 @@ from pycore.evaluation.evaluation import RECALIBRATED, Evaluation
 from pycore.evaluation.nesting import nested_test
 from pycore.evaluation.scores import Scored
 from pycore.intervals import Estimate
-from pycore.model.run import Run
+from pycore.model.run import CORRECTED, Run
 from pycore.notices import Notice, warning
 from pycore.outcomes import Outcome
 from pycore.plain import Array, Json
@@ -81,6 +81,19 @@ class Comparison:
         return self.first.scored.estimates(), self.second.scored.estimates()
 
     @cached_property
+    def corrected(self) -> dict[str, tuple[float, float]]:
+        """Both models' scores less their optimism, where these are the rows of both bootstraps."""
+        runs = self.first.run.judged, self.second.run.judged
+        if self.part != "train" or any(run.rows["train"] != self.rows for run in runs):
+            return {}
+        ours, theirs = (run.scores.get(CORRECTED, {}) for run in runs)
+        return {
+            name: (ours[name], theirs[name])
+            for name in self.first.scored.outcome.metrics
+            if ours.get(name) is not None and theirs.get(name) is not None
+        }
+
+    @cached_property
     def differences(self) -> dict[str, Json]:
         """For each metric that both have. Rows that they learned from favour the larger model by
         construction, so there no interval or p would be true."""
@@ -89,12 +102,13 @@ class Comparison:
             if name not in self.second.scored.outcome.metrics:
                 continue
             ours, theirs = (estimates.get(name) for estimates in self.estimates)
-            found[name] = {"difference": None, "ci": None, "p": None}
-            if ours and theirs and self.is_learned_from:
-                found[name]["difference"] = theirs.value - ours.value
-            elif ours and theirs:
+            usual = (ours.value if ours else None, theirs.value if theirs else None)
+            first, second = self.corrected.get(name, usual)
+            gap = None if first is None or second is None else second - first
+            found[name] = {"difference": gap, "ci": None, "p": None}
+            if ours and theirs and not self.is_learned_from:
                 found[name] = difference(ours, theirs, self.first.scored.groups)
-            found[name] |= {"first": ours and ours.value, "second": theirs and theirs.value}
+            found[name] |= {"first": first, "second": second}
         return found
 
     def to_json(self) -> Json:
@@ -102,6 +116,7 @@ class Comparison:
             "rows": self.rows,
             **self.differences,
             "part": self.part,
+            "corrected": list(self.corrected),
             "nested": self.nested,
             "notices": [notice.to_json() for notice in self.notices],
         }
@@ -161,7 +176,7 @@ def _on_shared_rows(
     )
     if len(in_ours) < 2:
         raise TableError(
-            f"The models hold out different rows of {name}, and fewer than two are new to both. "
+            f"Fewer than two rows of {name} can be scored by both models and are new to both. "
             "Train both with the same seed, shares and filters, or compare them on another table."
         )
     second = theirs.scored.take(in_theirs)
@@ -193,12 +208,15 @@ def _in_terms_of(outcome: Outcome, scored: Scored) -> Scored:
 
 
 def _notices(ours: Evaluation, theirs: Evaluation, rows: int) -> tuple[Notice, ...]:
-    found = list(dict.fromkeys((*ours.about_table, *theirs.about_table)))
+    found = [notice for notice in ours.about_table if notice in theirs.about_table]
+    for which, evaluation in (("first", ours), ("second", theirs)):
+        own = [notice for notice in evaluation.about_table if notice not in found]
+        found += [replace(each, text=f"For the {which} model: {each.text}") for each in own]
     sizes = len(ours.rows), len(theirs.rows)
     if ours.is_learned_from or theirs.is_learned_from:
         text = (
-            "These rows flatter whichever model learned more from them, so the differences have "
-            "no interval or p. For those, compare the models on another table, or hold rows out."
+            "These rows were learned from, so the differences have no interval or p. For those, "
+            "compare the models on another table, or hold rows out."
         )
         found.append(warning("learned-rows", text))
     if rows < max(sizes):

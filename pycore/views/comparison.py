@@ -78,12 +78,18 @@ def differences_table(comparison: Comparison, names: Names) -> Json:
     for name, found in comparison.differences.items():
         both = scores(name, found["first"], found["second"])[:2]
         p = "" if found["p"] is None else p_value(found["p"])
+        if comparison.corrected and name not in comparison.corrected:
+            continue
         rows.append([scored.outcome.metrics[name].label, *both, _difference(name, found), p])
         records.append({"score": name} | blocks.flattened(found))
     columns = ["Score", *names, "Difference (95% interval)", "p"]
     caption = f"Each difference is {_within(names[1])} less {_within(names[0])}"
     if comparison.is_learned_from:
         columns, rows = [*columns[:3], "Difference"], [row[:4] for row in rows]
+        if comparison.corrected:
+            caption += ", after the bootstrap's correction for optimism"
+        else:
+            caption += ", on rows that flatter whichever learned more from them"
     elif scored.groups is not None:
         caption += ", paired row by row and allowing for related rows"
     else:

@@ -138,6 +138,14 @@ def test_rows_that_both_learned_from_give_no_p():
     assert found["nested"]["test"] == "likelihood_ratio"
 
 
+def test_two_bootstrapped_models_are_compared_by_their_corrected_scores():
+    models = pair("cost", bootstrap=10, jobs=1, **ALL_ROWS)
+    first, second = (model.scores.rmse["optimism_corrected"] for model in models)
+    found = pycore.compare(*models, FRAME)
+    assert found.scores.difference["rmse"] == second - first
+    assert not pycore.compare(*models, OTHER).to_json()["corrected"]
+
+
 @pytest.mark.parametrize(
     ("target", "settings", "message"),
     [
