@@ -25,7 +25,7 @@ from pycore.evaluation import curves
 from pycore.evaluation.importance import Importance
 from pycore.evaluation.risks import Risks
 from pycore.evaluation.scores import Scored
-from pycore.numerals import number, percent
+from pycore.numerals import alike, decimals_for, number, percent
 from pycore.outcomes import Outcome
 from pycore.outcomes.unsure import band_words
 from pycore.plain import Array, Json
@@ -279,10 +279,11 @@ def dependence(
     what = (
         f"probability of '{outcome.classes[shown]}'" if outcome.classes else outcome.response_name
     )
+    low, high = float(means[shown].min()), float(means[shown].max())
+    ends = alike([low, high], decimals_for(max(abs(low), abs(high))))
     caption = (
         f"The mean prediction if every row had this {name}: the {what} runs from "
-        f"{number(means[shown].min())} to {number(means[shown].max())}. It describes the model, "
-        "not a cause."
+        f"{' to '.join(ends)}. It describes the model, not a cause."
     )
     y = (
         axis("Mean probability", tickformat=".0%", rangemode="tozero")

@@ -251,7 +251,8 @@ def _by_class(disclosure: Disclosure) -> list[Json]:
     outcome, scored = evaluation.run.outcome, evaluation.scored
     *answers, coverage = diagnostics.decision(evaluation)
     coarse = diagnostics.decision(disclosure.in_steps(outcome.positive))
-    found = [results.class_table(scored.metrics(intervals=False)), *answers]
+    found = [results.class_table(scored.metrics(intervals=False))]
+    found += (block | {"heading": "Its answers"} for block in answers)
     found += _redrawn([coverage], coarse)
     events = range(len(outcome.classes)) if outcome.positive is None else [outcome.positive]
     for event in events[:MOST_CLASSES]:
@@ -264,7 +265,7 @@ def _by_class(disclosure: Disclosure) -> list[Json]:
 def _all_scores(evaluation: Evaluation) -> list[Json]:
     parts = evaluation.run.judged.rows.items()
     few = {results.part_label(evaluation.run, part) for part, rows in parts if rows < LEAST_ROWS}
-    if len(evaluation.rows) < LEAST_ROWS:
+    if evaluation.run.judged.rows[evaluation.run.held_out_part] < LEAST_ROWS:
         few.add("Baseline")
     return [
         block | {"rows": [row for row in block["rows"] if row[0] not in few]}
@@ -278,6 +279,9 @@ def _performance(disclosure: Disclosure) -> Iterator[Section]:
     if evaluation.selection:
         scores = blocks.sourced(_all_scores(evaluation), sources.of_table(run))
         yield Section(About.TABLE, scores, "All scores")
+    elif not run.earlier:
+        scores = [block | {"title": "Scores in development"} for block in _all_scores(evaluation)]
+        yield Section(About.WEIGHTS, blocks.sourced(scores, sources.of_table(run)))
     if run.outcome.classes:
         found = blocks.sourced(_by_class(disclosure), source)
         yield Section(About.SCORED_CLASSES, found, "Each class's counts and curves")
