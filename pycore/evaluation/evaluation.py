@@ -1,5 +1,6 @@
 """A model beside a table: the rows on which to judge it, and what they show."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Self
@@ -17,7 +18,7 @@ from pycore.model.run import Run
 from pycore.notices import Notice, warning
 from pycore.plain import Array, Json
 from pycore.recipe.copies import find_copies
-from pycore.recipe.features import NumberFeature
+from pycore.recipe.features import CategoryFeature, NumberFeature
 from pycore.recipe.gaps import about_dropped, blank_is_gap, is_complete
 from pycore.recipe.relations import group_numbers, times_of
 from pycore.recipe.roles import with_outcome
@@ -122,6 +123,7 @@ class Evaluation:
             text = f"Dropped {counted(dropped, 'row')} without an outcome."
             notices.append(warning("no-outcome", text))
         notices += (warning("other-unit", text) for text in _in_other_units(model, known))
+        notices += _in_other_levels(model, known)
         if notes := [n for n in predict_table(model, known.take(rows[:20_000]), {})["note"] if n]:
             among = f" of the first {20_000:,}" if len(rows) > 20_000 else ""
             text = (
@@ -317,6 +319,22 @@ def _in_other_units(model: Model, table: Table) -> list[str]:
         if isinstance(feature, NumberFeature)
         and 2 * feature.far_outside(values := table[feature.name].present).sum() > len(values)
     ]
+
+
+def _in_other_levels(model: Model, table: Table) -> Iterator[Notice]:
+    """As where one study gives a size in bands, and the other in millimetres."""
+    for feature in model.fields:
+        if not isinstance(feature, CategoryFeature):
+            continue
+        column, known = table[feature.name], len(feature.levels)
+        places = feature.source(column)[~column.gaps]
+        pooled = feature.shares[known] if feature.has_other else 0.0
+        if np.count_nonzero((places < 0) | (places >= known)) > (1 + pooled) / 2 * len(places):
+            text = (
+                f"Most values of '{feature.name}' are none of the model's levels, so it cannot use "
+                "them. Check that both tables record it in the same way."
+            )
+            yield warning("other-levels", text, [feature.name])
 
 
 def _complete_rows(model: Model, table: Table) -> Array:
