@@ -35,7 +35,7 @@ def round_times(end: float, horizon: float) -> Array:
 
 def _at_risk(curves: Sequence[Drawn], ticks: Array, colours: Sequence[str]) -> list[list[Json]]:
     """Lines of text. A curve's name has a line of its own, which serves as the legend."""
-    left = {"xref": "paper", "x": 0, "xanchor": "left", "xshift": -8}
+    left = {"xref": "paper", "x": 0, "xanchor": "left", "xshift": -48}
     found = [[left | {"text": "<b>Number at risk</b>"}]]
     for curve, colour in zip(curves, colours, strict=True):
         if len(curves) > 1:

@@ -37,6 +37,11 @@ def time_text(time: float | None) -> str:
     return "not reached" if time is None else number(time)
 
 
+def _count_text(count: int) -> str:
+    """Short enough for six to fit across a phone."""
+    return f"{count:,}" if count < 100_000 else f"{count / 1000:.0f}k"
+
+
 def _with_interval(texts: Sequence[str]) -> str:
     value, low, high = texts
     return value if value == low == high else f"{value} ({low} to {high})"
@@ -61,7 +66,7 @@ def _drawn(name: str, estimate: Estimate, ticks: Array) -> Drawn:
         steps = np.union1d(even, steps[:: 2 * len(steps) // MOST_STEPS + 1])
     times = np.concatenate([[0], steps, [estimate.end]])
     lines = np.column_stack([np.ones(3), estimate.at(times[1:])])
-    return Drawn(name, times, lines, [f"{count:,}" for count in estimate.at_risk(ticks)])
+    return Drawn(name, times, lines, list(map(_count_text, estimate.at_risk(ticks))))
 
 
 def overall(times: Times) -> Work[Json]:
@@ -172,7 +177,7 @@ def for_sharing(truth: Array, crowd: Crowd, time: str, horizon: float) -> Json |
     times = grid[grid <= cuts[-1]]
     lines = np.array([np.interp(times, cuts, line) for line in known])
     at_risk = [
-        f"{count:,}" if tick in counted_at else "–"
+        _count_text(count) if tick in counted_at else "–"
         for tick, count in zip(ticks, estimate.at_risk(ticks), strict=True)
     ]
     caption = (

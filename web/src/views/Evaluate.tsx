@@ -137,6 +137,7 @@ function Judged({ run }: { run: Run }) {
     ["curves", about.curves ? "Curves" : "Residuals"],
     ["decision", "Threshold"],
     ["coefficients", "Coefficients"],
+    ["hazards", "Proportional hazards"],
     ["reliance", "What matters"],
     ["subgroups", "Subgroups"],
     ["scores", "Cross-validation"],
@@ -146,6 +147,7 @@ function Judged({ run }: { run: Run }) {
   const absent: Record<string, boolean> = {
     decision: !about.classes,
     coefficients: !about.linear,
+    hazards: !about.hazards,
     scores: about.recalibrated,
   };
   const offered = tabs.filter(([name]) => !absent[name]);
