@@ -33,6 +33,7 @@ from pycore.recipe.split import Split
 from pycore.settings import Settings
 from pycore.work import Progress, Work
 
+_MOST_FAILED = 0.1
 _ROUNDS = count(1)  # so that a late result is never taken for another round's
 # A resample's predictions are too many to keep, so it is scored at every step of the page's slider.
 _SLIDER = [step / 100 for step in range(1, 100)]
@@ -219,9 +220,7 @@ def _finish_all(
     results = yield from pool.run(selection, tasks, stage)
     if len(results) < len(tasks):
         return None
-    ordered = [results[number] for number in range(len(tasks))]
-    _require_all(ordered)
-    return ordered
+    return [results[number] for number in range(len(tasks))]
 
 
 def cross_validate(
@@ -231,6 +230,7 @@ def cross_validate(
     results = yield from _finish_all(selection, tasks, thresholds, pool, "Cross-validating")
     if results is None:
         return None
+    _require_all(results)
     by_threshold = {
         threshold_key(threshold): _mean_over_folds(
             settings, "accuracy", [result["held"]["by_threshold"][place] for result in results]
@@ -250,7 +250,11 @@ def correct_optimism(
     results = yield from _finish_all(selection, tasks, thresholds, pool, "Bootstrapping")
     if results is None:
         return None
-    whole, *samples = filter(None, results)
+    # By chance a sample can lack every event, or a spline's knots. A few such are passed over.
+    failed = sum("failed" in result for result in results)
+    if "failed" in results[0] or failed > _MOST_FAILED * settings.bootstrap:
+        _require_all(results)
+    whole, *samples = (result for result in results if result and "failed" not in result)
     if not samples:
         raise PycoreError("No bootstrap sample left a row out. Draw more (--bootstrap).")
 
@@ -264,6 +268,8 @@ def correct_optimism(
         return less_optimism(name, metric, apparent, pairs)
 
     summary: Json = {"samples": settings.bootstrap}
+    if failed:
+        summary["failed_samples"] = failed
     for name in (*selection.kind.headlines, SLOPE):
         summary |= corrected(name, lambda scores: scores)
     return summary, {

@@ -41,7 +41,9 @@ def _used(run: Run | FailedRun) -> Options:
 
 
 def _described(label: str, value: object) -> str:
-    text = {"": "none", "true": "on", "false": "off"}.get(as_text(value), as_text(value))
+    if value is True:
+        return label.lower()
+    text = {"": "none", "false": "off"}.get(as_text(value), as_text(value))
     return f"{label.lower()} {text if len(text) <= 40 else text[:39] + '…'}"
 
 

@@ -94,6 +94,8 @@ def _about_bootstrap(run: Run, cluster: str | None) -> list[str]:
     if run.scores[CORRECTED].get(SLOPE) is not None:
         scores = "score, and the calibration slope,"
     opening = f"For internal validation, the {steps} and fit were repeated in {samples}."
+    if failed := run.scores[CORRECTED].get("failed_samples"):
+        opening += f" Of those, {failed:,} could not be fitted, and did not count."
     if learner_of(run.settings).is_judged_out_of_bag:
         return [
             opening,

@@ -109,3 +109,14 @@ def test_a_search_says_that_the_bootstrap_did_not_repeat_it():
     assert "The choice of model was not repeated" in words
     assert "test rows" not in words
     assert any("not for the search" in text for text in model.warnings)
+
+
+def test_a_few_samples_without_events_are_passed_over_but_not_many():
+    def counts(events):
+        frame = FRAME.assign(visits=[2] * events + [0] * (len(FRAME) - events))
+        steps = {"model": "poisson", "use_every_row": True, "bootstrap": 60}
+        return fit(frame, "visits", features=["dose"], **steps)
+
+    assert "could not be fitted, and did not count" in methods.paragraph(counts(3))
+    with pytest.raises(pycore.PycoreError, match="resamples failed"):
+        counts(1)
