@@ -71,8 +71,8 @@ class _Commands(click.Group):
 def main() -> None:
     """From a table to a model that you can trust.
 
-    TABLE is a path, - for standard input, or a sample: diabetes, penguins, cubic, rings, xor or
-    spirals. To begin: pycore train diabetes --target Diabetes
+    TABLE is a path, - for standard input, or a sample: diabetes, penguins, smokers, cubic, rings,
+    xor or spirals. To begin: pycore train diabetes --target Diabetes
     """
     os.environ["KERAS_BACKEND"] = "tensorflow"  # nobody else uses Keras in this process
     if isinstance(sys.stdout, io.TextIOWrapper):

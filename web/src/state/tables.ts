@@ -106,6 +106,7 @@ export async function choose(choice: Choice): Promise<void> {
 
 /** Of which an empty one resets its setting. */
 export function withChanges(changes: Flags): void {
+  if (activity.value?.kind === "search") abandon(); // it is for the old outcome
   const entries = Object.entries({ ...settings.value, ...changes });
   settings.value = Object.fromEntries(entries.filter(([, value]) => value !== ""));
 }
