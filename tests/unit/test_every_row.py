@@ -114,7 +114,7 @@ def test_a_search_says_that_the_bootstrap_did_not_repeat_it():
 def test_a_few_samples_without_events_are_passed_over_but_not_many():
     def counts(events):
         frame = FRAME.assign(visits=[2] * events + [0] * (len(FRAME) - events))
-        steps = {"model": "poisson", "use_every_row": True, "bootstrap": 60}
+        steps = {"model": "poisson", "use_every_row": True, "bootstrap": 120}
         return fit(frame, "visits", features=["dose"], **steps)
 
     assert "could not be fitted, and did not count" in methods.paragraph(counts(3))
