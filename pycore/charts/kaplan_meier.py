@@ -74,7 +74,7 @@ def survival_curves(
         title,
         caption,
         [*bands, *traces],
-        axis(time, tickvals=ticks.tolist(), range=[0, 1.02 * end]),
+        axis(f"Follow-up ({time})", tickvals=ticks.tolist(), range=[0, 1.02 * end]),
         axis("Free of the event", tickformat=".0%", range=[0, 1.02]),
         annotations=annotations,
         showlegend=False,

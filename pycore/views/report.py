@@ -135,6 +135,11 @@ def _methods(evaluation: Evaluation) -> Section:
     later = [] if evaluation.selection else [validation.about_other_table(evaluation)]
     if (risks := risks_of(evaluation.scored)) is not None and risks.fewest >= LEAST_ROWS:
         later.append(methods_of(risks, is_learned_from=evaluation.is_learned_from))
+    if evaluation.run.outcome.horizon is not None:
+        later.append(
+            "Survival was estimated by the Kaplan-Meier method, and follow-up by its reverse. "
+            "Proportional hazards were checked by Grambsch and Therneau's test."
+        )
     how = methods.paragraph(evaluation.run, *later)
     return Section(About.NOBODY, [blocks.text(how)])
 
