@@ -52,21 +52,6 @@ def _about_held_out(run: Run, cluster: str | None) -> str:
     return words
 
 
-def _about_diagnostics(run: Run) -> list[str]:
-    outcome, sentences = run.outcome, []
-    if outcome.classes or outcome.horizon is not None:
-        when = "" if outcome.horizon is None else "at the horizon, allowing for censoring, "
-        sentences.append(
-            f"Calibration was assessed {when}by a smooth curve (a restricted cubic spline of the "
-            "linear predictor, where the events allowed), and usefulness by net benefit."
-        )
-    if outcome.horizon is not None and run.training.ending == "exact":
-        sentences.append("Proportional hazards were checked by Grambsch and Therneau's test.")
-    if run.sample_size:
-        sentences.append("The number of training rows was compared with Riley's criteria.")
-    return sentences
-
-
 def _about_folds(run: Run) -> str:
     settings, rows = run.settings, " without the test rows" if run.rows["test"] else ""
     if settings.time_column:
@@ -113,7 +98,7 @@ def _about_bootstrap(run: Run, cluster: str | None) -> list[str]:
 
 def about_scores(run: Run, cluster: str | None) -> list[str]:
     """`cluster` is what related rows have in common."""
-    sentences = [_about_held_out(run, cluster), *_about_diagnostics(run)]
+    sentences = [_about_held_out(run, cluster)]
     if FOLDED in run.scores:
         sentences.append(_about_folds(run))
     if CORRECTED in run.scores:
@@ -124,6 +109,8 @@ def about_scores(run: Run, cluster: str | None) -> list[str]:
             f"The choice of {_in_words(made)} was not repeated in the resamples, so some optimism "
             "remains."
         )
+    if run.sample_size:
+        sentences.append("The number of training rows was compared with Riley's criteria.")
     return sentences
 
 
