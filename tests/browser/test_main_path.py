@@ -168,7 +168,9 @@ def test_a_researchers_visit(lab, tmp_path):
     lab.go("Train")
     lab.button("Find a good model").click()
     lab.wait("done")
-    assert "Logistic regression (chosen)" in lab.text
+    assert "Logistic regression, L2 0.1 (chosen)" in lab.text
+    lab.button("Train the simplest").click()
+    expect(lab.page.get_by_role("heading", name="Run 2: Logistic regression")).to_be_visible()
     lab.go("Evaluate")
     lab.press("Cross-validation")
     lab.button("Cross-validate (3 × 5 folds)").click()
