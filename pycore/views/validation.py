@@ -115,13 +115,13 @@ def about_scores(run: Run, cluster: str | None) -> list[str]:
 
 
 def about_other_table(evaluation: Evaluation) -> str:
-    words = (
-        f"The model was then evaluated on {counted(len(evaluation.rows), 'row')} of "
-        f"{evaluation.table.name}{standing(evaluation)}. It was not refitted to that table: those "
-        "rows were prepared and predicted by the model as saved."
-    )
+    rows = f"{counted(len(evaluation.rows), 'row')} of {evaluation.table.name}"
+    words = f"The model was then evaluated on {rows}{standing(evaluation)}."
     if evaluation.shared_rows:
         words += " Rows that it shared with the model's own table were left out."
     if evaluation.known_as != NEW:
-        words += " This is not an external validation."
-    return words
+        return f"{words} This is not an external validation."
+    return (
+        f"{words} It was not refitted to that table: those rows were prepared and predicted by the "
+        "model as saved."
+    )
