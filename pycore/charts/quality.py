@@ -124,7 +124,7 @@ def decision_curve(risks: Risks, colour: str) -> Json:
     if len(better):
         where = f"every threshold from {longest[0]:.0%} to {longest[-1]:.0%}"
     if len(better) > len(longest):
-        where += f", and at {len(better) - len(longest)} more"
+        where += ", and at some others"
     caption = (
         f"Acting on the predicted risk of {risks.name} beats acting on all or on none at {where}."
     )

@@ -16,6 +16,8 @@ from pycore.model.model import Model
 from pycore.model.predict import predict_table
 from pycore.model.run import Run
 from pycore.notices import Notice, warning
+from pycore.outcomes.events import about_horizon
+from pycore.outcomes.survival import Survival
 from pycore.plain import Array, Json
 from pycore.recipe.copies import find_copies
 from pycore.recipe.features import CategoryFeature, NumberFeature
@@ -94,6 +96,9 @@ class Evaluation:
         known = with_outcome(given, model.outcome.names)
         if not known.rows:
             wanted = listed(model.outcome.classes) or "numbers"
+            if isinstance(model.outcome, Survival) and given[name].missing < given.rows:
+                name = model.outcome.event
+                wanted = f"{listed(model.outcome.states)}, or be recoded so (--recode)"
             raise TableError(
                 f"No {'new ' if added else ''}row has an outcome that the model can be scored on: "
                 f"'{name}' should hold {wanted}. Without it, you can predict."
@@ -107,6 +112,8 @@ class Evaluation:
             *about_shape(shaped, is_new=True),
             *shared,
         ]
+        if model.outcome.horizon:
+            notices += about_horizon(model.outcome.truth_in(known), model.outcome.horizon)
         if model.settings.impute == "drop":
             rows = _complete_rows(model, known)
             notices += about_dropped(known.rows - len(rows))

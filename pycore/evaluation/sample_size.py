@@ -146,6 +146,7 @@ def _for_counts(study: _Study, train: Scored) -> _Needs | None:
         {
             names.SHRINKAGE: riley.for_shrinkage(study.terms, assumed.r2),
             names.OPTIMISM: riley.for_optimism(study.terms, assumed.r2, 1.0),
+            names.SPREAD: riley.for_spread(study.terms),
             names.MEAN: riley.for_mean(study.terms, math.sqrt(dispersion / float(seen.mean()))),
         },
     )

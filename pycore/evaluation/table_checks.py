@@ -8,7 +8,7 @@ from pycore.errors import Choice, counted, listed
 from pycore.evaluation.baseline import FEW_GROUPS
 from pycore.evaluation.leaks import joint_leak, lone_leaks
 from pycore.notices import Notice, warning
-from pycore.outcomes.events import about_event_value, states_of
+from pycore.outcomes.events import about_event_value, about_horizon, states_of
 from pycore.recipe.gaps import about_dropped
 from pycore.recipe.selection import Selection
 from pycore.recipe.shaping import Shaped, steps_in
@@ -27,6 +27,8 @@ def about_table(selection: Selection, asked: Settings) -> Work[list[Notice]]:
     found += about_dropped(selection.incomplete_rows)
     if (event := selection.settings.event) and asked.event_value is None:
         found += about_event_value(selection.settings, states_of(selection.table[event]))
+    if selection.settings.event and selection.settings.horizon:
+        found += about_horizon(selection.truth, selection.settings.horizon)
     if lone := (yield from lone_leaks(selection)):
         text = (
             f"{listed(lone)} alone gives the outcome away. If it is recorded after the outcome, "

@@ -83,13 +83,22 @@ def _no_held_out_rows(run: Run) -> Notice:
 
 
 def _about_corrected(run: Run, scores: Json) -> Iterator[Notice]:
-    name, by_chance = run.outcome.skill
+    outcome, baseline, name = run.outcome, run.scores["baseline"], run.outcome.skill[0]
     ends, slope = scores.get(f"{name}_ci"), scores.get("calibration_slope")
-    if ends and ends[0] <= by_chance:
+    ours, theirs = scores[outcome.error], baseline[outcome.error]
+    # An exposure alone can give the baseline a high R².
+    if ends and baseline[name] is not None and ends[0] <= baseline[name]:
         yield warning(
             "too-few-to-tell",
             f"These rows do not show that the model beats the baseline: the interval of its "
-            f"corrected {run.outcome.metrics[name].label} reaches {by_chance:g}, which is chance.",
+            f"corrected {outcome.metrics[name].label} reaches the baseline's, "
+            f"{metric(name, baseline[name])}.",
+        )
+    elif None not in (ours, theirs) and ours > theirs and run.settings.class_weights == "none":
+        yield warning(
+            "worse",
+            f"Worse than the baseline: its corrected {outcome.metrics[outcome.error].label} is "
+            f"{metric(outcome.error, ours)}, against {metric(outcome.error, theirs)}.",
         )
     elif slope is not None and slope < _LEAST_SLOPE:
         yield warning(

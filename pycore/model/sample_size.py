@@ -19,8 +19,8 @@ GIVEN, USUAL, AT_LEAST, AT_MOST = "given", "usual", "at_least", "at_most"
 SOURCES = {
     GIVEN: "as given",
     USUAL: "15% of the greatest possible, as is usual with no earlier study",
-    AT_LEAST: "the least that the training rows allow",
-    AT_MOST: "as the training rows rule out a greater one",
+    AT_LEAST: "the lower 95% limit of the fit's own",
+    AT_MOST: "the upper 95% limit of the fit's own, or 1% of the greatest",
 }
 
 

@@ -15,7 +15,7 @@ from pycore.settings import Settings
 from pycore.table.categories import match_levels
 from pycore.table.columns import NO_LEVEL, Column
 
-MOST_STATES = 8
+MOST_STATES, _FEW_AT_HORIZON = 8, 10
 CENSORED = re.compile(r"cens|alive|living|surviv", re.IGNORECASE)
 
 
@@ -79,7 +79,7 @@ def times_and_events(time: Column, event: Column, states: Sequence[str], value: 
     if negative := int(np.count_nonzero(time.values < 0)):
         raise TableError(
             f"'{time.name}' is negative in {counted(negative, 'row')}, and a time to an event "
-            f'cannot be. Correct them, or leave them out (--filter "{time.name} >= 0").'
+            "cannot be. Correct those rows, or leave them out."
         )
     event = event.as_category()
     places = match_levels(event.levels or (), states)[event.values]
@@ -111,8 +111,19 @@ def require_follow_up(name: str, truth: Array, horizon: float) -> None:
     if truth[:, 0].max() < horizon:
         raise SettingsError(
             f"The horizon, {horizon:g}, is past the end of follow-up: no '{name}' is above "
-            f"{truth[:, 0].max():g}. Choose an earlier one (--horizon), in the same unit."
+            f"{truth[:, 0].max():g}. Check their unit, or train with an earlier horizon."
         )
+
+
+def about_horizon(truth: Array, horizon: float) -> list[Notice]:
+    reaching = int(np.count_nonzero(truth[:, 0] >= horizon))
+    if reaching >= _FEW_AT_HORIZON:
+        return []
+    text = (
+        f"Under {_FEW_AT_HORIZON} rows are followed as far as the horizon, {horizon:g}, so the "
+        "risks by then are very uncertain. An earlier horizon rests on more."
+    )
+    return [warning("few-at-horizon", text)]
 
 
 def with_horizon(truth: Array, settings: Settings) -> Settings:

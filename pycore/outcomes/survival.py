@@ -255,7 +255,7 @@ class Survival(Outcome, tag="survival"):
             "brier": brier and brier.value,
             "events": seen,
         }
-        if sure and c_index:
+        if sure and c_index and np.ptp(outputs):  # one risk for all has exactly a half
             others = max(1, len(truth) - 1)
             metrics["c_index_ci"] = sure.of_auc(c_index.value, c_index.influence, seen, others)
         if brier:
@@ -282,8 +282,8 @@ class Survival(Outcome, tag="survival"):
         if metrics["c_index"] is None:
             return "no two can be put in order by their events, so there is nothing to score."
         words = (
-            "the model gives the higher risk to whichever of two has the event first "
-            f"{percent(metrics['c_index'])} of the time, where chance gives 50%."
+            f"the model puts {percent(metrics['c_index'])} of pairs in the order of their events, "
+            "where chance gives 50%."
         )
         if metrics["brier"] is None:
             return f"{words} None is followed to the horizon, so its risks cannot be checked."

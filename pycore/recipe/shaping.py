@@ -44,7 +44,10 @@ class Shaped:
         if self.kept is None:
             return self.whole
         if not self.rows:
-            raise TableError(f"The filter keeps no row of {self.whole.name}. Loosen it (--filter).")
+            conditions = " and ".join(filter(None, (each[0] for each in self.exclusions)))
+            raise TableError(
+                f"The filter keeps no row of {self.whole.name}: none has {conditions}."
+            )
         table = self.whole.take(np.flatnonzero(self.kept))
         categories = (column for column in table.columns if column.kind == "category")
         return table.with_columns(column.without_unused_levels() for column in categories)

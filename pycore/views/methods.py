@@ -5,9 +5,11 @@ from dataclasses import replace
 
 from pycore.errors import counted
 from pycore.learners import learner_of
+from pycore.learners.cox import MOST_LEFT_OUT
 from pycore.learners.members import Members
 from pycore.learners.trees.bins import FEW_LEVELS
 from pycore.model.coefficients import inference_of
+from pycore.model.joint_tests import joint_tests
 from pycore.model.run import FailedRun, Run
 from pycore.options import flag_name
 from pycore.recipe.features import CategoryFeature
@@ -312,11 +314,15 @@ def _about_checks(run: Run) -> list[str]:
         is_t = inference.degrees_of_freedom or inference.freedoms is not None
         statistic = "t" if is_t else "Wald"
         sentences.append(f"Coefficient intervals and p-values are from {statistic} statistics.")
-    if inference and run.model.recipe.has_chosen_terms:
+    if inference and joint_tests(run.model):
         how = "" if inference.freedoms is None else ", referred to Hotelling's T² distribution"
-        sentences.append(f"Several terms were tested together by Wald's method{how}.")
+        sentences.append(f"Several terms were assessed together by Wald's method{how}.")
     if inference and (cluster := cluster_of(run)):
         how = " (jackknife, with Bell and McCaffrey's degrees of freedom)"
+        if settings.event:
+            how = (
+                f" (jackknife for up to {MOST_LEFT_OUT} groups and a moderate size, else sandwich)"
+            )
         how = "" if inference.freedoms is None else how
         sentences.append(f"Standard errors are cluster-robust by {cluster}{how}.")
     if settings.positive is not None:

@@ -15,6 +15,7 @@ from pycore.model.run import CORRECTED, PARTS, RESAMPLED, Run
 from pycore.numerals import percent
 from pycore.outcomes import OUTCOMES
 from pycore.plain import Json
+from pycore.table.disclosure import LEAST_ROWS
 from pycore.table.samples import SAMPLES
 from pycore.views import blocks, sources
 from pycore.views.calibration import calibration_blocks
@@ -236,14 +237,21 @@ def scores_table(run: Run, *, resampled_only: bool = False) -> list[Json]:
     ]
 
 
+def _about_subgroup(group: Json) -> str:
+    words, scores = counted(group["rows"], "row"), group["test"]
+    observed = scores.get("observed_risk")
+    # A report has this table too, and a share of few rows would count them.
+    if observed and min(observed, 1 - observed) * group["rows"] >= 2 * LEAST_ROWS:
+        words += f"; risk {observed:.0%} seen, {scores['mean_risk']:.0%} predicted"
+    return words
+
+
 def subgroup_view(evaluation: Evaluation, name: str) -> list[Json]:
     groups, outcome = evaluation.subgroups(name), evaluation.model.outcome
     names = outcome.headlines[:3]
     if outcome.positive is not None:
         names += ("sensitivity", "specificity")
-    entries = [
-        (f"{group['level']} ({counted(group['rows'], 'row')})", group["test"]) for group in groups
-    ]
+    entries = [(f"{group['level']} ({_about_subgroup(group)})", group["test"]) for group in groups]
     caption = "Small groups have wide intervals (in brackets); judge a difference against them."
     key = outcome.skill[0] if outcome.classes else outcome.error
     drawn = [

@@ -4,6 +4,7 @@ import html
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
 import statsmodels.api as sm
 
@@ -120,3 +121,13 @@ def test_a_few_samples_without_events_are_passed_over_but_not_many():
     assert "could not be fitted, and did not count" in methods.paragraph(counts(3))
     with pytest.raises(pycore.PycoreError, match="resamples failed"):
         counts(1)
+
+
+def test_noise_does_not_beat_a_baseline_that_has_the_exposure():
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame(random.normal(size=(60, 12))).add_prefix("z")
+    frame["holders"] = random.integers(10, 3_000, 60)
+    frame["claims"] = random.poisson(0.1 * frame.holders)
+    model = pycore.train(frame, "claims", exposure="holders", use_every_row=True, bootstrap=30)
+    assert model.scores.r2["baseline"] > 0.9
+    assert {"too-few-to-tell", "worse"} & {notice.code for notice in model.notices}

@@ -269,6 +269,7 @@ def test_what_cannot_be_fitted_gets_a_clear_message(changes, settings, words):
         ({"months": lambda f: f.months / 12}, "past the end of follow-up"),
         ({"died": lambda f: f.died + 1}, "the model knows only"),
         ({"died": 0}, "no events to score on"),
+        ({"died": lambda f: f.died.map({0: "alive", 1: "dead"})}, "'died' should hold '0', '1'"),
     ],
 )
 def test_another_table_that_cannot_be_scored_says_why(changes, words):
@@ -283,3 +284,12 @@ def test_a_level_without_events_is_named_and_kept_finite():
     model = pycore.train(frame, "months", **COX)
     assert any(text.startswith("Separation: 'site=north'") for text in model.warnings)
     assert model.coefficients.estimate.abs().max() < 10
+
+
+def test_a_horizon_that_few_rows_reach_is_warned_of():
+    frame = followed()
+    tenth, later = np.sort(frame.months)[-10], np.sort(frame.months)[-10] + 0.5
+    for horizon, is_few in ((tenth, False), (later, True)):
+        model = pycore.train(frame, "months", horizon=horizon, **COX)
+        assert ("few-at-horizon" in [notice.code for notice in model.notices]) == is_few
+    assert np.isnan(model.scores.c_index_ci_low["baseline"])
