@@ -104,7 +104,7 @@ def test_a_run_brings_back_its_reading_and_leaves_automatic_settings_open(new_la
     lab.press("Restore")
     assert lab.page.url == address
     lab.go("Evaluate")
-    assert lab.text == scores
+    assert lab.text.replace("Compare\n", "", 1) == scores  # there is now another run to compare
 
     other = new_lab().visit()
     other.choose_file("Open a model", model)

@@ -100,7 +100,7 @@ def test_the_years_of_some_houses_are_no_series():
 def test_every_text_names_the_related_rows(frame, cluster):
     run = fit(frame(), "sold", bootstrap=5)
     assert f"within each {cluster}." in equation.coefficient_view(run)[0]["caption"]
-    assert f"samples, drawn by {cluster}," in methods.paragraph(run)
+    assert f"samples without the test rows, drawn by {cluster}." in methods.paragraph(run)
     assert ("forecast" in results.scores_table(run)[0]["caption"]) == (frame is sales)
 
 

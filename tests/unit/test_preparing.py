@@ -205,7 +205,7 @@ def _warnings(frame, **settings):
 
 def test_warnings_come_when_they_apply_and_only_then():
     frame = clinic()[[*FEATURES, "ill"]]
-    assert _warnings(frame) == ""
+    assert _warnings(clinic(800)[[*FEATURES, "ill"]]) == ""
     assert "Dropped 3 rows" in _warnings(frame.assign(ill=frame.ill.mask(frame.index < 3)))
     assert "'billed' alone gives the outcome away" in _warnings(
         frame.assign(billed=(frame.ill == "yes") * 50 + frame.index / 100)
@@ -214,7 +214,7 @@ def test_warnings_come_when_they_apply_and_only_then():
     assert "identical" not in _warnings(frame[["site", "ill"]])
     assert "'patient_id' repeats" in _warnings(frame.assign(patient_id=frame.index // 4))
     assert "repeats" not in _warnings(frame.assign(patient_id=frame.index // 4), group="patient_id")
-    assert "Too few events" in _warnings(frame[:60])
+    assert "Too few rows: 39 training rows" in _warnings(frame[:60])
     assert "No better than the baseline" in _warnings(
         frame.assign(ill=frame.ill.sample(frac=1, random_state=0).values)
     )
