@@ -50,9 +50,7 @@ def _mild_losses(scored: Scored) -> Array:
 def is_clearly_better(scored: Scored, than: Scored) -> bool:
     """Of two models on the same rows. A few wild errors widen the interval of the usual loss, and
     would excuse the model that made them, so a mild loss may show the difference too."""
-    theirs = than.losses.sum()
-    # Where both are all but perfect, what is left is rounding.
-    if scored.losses.sum() >= theirs * (1 - 1e-9) or theirs <= 1e-18 * than.baseline().losses.sum():
+    if scored.losses.sum() >= than.losses.sum() * (1 - 1e-9) or than.is_perfect:
         return False
     if gain(scored.losses, than.losses, scored.groups).low > 0:
         return True

@@ -150,10 +150,9 @@ class _Cox:
 
     def _unexpected(self, by_event: Array) -> Array:
         """For each row, the value at its event, less what its hazard led one to expect."""
-        sets, sizes = self._sets, self._sets.tie_sizes
+        sets = self._sets
         moves: Array = -self._rates * sets.while_at_risk(by_event * self._rises)
-        among_ties = np.add.reduceat(by_event, sizes.cumsum() - sizes) / sizes
-        moves[sets.events] += among_ties.repeat(sizes)
+        moves[sets.events] += sets.among_ties(by_event)
         return moves
 
     def errors(self) -> Errors:

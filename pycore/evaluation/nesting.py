@@ -30,7 +30,7 @@ class _Fit:
         self.places = train.places
         # Each model's fills rest on its own features, so only plain gaps are alike in both.
         self.recipe = replace(run.model.recipe, fills=())
-        absent = {*self.linear.redundant_terms, *self.linear.imputed_terms}
+        absent = self.linear.absent_terms
         self.terms = [place for place in range(len(self.recipe.terms)) if place not in absent]
 
     @property

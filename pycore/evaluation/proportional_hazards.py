@@ -63,7 +63,7 @@ def _at_peak(likelihood: PartialLikelihood, weights: Array) -> Work[tuple[Array,
 
 def _used_terms(model: Model) -> list[int]:
     assert isinstance(model.predictor, Linear)
-    absent = {*model.predictor.redundant_terms, *model.predictor.imputed_terms}
+    absent = model.predictor.absent_terms
     return [place for place in range(len(model.recipe.terms)) if place not in absent]
 
 

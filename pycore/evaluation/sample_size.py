@@ -165,7 +165,7 @@ def sample_size(model: Model, train: Scored) -> SampleSize | None:
     linear, needs_of = model.predictor, _BY_REGRESSION.get(model.outcome.regression)
     if not isinstance(linear, Linear) or needs_of is None:
         return None
-    terms = len(model.recipe.terms) - len({*linear.imputed_terms, *linear.redundant_terms})
+    terms = len(model.recipe.terms) - len(linear.absent_terms)
     study = _Study(terms, model.settings.expected_r2, linear.inference is not None)
     needs = needs_of(study, train) if terms else None
     if needs is None:

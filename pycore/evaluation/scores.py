@@ -65,6 +65,11 @@ class Scored:
     def losses(self) -> Array:
         return self.outcome.losses(self.outputs, self.truth)
 
+    @property
+    def is_perfect(self) -> bool:
+        """Whether what is left of the baseline's loss is only rounding."""
+        return bool(self.losses.sum() <= 1e-18 * self.baseline().losses.sum())
+
     def take(self, rows: Array) -> Self:
         groups = None if self.groups is None else self.groups[rows]
         return replace(self, truth=self.truth[rows], outputs=self.outputs[:, rows], groups=groups)

@@ -75,8 +75,7 @@ class Leaderboard:
 def _is_within_noise(scored: Scored, best: Scored) -> bool:
     """Many rows can show a difference that nobody would mind, and few can miss a large one."""
     ours, least = (each.outcome.mean_error(each.outputs, each.truth) for each in (scored, best))
-    is_perfect = scored.losses.sum() <= 1e-18 * scored.baseline().losses.sum()
-    if is_perfect or ours <= _AS_GOOD * least:
+    if scored.is_perfect or ours <= _AS_GOOD * least:
         return True
     return ours <= _MOST_OFFERED * least and not is_clearly_better(best, scored)
 

@@ -55,12 +55,11 @@ class PartialLikelihood:
     ) -> Work[Array]:
         """A row for each group: the sum of its cases' score residuals (Lin and Wei, 1989)."""
         _, hazards, totals, means = yield from self._weighed(weights, done)
-        sets, sizes = self.sets, self.sets.tie_sizes
+        sets = self.sets
         expected, sums = hazards * sets.while_at_risk(counts / totals), []
         for values, mean in zip(self.design, means, strict=True):
             residuals = values * expected - hazards * sets.while_at_risk(counts * mean / totals)
-            of_ties = np.add.reduceat(mean, sizes.cumsum() - sizes) / sizes
-            residuals[sets.events] -= counts * (values[sets.events] - of_ties.repeat(sizes))
+            residuals[sets.events] -= counts * (values[sets.events] - sets.among_ties(mean))
             sums.append(np.bincount(groups, residuals))
             yield done
         return np.column_stack(sums)

@@ -96,6 +96,11 @@ class Linear(Dense, tag="linear"):
         return self.weights.ravel()
 
     @property
+    def absent_terms(self) -> set[int]:
+        """Those without a coefficient of their own."""
+        return {*self.redundant_terms, *self.imputed_terms}
+
+    @property
     def reported_weights(self) -> Array:
         """Those that coefficients, tests and curves are of."""
         return self.weights if self.pooled is None else self.pooled

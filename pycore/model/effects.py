@@ -213,7 +213,7 @@ def _lines(
     design = np.vstack([recipe.encode(sources), np.ones(len(sources[0]))])
     weights = linear.reported_weights
     fitted = multiply(outcome.contrasts(weights).T, design) + outcome.offset
-    absent = {*linear.redundant_terms, *linear.imputed_terms}
+    absent = linear.absent_terms
     own = [p + 1 for p, t in enumerate(recipe.terms) if place in t.features and p not in absent]
     for equation, values in enumerate(fitted):
         margins = None

@@ -15,7 +15,7 @@ EFFECT, CURVE, INTERACTION = "effect", "non-linearity", "interaction"
 
 def _questions(model: Model, linear: Linear) -> Iterator[tuple[tuple[int, ...], str, list[int]]]:
     """Each one's features, what it asks, and the terms that are 0 if the answer is no."""
-    recipe, absent = model.recipe, {*linear.redundant_terms, *linear.imputed_terms}
+    recipe, absent = model.recipe, linear.absent_terms
     terms_of = defaultdict(list)
     for place, term in enumerate(recipe.terms):
         for feature in term.features if place not in absent else ():

@@ -18,9 +18,9 @@ class RiskSets:
         self.events = np.flatnonzero(self.is_event)
         times = self.times[self.events]
         firsts = np.flatnonzero(np.diff(times, prepend=np.inf))
-        self.tie_sizes = np.diff(firsts, append=len(times))
-        self._starts = self.events[firsts].repeat(self.tie_sizes)
-        sizes = self.tie_sizes.repeat(self.tie_sizes)
+        self._tie_sizes = np.diff(firsts, append=len(times))
+        self._starts = self.events[firsts].repeat(self._tie_sizes)
+        sizes = self._tie_sizes.repeat(self._tie_sizes)
         self._ends = self._starts + sizes
         # Of d tied events, the k-th counts each of them as (d - k) / d still at risk.
         self._gone = (self.events - self._starts) / sizes
@@ -38,6 +38,12 @@ class RiskSets:
         from_there = from_there + np.bincount(self._starts, self._gone * values, size)
         sums: Array = from_there[:0:-1].cumsum()[::-1]
         return sums
+
+    def among_ties(self, values: Array) -> Array:
+        """For each event, the mean of the values of the events at its time."""
+        sizes = self._tie_sizes
+        means: Array = np.add.reduceat(values, sizes.cumsum() - sizes) / sizes
+        return means.repeat(sizes)
 
     def losses_and_expected(self, outputs: Array) -> tuple[Array, Array]:
         """Each case's -log chance, which is 0 unless it had the event, and its expected events."""
