@@ -49,6 +49,8 @@ export const table = computed(() => project.value.table);
 export const runs = computed(() => project.value.runs);
 export const current = computed(() => runs.value.find((run) => run.id === project.value.shown));
 export const notes = signal("");
+/** The Python that has been typed: the editor's under "main", and each lesson step's. */
+export const scripts = signal<Record<string, string>>({});
 /** Whether the runs have changed since the project was saved or opened. */
 export const hasUnsavedRuns = signal(false);
 export const settings = signal<Flags>({});
