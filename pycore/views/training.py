@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from pycore.charts import learning
+from pycore.charts.network import network_diagram
 from pycore.charts.quality import confusion_matrix
 from pycore.evaluation.evaluation import Evaluation
 from pycore.learners import learner_of
@@ -40,7 +41,7 @@ def learning_figures(so_far: Learning, seen: tuple[Table, Array] | None) -> list
     if history.loss and model.outcome.tag in ("classes", "numbers"):
         figures.append(learning.score_curve(history, model))
     if isinstance(model.predictor, Layers):
-        figures.append(learning.network_diagram(model, model.predictor))
+        figures.append(network_diagram(model, model.predictor))
     elif isinstance(model.predictor, Linear) and len(so_far.trail) > 1:
         figures.append(learning.coefficient_paths(model, so_far.trail))
     return figures
