@@ -31,6 +31,16 @@ class Scene:
 
 
 @dataclass(frozen=True)
+class Writing:
+    """A function for the student to write. `uses` names the earlier ones that its step needs."""
+
+    function: str
+    starter: str
+    solution: str
+    uses: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class Step:
     """`recipes` gives the settings of each run to make first; `missing`, values to read as gaps."""
 
@@ -39,6 +49,7 @@ class Step:
     recipes: Callable[[Scene], list[Json]] = lambda _: []
     missing: Callable[[Table], list[str]] = lambda _: []
     slowly: bool = False
+    writing: Writing | None = None
 
 
 @dataclass(frozen=True)

@@ -49,6 +49,10 @@ class Adam:
         self._scratch = np.empty(size)  # each intermediate in turn, so that a step makes no array
         self._steps = 0
 
+    def moments(self) -> tuple[Array, Array]:
+        """The paper's m and v."""
+        return self._gradient_sum * (1 - BETA_1), self._square_sum * (1 - BETA_2)
+
     def step(self, weights: Array, gradient: Array) -> None:
         gradient_sum, square_sum, scratch = self._gradient_sum, self._square_sum, self._scratch
         self._steps += 1
