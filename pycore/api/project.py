@@ -64,6 +64,33 @@ class Project:
     def notes(self, text: str) -> None:
         self._project.notes = str(text)
 
+    @property
+    def answers(self) -> str:
+        """What was written in reply to the notes."""
+        return self._project.answers
+
+    @answers.setter
+    def answers(self, text: str) -> None:
+        self._project.answers = str(text)
+
+    @property
+    def code(self) -> str:
+        """The text of the page's editor. Nothing here runs it."""
+        return self.scripts.get(project.MAIN_SCRIPT, "")
+
+    @code.setter
+    def code(self, text: str) -> None:
+        self.scripts[project.MAIN_SCRIPT] = str(text)
+
+    @property
+    def scripts(self) -> dict[str, str]:
+        """All typed Python, to read or change: `code` as "main", and each "LESSON/STEP"."""
+        return self._project.scripts
+
+    @scripts.setter
+    def scripts(self, texts: dict[str, str]) -> None:
+        self._project.scripts = dict(texts)
+
     def open_table(self, source: Source, **reading: Any) -> Table:
         """Make this the table that `train` uses. `reading` is as for `read_table`."""
         how = reading_of(reading)

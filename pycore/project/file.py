@@ -9,11 +9,11 @@ import os
 import re
 import shutil
 import zlib
-from dataclasses import dataclass, field, replace
-from typing import Any, BinaryIO, NamedTuple
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any, BinaryIO, NamedTuple, Self
 
 from pycore import limits
-from pycore.errors import LimitError, ModelFileError
+from pycore.errors import LimitError, ModelFileError, SettingsError
 from pycore.evaluation.search import Leaderboard
 from pycore.model import serial, storage
 from pycore.model.run import Extras, FailedRun, Run
@@ -31,7 +31,7 @@ from pycore.work import Work
 FORMAT_VERSION = 1
 WARNING = "This file holds every row of its tables. Share it only as you would share them."
 _FIRST_LINE = re.compile(re.escape(storage.PROJECT_START) + rb" ([0-9]{1,6})\n")
-_MOST_LINE_BYTES = 32_000_000
+MOST_LINE_BYTES = 32_000_000
 
 
 @dataclass(frozen=True)
@@ -83,6 +83,17 @@ class Desk:
 
     settings: dict[str, str] = field(default_factory=dict)
     notes: str = ""
+    answers: str = ""
+    scripts: dict[str, str] = field(default_factory=dict)
+    link: str = ""
+
+    @classmethod
+    def of(cls, project: Project) -> Self:
+        return cls(project.settings, project.notes, project.answers, project.scripts, project.link)
+
+    def check(self) -> None:
+        limits.NOTES.check(len(self.notes), "The notes have")
+        limits.NOTES.check(len(self.answers), "The answers have")
 
 
 class Layout(NamedTuple):
@@ -133,22 +144,32 @@ def layout_of(project: Project) -> Work[Layout]:
         entries.append(PartEntry(part.key, part.size, (yield from part.checksum())))
     first_line = f"{storage.PROJECT_START.decode()} {FORMAT_VERSION}\n"
     line = _checked_line(replace(index, parts=tuple(entries)))
-    if len(line) >= _MOST_LINE_BYTES:
+    if len(line) >= MOST_LINE_BYTES:
         raise LimitError(
-            f"The project's list of runs is over {_MOST_LINE_BYTES:,} bytes long, so its file "
+            f"The project's list of runs is over {MOST_LINE_BYTES:,} bytes long, so its file "
             "could not be opened again. Delete some of the runs that a search chose."
         )
     return Layout(first_line + line, parts)
 
 
+def _last_line(desk: Desk) -> str:
+    desk.check()
+    if not all(isinstance(text, str) for entry in desk.scripts.items() for text in entry):
+        raise SettingsError("Each of a project's scripts, and its name, must be text.")
+    line = _checked_line(desk)
+    if len(line) >= MOST_LINE_BYTES:
+        raise LimitError(f"The notes and code are over {MOST_LINE_BYTES:,} bytes. Shorten them.")
+    return line
+
+
 def save(project: Project, path: str | os.PathLike[str]) -> Work[None]:
-    limits.NOTES.check(len(project.notes), "The notes have")
+    last_line = _last_line(Desk.of(project))
     head, parts = yield from layout_of(project)
     with replacing(path, ".pycore") as draft, draft.open("wb") as file:
         file.write(head.encode())
         for part in parts:
             shutil.copyfileobj(part.open(), file)
-        file.write(_checked_line(Desk(project.settings, project.notes)).encode())
+        file.write(last_line.encode())
 
 
 def check_size(size: int) -> None:
@@ -186,7 +207,7 @@ def read(file: BinaryIO) -> Work[Project]:
         file.seek(end)
         desk: Desk = serial.build(Desk, _read_checked_line(file, "the last line"), "the notes")
         require(file.tell() == size, "the end of the file")
-        limits.NOTES.check(len(desk.notes), "The notes have")
+        desk.check()
         for entry in index.parts:
             require((yield from parts[entry.key].checksum()) == entry.checksum, "a checksum")
         project = _assemble(index, parts, desk)
@@ -199,9 +220,9 @@ def read(file: BinaryIO) -> Work[Project]:
 
 
 def _read_checked_line(file: BinaryIO, what: str) -> Any:
-    line = file.readline(_MOST_LINE_BYTES)
-    if len(line) == _MOST_LINE_BYTES:
-        raise LimitError(f"The project is refused: {what} is over {_MOST_LINE_BYTES:,} bytes long.")
+    line = file.readline(MOST_LINE_BYTES)
+    if len(line) == MOST_LINE_BYTES:
+        raise LimitError(f"The project is refused: {what} is over {MOST_LINE_BYTES:,} bytes long.")
     checksum, _, text = line.removesuffix(b"\n").partition(b" ")
     require(line.endswith(b"\n") and checksum == b"%08x" % zlib.crc32(text), what)
     return serial.loads(text)
@@ -241,9 +262,8 @@ def _assemble(index: Index, parts: dict[str, Contents], desk: Desk) -> Project:
         runs,
         index.shown,
         index.last_number,
-        desk.settings,
-        desk.notes,
-        index.tested,
+        tested=index.tested,
+        **asdict(desk),
     )
 
 

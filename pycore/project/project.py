@@ -23,11 +23,16 @@ from pycore.table.columns import Table
 from pycore.work import Work
 
 MOST_NAME_LETTERS = 100
+MAIN_SCRIPT = "main"  # the editor's
 
 
 @dataclass
 class Project:
-    """`settings` are the form's, as typed. `earlier` is the table that the open one replaced."""
+    """`settings` are the form's, as typed. `earlier` is the table that the open one replaced.
+
+    `scripts` is typed Python by name, which only a person runs. `link` is the path by which the
+    page opened the project, if a link did.
+    """
 
     open: KeptTable | None = None
     runs: dict[int, KeptRun] = field(default_factory=dict)
@@ -36,6 +41,9 @@ class Project:
     settings: dict[str, str] = field(default_factory=dict)
     notes: str = ""
     tested: tuple[Tested, ...] = ()
+    answers: str = ""
+    scripts: dict[str, str] = field(default_factory=dict)
+    link: str = ""
     earlier: KeptTable | None = None
     deleted: tuple[int, KeptRun] | None = None  # the last, so that it can be put back
     _read: dict[tuple[KeptTable, object], Table] = field(default_factory=dict)

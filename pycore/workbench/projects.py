@@ -1,7 +1,7 @@
 """Requests about the project as a whole, and about its list of runs."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 from pycore.model.run import Run
 from pycore.options import flag_name
@@ -25,7 +25,7 @@ def open_project(state: State, request: Request) -> Work[Json]:
     """A file that cannot be read replaces nothing."""
     state.project = project = yield from file.read(request.named_file[1])
     state.table_changed()
-    desk = {"settings": project.settings, "notes": project.notes}
+    desk = asdict(file.Desk.of(project))
     return {"project": overview(project), "spans": spans(project.tables), **desk}
 
 

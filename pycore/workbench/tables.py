@@ -11,7 +11,9 @@ from pycore.learners import AllSettings
 from pycore.lessons import LESSONS
 from pycore.options import as_text
 from pycore.plain import Json
+from pycore.project import file
 from pycore.project.kept import KeptTable
+from pycore.project.project import Project
 from pycore.project.workflows import settings_to_go_on_from
 from pycore.recipe.selection import select
 from pycore.settings import KINDS, Reading
@@ -19,7 +21,7 @@ from pycore.table.samples import SAMPLES
 from pycore.views import event_form, forms
 from pycore.views.exploration import Explorer, columns_view, explorer_of
 from pycore.views.steps import SHAPING, shaped_for
-from pycore.work import Work
+from pycore.work import Work, finish
 from pycore.workbench.overview import overview, spans
 from pycore.workbench.state import Request, State
 
@@ -65,6 +67,8 @@ def catalogue() -> Json:
             "native": limits.PROJECT_BYTES.native,
         },
         "mostNotes": limits.NOTES.browser,
+        "mostLineBytes": file.MOST_LINE_BYTES,
+        "emptyProject": finish(file.layout_of(Project())).head,
     }
 
 

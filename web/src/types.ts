@@ -125,6 +125,9 @@ export interface Changed {
   run?: number;
   settings?: Flags;
   notes?: string;
+  answers?: string;
+  scripts?: Record<string, string>;
+  link?: string;
   notice?: string;
   /** Where the project's parts lie in the request's file: their starts and sizes. */
   spans?: Record<string, [number, number]>;
@@ -174,5 +177,8 @@ declare global {
     plotly: object;
     mostBytes: { browser: number; native: number };
     mostNotes: number;
+    mostLineBytes: number;
+    /** The file of a project with no table or run, but for its last line. */
+    emptyProject: string;
   };
 }

@@ -1,12 +1,12 @@
 // The project file's parts, as bytes that the page does not read. With them it can save the
 // project, or give it to another engine, after Python has stopped. See docs/projects.md.
 
-import { signal } from "@preact/signals";
+import { computed, signal } from "@preact/signals";
 import { Dropped } from "../engine/client";
-import { crc32 } from "../parts/crc32";
 import type { Changed } from "../types";
+import { hasTyping, lastLine } from "./desk";
 import { snapshot } from "./snapshot";
-import { fail, isNative, notes, settings } from "./store";
+import { fail, isNative } from "./store";
 
 interface Layout {
   head: string;
@@ -66,11 +66,11 @@ export function refreshCopy(ask: Ask): Promise<void> {
   return refreshing;
 }
 
-export function lastLine(): string {
-  const text = JSON.stringify({ settings: settings.value, notes: notes.value });
-  return `${crc32(new TextEncoder().encode(text)).toString(16).padStart(8, "0")} ${text}\n`;
-}
+/** Notes and code are worth keeping before there is a table. */
+export const bodyToKeep = computed(
+  () => fileBody.value ?? (hasTyping.value ? new Blob([CATALOGUE.emptyProject]) : null),
+);
 
 export function projectFile(): Blob | null {
-  return fileBody.value && new Blob([fileBody.value, lastLine()]);
+  return bodyToKeep.value && new Blob([bodyToKeep.value, lastLine()]);
 }

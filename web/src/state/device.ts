@@ -1,7 +1,8 @@
 // "Keep on this device": the project file in IndexedDB. Until it is asked for, nothing is stored.
 
 import { effect, signal } from "@preact/signals";
-import { fileBody, lastLine } from "./copy";
+import { bodyToKeep } from "./copy";
+import { lastLine } from "./desk";
 import { fail } from "./store";
 
 const NAME = `pycore-lab project ${new URL(".", document.baseURI).pathname}`;
@@ -60,7 +61,7 @@ function write(key: string, value: Blob | string): void {
 function keepFromNow(endTurn: () => void): void {
   // Apart, so that a typed letter does not write the tables again.
   const stops = [
-    effect(() => void (fileBody.value && write("body", fileBody.value))),
+    effect(() => void (bodyToKeep.value && write("body", bodyToKeep.value))),
     effect(() => write("last line", lastLine())),
     endTurn,
   ];

@@ -4,6 +4,7 @@ import { batch, signal } from "@preact/signals";
 import { fileName, save } from "../parts/save";
 import { copyFailure, copyIsCurrent, partOf, projectFile } from "./copy";
 import { decision, saveDecision } from "./decision";
+import { hasUnsavedTyping, lastLine, markTypingSaved, takeDesk } from "./desk";
 import { isKeeping } from "./device";
 import { clearDrafts } from "./drafts";
 import { callBusy } from "./engine";
@@ -16,7 +17,6 @@ import {
   hasUnsavedRuns,
   lesson,
   message,
-  notes,
   project,
   results,
   runs,
@@ -33,7 +33,6 @@ export interface SetAside {
 
 export const setAside = signal<SetAside[]>([]);
 const SLIDERS_LEFT_OUT = "The threshold that you last moved is not in it: Python had stopped.";
-let savedNotes = "";
 let downloadedModel: string | null = null;
 
 const projectName = () =>
@@ -45,12 +44,15 @@ export async function saveProject(): Promise<void> {
   if (copyFailure()) return fail(copyFailure());
   const [file, name] = [projectFile(), projectName()];
   if (!file) return;
+  if (new Blob([lastLine()]).size >= CATALOGUE.mostLineBytes)
+    return fail(new Error("The code is too long to save in a project. Shorten it."));
   save(name, [file], "application/octet-stream");
-  [hasUnsavedRuns.value, savedNotes] = [false, notes.value];
+  hasUnsavedRuns.value = false;
+  markTypingSaved();
   const own = project.value.private.join(", ");
   const holds = own
     ? `It holds all the rows of ${own}, with every column and sheet. Share it only as you would share them.`
-    : "It holds all the rows of its tables, with the runs and notes.";
+    : "It holds all the rows of its tables, with the runs, notes and code.";
   const sentences = [`Saved ${name}.`, holds];
   if (activity.value) sentences.push("The run in progress is not in it.");
   if (decision.value) sentences.push(SLIDERS_LEFT_OUT);
@@ -67,15 +69,13 @@ async function replaceProject(file: Blob, isSaved: boolean): Promise<void> {
   await saveDecision();
   await copyIsCurrent();
   const [before, name] = [projectFile(), projectName()];
-  const hasNotes = notes.value !== savedNotes;
-  const isOwn = hasNotes || runs.value.some((run) => run.own);
-  const isUnsaved = hasUnsavedRuns.value || hasNotes;
+  const isOwn = hasUnsavedTyping.value || runs.value.some((run) => run.own);
+  const isUnsaved = hasUnsavedRuns.value || hasUnsavedTyping.value;
   const opened = await changeBusy("Opening the project", "open_project", {}, file);
   batch(() => {
     setAside.value = setAside.value.filter((work) => work.file !== file);
     if (before && isUnsaved) setAside.value = [...setAside.value, { name, file: before, isOwn }];
-    notes.value = opened.notes ?? "";
-    savedNotes = isSaved ? notes.value : "";
+    takeDesk(opened, isSaved);
     hasUnsavedRuns.value = !isSaved && runs.value.length > 0;
     [results.value, decision.value, lesson.value] = [null, null, null];
     clearDrafts();
@@ -153,7 +153,7 @@ addEventListener("beforeunload", (event) => {
   const own = runs.value.filter((run) => run.own);
   const hasRuns =
     hasUnsavedRuns.value && own.some((run) => !run.model || run.model !== downloadedModel);
-  const hasUnsaved = (hasRuns || notes.value !== savedNotes) && !isKeeping();
+  const hasUnsaved = (hasRuns || hasUnsavedTyping.value) && !isKeeping();
   const hasMovedSlider = own.some((run) => run.id === decision.value?.run);
   if (hasUnsaved || hasMovedSlider || setAside.value.some((work) => work.isOwn))
     event.preventDefault();

@@ -6,6 +6,7 @@ import { Choices } from "../parts/Notice";
 import { useAnswer } from "../parts/Panel";
 import { copyIsCurrent, fileBody } from "../state/copy";
 import { saveDecision } from "../state/decision";
+import { hasTyping } from "../state/desk";
 import { startEngine, token } from "../state/engine";
 import { askToDownloadModel, openModel, openProject, saveProject } from "../state/files";
 import { abandon, control, findModel, train } from "../state/runs";
@@ -64,8 +65,8 @@ export function Header() {
       <FileButton onFile={openModel}>Open a model</FileButton>
       <FileButton onFile={openProject}>Open a project</FileButton>
       <Button
-        disabled={!table.value && !runs.value.length}
-        title="One file with the runs, the notes and all the rows of your tables"
+        disabled={!table.value && !runs.value.length && !hasTyping.value}
+        title="One file with the runs, notes and code, and all the rows of your tables"
         onClick={saveProject}
       >
         Save project
