@@ -77,6 +77,11 @@ def ratio(value: float | None, ends: Sequence[float | None] | None = None) -> tu
     return middle, " to ".join(others)
 
 
+def weight(value: float) -> str:
+    """Three decimals, or three digits of a small one."""
+    return alike([value], max(3, decimals_for(value)))[0]
+
+
 def percent(value: float | None) -> str:
     return "n/a" if value is None else f"{value:.1%}"
 

@@ -22,7 +22,7 @@ from pycore.charts.figure import (
 from pycore.learners import learner_of
 from pycore.learners.learner import History
 from pycore.model.model import Model
-from pycore.numerals import number, percent
+from pycore.numerals import metric, number, percent, weight
 from pycore.plain import Array, Json
 from pycore.recipe.features import NumberFeature
 from pycore.table.columns import Table
@@ -63,22 +63,48 @@ def _pair(train: Sequence[float], validation: Sequence[float]) -> list[Json]:
     return [epoch_line("Training", train, NEUTRAL), epoch_line("Validation", validation, ACCENT)]
 
 
+def loss_text(model: Model, loss: float) -> str:
+    return metric("log_loss", loss) if model.outcome.classes else number(loss)
+
+
+def loss_in(model: Model, scores: Json) -> float | None:
+    """The loss that training lowers, where one of a part's scores gives it."""
+    outcome = model.outcome
+    if outcome.tag == "numbers":
+        return float(scores["rmse"] / outcome.spread) ** 2
+    if outcome.classes and outcome.row_weights(model.settings) is None:
+        return float(scores["log_loss"])
+    return None
+
+
+def _last_losses(history: History, model: Model, closing: Mapping[str, Json] | None) -> str:
+    """An epoch's training loss is taken before each of its steps, so the finished model's is lower.
+    Other figures on the screen are of that model, and so this is too, once there is one."""
+    unit = learner_of(model.settings).unit
+    final = loss_in(model, closing["train"]) if closing else None
+    when = "during" if unit == "epoch" and final is None else "after"
+    loss = loss_text(model, history.loss[-1] if final is None else final)
+    words = f"{loss} on training rows {when} {unit} {len(history.loss):,}"
+    if history.validation_loss:
+        words += f", and {loss_text(model, history.validation_loss[-1])} on validation rows"
+        words += " after it" if when == "during" else ""
+    return f"{words}."
+
+
 def loss_curve(
-    history: History, model: Model, optimum: float | None, best_epoch: int | None
+    history: History,
+    model: Model,
+    optimum: float | None,
+    best_epoch: int | None,
+    closing: Mapping[str, Json] | None = None,
 ) -> Json:
+    """`closing` has each part's scores, if the model that was kept is the curve's last."""
     traces, epochs = _pair(history.loss, history.validation_loss), len(history.loss)
     outcome, unit = model.outcome, learner_of(model.settings).unit
-    when = "during" if unit == "epoch" else "after"
-    caption = f"{number(history.loss[-1])} on training rows {when} {unit} {epochs:,}"
-    caption += (
-        f", and {number(history.validation_loss[-1])} on validation rows"
-        f"{' after it' if when == 'during' else ''}."
-        if history.validation_loss
-        else "."
-    )
+    caption = _last_losses(history, model, closing)
     if optimum is not None:
         traces.append(line("Optimum", [0, epochs], [optimum] * 2, NEGATIVE, "dash"))
-        caption += f" An exact fit reaches {number(optimum)} on the training rows."
+        caption += f" An exact fit reaches {loss_text(model, optimum)} on the training rows."
     if best_epoch and best_epoch <= len(history.validation_loss):
         best = history.validation_loss[best_epoch - 1]
         traces.append(
@@ -93,30 +119,43 @@ def loss_curve(
     )
 
 
-def score_curve(history: History, model: Model) -> Json:
+def score_curve(history: History, model: Model, closing: Mapping[str, Json] | None = None) -> Json:
+    """`closing` is as for the loss curve."""
+    if model.outcome.classes:
+        return _accuracy_curve(history, model, closing)
     outcome, unit = model.outcome, learner_of(model.settings).unit
-    x = _epoch_axis(len(history.loss), unit)
-    if outcome.classes:
-        traces = _pair(history.accuracy, history.validation_accuracy)
-        traces.append(
-            line("Baseline", [0, len(history.loss)], [max(outcome.baseline)] * 2, NEUTRAL, "dot")
-        )
-        last = (history.validation_accuracy or history.accuracy)[-1]
-        rows = "validation" if history.validation_accuracy else "training"
-        caption = (
-            f"{percent(last)} on {rows} rows at the last {unit}; always giving the commonest class "
-            f"gets {percent(max(outcome.baseline))}."
-        )
-        return figure("Accuracy", caption, traces, x, axis("Accuracy", tickformat=".0%"))
     train, validation = (
         (np.sqrt(c) * outcome.spread).tolist() for c in (history.loss, history.validation_loss)
     )
-    when = "after" if validation or unit != "epoch" else "during"
+    last, when = (validation or train)[-1], "after" if validation or unit != "epoch" else "during"
+    if closing:
+        last, when = closing["validation" if validation else "train"]["rmse"], "after"
     caption = (
-        f"The typical error in {outcome.name} was {number((validation or train)[-1])} {when} the "
-        f"last {unit}."
+        f"The typical error in {outcome.name} was {metric('rmse', last)} {when} the last {unit}."
     )
+    x = _epoch_axis(len(history.loss), unit)
     return figure("Error", caption, _pair(train, validation), x, _loss_axis("RMSE", [train]))
+
+
+def _accuracy_curve(history: History, model: Model, closing: Mapping[str, Json] | None) -> Json:
+    unit, shares = learner_of(model.settings).unit, model.outcome.baseline
+    part = "validation" if history.validation_accuracy else "train"
+    last = (history.validation_accuracy or history.accuracy)[-1]
+    rows = "validation" if part == "validation" else "training"
+    baseline, of_rows = max(shares), " on training rows" if part == "validation" else ""
+    if closing:
+        counts = [sum(row) for row in closing[part]["confusion"]]
+        baseline, of_rows = counts[shares.index(max(shares))] / sum(counts), ""
+        if model.settings.threshold == 0.5:
+            last = closing[part]["accuracy"]
+    caption = f"{percent(last)} on {rows} rows at the last {unit}"
+    if model.settings.threshold != 0.5:
+        caption += ", with a threshold of 0.5"
+    caption += f"; always giving the commonest class gets {percent(baseline)}{of_rows}."
+    traces = _pair(history.accuracy, history.validation_accuracy)
+    traces.append(line("Baseline", [0, len(history.loss)], [baseline] * 2, NEUTRAL, "dot"))
+    x = _epoch_axis(len(history.loss), unit)
+    return figure("Accuracy", caption, traces, x, axis("Accuracy", tickformat=".0%"))
 
 
 def overlay(
@@ -270,7 +309,7 @@ def coefficient_paths(model: Model, trail: Mapping[int, Array]) -> Json:
     caption = (
         f"{subject}, on {'standardised' if model.settings.scale == 'standard' else 'raw'} features."
     )
-    caption += f" The largest is {names[largest[0]]}, at {number(paths[-1, largest[0]])}."
+    caption += f" The largest is {names[largest[0]]}, at {weight(paths[-1, largest[0]])}."
     if len(names) > len(largest):
         caption += f" The top {len(largest)} are drawn."
     return figure(

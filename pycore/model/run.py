@@ -79,6 +79,13 @@ class Run(Part, tag="run"):
         return self.judged.training.history
 
     @property
+    def closing_scores(self) -> dict[str, Json] | None:
+        """Its scores, if the model that was kept is the one at the end of its history."""
+        training = self.judged.training
+        is_last = training.best_epoch in (None, len(self.history.loss))
+        return self.judged.scores if is_last and training.ending == "finished" else None
+
+    @property
     def title(self) -> str:
         return self.model.title + (", refitted on all rows" if self.evaluated else "")
 

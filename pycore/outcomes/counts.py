@@ -11,7 +11,7 @@ from pycore.distributions import center_and_scale
 from pycore.errors import SettingsError, TableError
 from pycore.graph import Operations
 from pycore.intervals import Estimate, Intervals
-from pycore.numerals import number
+from pycore.numerals import scores
 from pycore.outcomes.exposure import counts_in, exposures_in
 from pycore.outcomes.numbers import Numbers, error_estimates, error_scores
 from pycore.outcomes.outcome import Metric, Outcome
@@ -173,10 +173,11 @@ class Counts(Outcome, tag="counts"):
 
     def verdict(self, metrics: Json, baseline: Json) -> str:
         guess = "Giving every row the same rate" if self.per else "Always predicting the mean"
+        error, usual_error, _ = scores("mae", metrics["mae"], baseline["mae"])
+        deviance, usual_deviance, _ = scores("deviance", metrics["deviance"], baseline["deviance"])
         return (
-            f"the model's {self.name} is off by {number(metrics['mae'])} on average, with a "
-            f"deviance of {number(metrics['deviance'])}. {guess} is off by "
-            f"{number(baseline['mae'])}, with {number(baseline['deviance'])}."
+            f"the model's {self.name} is off by {error} on average, with a deviance of {deviance}. "
+            f"{guess} is off by {usual_error}, with {usual_deviance}."
         )
 
 

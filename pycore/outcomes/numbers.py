@@ -10,7 +10,7 @@ from pycore.distributions import center_and_scale
 from pycore.errors import SettingsError, TableError, listed
 from pycore.graph import Operations
 from pycore.intervals import Estimate, Intervals
-from pycore.numerals import number
+from pycore.numerals import scores
 from pycore.outcomes.outcome import Metric, Outcome
 from pycore.parts import require
 from pycore.plain import Array, Json
@@ -110,9 +110,10 @@ class Numbers(Outcome, tag="numbers"):
         return error_estimates(outputs[0], truth, self.scale)
 
     def verdict(self, metrics: Json, baseline: Json) -> str:
+        error, usual, _ = scores("mae", metrics["mae"], baseline["mae"])
         return (
-            f"the model's {self.name} is off by {number(metrics['mae'])} on average. Always "
-            f"predicting the mean is off by {number(baseline['mae'])}."
+            f"the model's {self.name} is off by {error} on average. Always predicting the mean is "
+            f"off by {usual}."
         )
 
 
