@@ -108,6 +108,11 @@ def sourced(blocks: Iterable[Json], source: str) -> list[Json]:
     ]
 
 
+def folded(blocks: Iterable[Json], title: str) -> list[Json]:
+    """In the page these wait under `title` until it is pressed."""
+    return [block | {"fold": title} for block in blocks]
+
+
 def full_caption(block: Json) -> str:
     return f"{block.get('caption', '')} {block.get('source', '')}".strip()
 

@@ -26,7 +26,7 @@ def event_choices(table: Table, flags: Mapping[str, str]) -> dict[str, Json]:
         names = [c.name for c in table.columns if c.name != target and may_be_event(c)]
     if event and event not in names:
         names.append(event)
-    found: dict[str, Json] = {name: {} for name in EVENT_SETTINGS}
+    found: dict[str, Json] = {name: {"usual": ""} for name in EVENT_SETTINGS}
     found["event"] = {"choices": [(name, name) for name in names], "usual": "none"}
     if not (event in table and target in table):
         return found

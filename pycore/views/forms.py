@@ -15,6 +15,7 @@ from pycore.model.inputs import DateInput
 from pycore.model.model import Model
 from pycore.model.predict import has_intervals, predict_blocks
 from pycore.model.raw_cells import cells_for_levels
+from pycore.notices import changes_of
 from pycore.numerals import number, percent
 from pycore.options import Options, as_text, flag_name
 from pycore.outcomes import OUTCOMES
@@ -165,7 +166,14 @@ def settings_form(table: Table, flags: Mapping[str, str], *, backends: bool) -> 
         "terms": terms,
         "error": error,
         "also": also,
+        "unit": _unit(used),
     }
+
+
+def _unit(used: Settings) -> str | None:
+    """What one step of the run would be, if it can be watched a step at a time."""
+    learner = LEARNERS.get(used.model or "")
+    return learner.unit if learner and learner.most_rounds(used) else None
 
 
 def with_model(flags: Mapping[str, str], model: str) -> dict[str, str]:
@@ -191,11 +199,16 @@ def _as_far_as_valid(
     error, least = "", ("target", *SHAPING)
     fuller = ("features", "model", "optimizer", "event", "event-value")
     for kept in (flags, (*least, *fuller), least, ("target",)):
-        try:
-            selection = select(table, AllSettings.parse({name: flags.get(name) for name in kept}))
-            return selection, resolve(selection), error
-        except PycoreError as problem:
-            error = error or str(problem)
+        tries = [{name: flags.get(name) for name in kept}]
+        for tried in tries:
+            try:
+                selection = select(table, AllSettings.parse(tried))
+                return selection, resolve(selection), error
+            except PycoreError as problem:
+                error = error or str(problem)
+                # While a question is open, the form is the one that an answer would give.
+                if len(tries) == 1 and problem.choices:
+                    tries.append(tried | changes_of(problem.choices[0]))
     return None, AllSettings(), error
 
 

@@ -51,6 +51,11 @@ def figures_of(
     run: Run | FailedRun, own: Evaluation | None, name: str | None = None, part: str | None = None
 ) -> list[Json]:
     """`own` is its evaluation on `part` of its own table, if that is at hand."""
+    return figures_of_fit(run, own, name) + figures_of_scores(run, own, name, part)
+
+
+def figures_of_fit(run: Run | FailedRun, own: Evaluation | None, name: str | None) -> list[Json]:
+    """How it learned, and what."""
     if isinstance(run, FailedRun):
         if not run.history.loss:
             return []
@@ -71,11 +76,20 @@ def figures_of(
         if run.model.recipe.has_chosen_terms:
             plots.append(effects.chosen_curve(run.model, {})[-1])
         figures += blocks.sourced(plots, sources.of_fit(run, name))
+    return tree + figures
+
+
+def figures_of_scores(
+    run: Run | FailedRun, own: Evaluation | None, name: str | None, part: str | None
+) -> list[Json]:
+    if isinstance(run, FailedRun):
+        return []
+    figures = []
     if run.outcome.classes:
-        figures.append(confusion_matrix(judged.scores[part or run.held_out_part]))
+        figures.append(confusion_matrix(run.judged.scores[part or run.held_out_part]))
     elif own and len(run.model.recipe.features) > 1:
         figures.append(results.main_chart(own))
-    return tree + blocks.sourced(figures, sources.of_scores(run, name, part))
+    return blocks.sourced(figures, sources.of_scores(run, name, part))
 
 
 def overview(run: Run) -> list[Json]:

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from pycore.errors import counted
+from pycore.evaluation import underfitting
 from pycore.evaluation.evaluation import Evaluation
 from pycore.model.run import Run
 from pycore.notices import DECIDED, WARNING, Notice
@@ -11,11 +13,17 @@ from pycore.workbench.state import State
 
 
 def cautions(
-    state: State, run: Run, evaluation: Evaluation | None, notices: Sequence[Notice] | None = None
+    state: State,
+    run: Run,
+    evaluation: Evaluation | None,
+    notices: Sequence[Notice] | None = None,
+    *,
+    again: bool = False,
 ) -> list[Json]:
     """While a run's own table is the open one, its questions can be answered where they stand.
 
-    `notices` stand in for the run's own.
+    `notices` stand in for the run's own. Shown `again` after the Train step, the questions and
+    the advice are folded away, and the warnings are not.
     """
     notices = run.notices if notices is None else notices
     if evaluation and not evaluation.selection:
@@ -26,4 +34,11 @@ def cautions(
         return blocks.notices(notices)
     findings = project.table.findings_about(run.origin.kinds)
     questions = blocks.questions(finding for finding in findings if finding.status != DECIDED)
-    return questions + [blocks.asking(each) for each in notices if each.status == WARNING]
+    warnings = [each for each in notices if each.status == WARNING]
+    if not again:
+        return [*questions, *map(blocks.asking, warnings)]
+    advice = [each for each in warnings if each.code == underfitting.CODE]
+    seen = [*questions, *map(blocks.asking, advice)]
+    title = f"{counted(len(seen), 'question')} still open from the Train step"
+    standing = [blocks.asking(each) for each in warnings if each not in advice]
+    return standing + blocks.folded(seen, title)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from pycore import limits
+from pycore.backends import default_backend
 from pycore.errors import PycoreError, counted
 from pycore.evaluation.evaluation import NEW, Evaluation
 from pycore.evaluation.recalibration import can_be_recalibrated
@@ -87,7 +88,11 @@ def results_of_run(state: State, request: Request) -> Work[Json]:
         summary = interim.summary(run, own, name) + cautions(state, run, own, interim.notices(run))
         if kept.table and kept.table is state.project.open:
             summary += map(blocks.asking, interim.offer_of_every_row(run))
-    figures = training.figures_of(run, own, name, part)
+    # Evaluate has the scores in full, so here they wait for whoever wants them to choose by.
+    scores = [block for block in summary if block["kind"] == "stats"]
+    summary = [block for block in summary if block not in scores]
+    scores += training.figures_of_scores(run, own, name, part)
+    figures = training.figures_of_fit(run, own, name) + blocks.folded(scores, "Scores for choosing")
     return {"leaderboard": leaderboard, "summary": found + summary, "figures": figures}
 
 
@@ -95,7 +100,6 @@ def about(state: State, request: Request) -> Json:
     """What the page needs to offer the right controls for a model."""
     run = _run(state, request)
     has_table = state.project.kept(request.body["run"]).table is not None
-    is_repeatable = learner_of(run.settings).has_backends and not run.earlier
     return {
         "classes": bool(run.outcome.classes),
         "hazards": run.outcome.horizon is not None,
@@ -112,8 +116,19 @@ def about(state: State, request: Request) -> Json:
         "recalibrated": run.earlier is not None,
         "case": forms.case_form(run.model),
         "caution": results.sample_source(run),
-        "verify": methods.verify_command(run) if is_repeatable else None,
+        "verifiable": has_table and _is_repeatable(run),
     }
+
+
+def _is_repeatable(run: Run) -> bool:
+    return learner_of(run.settings).has_backends and not run.earlier
+
+
+def _commands(run: Run) -> list[Json]:
+    found = [blocks.code(methods.command(run), "Repeat this run")]
+    if _is_repeatable(run):
+        found.append(blocks.code(methods.verify_command(run), "Repeat it on TensorFlow"))
+    return blocks.folded(found, "For the command line")
 
 
 def _stored_summary(state: State, run: Run, name: str, why: PycoreError) -> list[Json]:
@@ -132,7 +147,7 @@ def _summary(state: State, evaluation: Evaluation, name: str, *, has_own: bool) 
         if not has_own:
             other += " A few shared rows would go unseen: open that table too, to leave them out."
         found.append(blocks.notice(other, "info"))
-    found += [*results.summary(evaluation, name), *cautions(state, run, evaluation)]
+    found += [*results.summary(evaluation, name), *cautions(state, run, evaluation, again=True)]
     found.append(results.main_chart(evaluation))
     if run.outcome.classes:
         found.append(results.class_table(evaluation.scored.metrics(intervals=False)))
@@ -155,10 +170,7 @@ def evaluate(state: State, request: Request) -> Work[list[Json]]:
             shown = equation.coefficient_view(run, request.body.get("parameters"))
             return blocks.sourced([*shown, *size_table(run)], sources.of_fit(run, name))
         case "recipe":
-            return [
-                blocks.text(methods.paragraph(run)),
-                blocks.code(methods.command(run), "Command"),
-            ]
+            return [blocks.text(methods.paragraph(run)), *_commands(run)]
         case "python":
             return [blocks.code(methods.script(run))]
     try:
@@ -181,13 +193,14 @@ def _view_of_rows(
     match view:
         case "curves":
             return diagnostics.curves_of(evaluation, parameters)
-        case "decision":
+        case "decision" | "floor":
             # A preview: only the view's own numbers are shown of this run.
             model = evaluation.model.deciding(
                 parameters.get("threshold"), parameters.get("confidence")
             )
             preview = replace(evaluation.run, model=model, evaluated=None)
-            return diagnostics.decision(evaluation.of_run(preview))
+            *answers, coverage = diagnostics.decision(evaluation.of_run(preview))
+            return [coverage] if view == "floor" else answers
         case "hazards":
             return (yield from hazards_table(evaluation, name))
         case "subgroups":
@@ -273,6 +286,10 @@ def predict_file(state: State, request: Request) -> Job[list[Json]]:
     ]
 
 
+def has_tensorflow(_state: State, _request: Request) -> bool:
+    return default_backend() == "tensorflow"
+
+
 def verify(state: State, request: Request) -> Work[list[Json]]:
     run, table = _run(state, request), (yield from state.project.own_table(request.body["run"]))
     check = workflows.verify(run, table, "tensorflow")
@@ -293,5 +310,6 @@ OPERATIONS: dict[str, Callable[[State, Request], object]] = {
     "score_on": score_on,
     "predict_case": predict_case,
     "predict_file": predict_file,
+    "has_tensorflow": has_tensorflow,
     "verify": verify,
 }

@@ -43,6 +43,7 @@ def _frame(fit: Fit) -> Event:
         "frame",
         {
             "place": f"{learner.unit} {count} of {learner.most_rounds(fit.settings)}",
+            "unit": learner.unit,
             "label": f"{learner.label(fit.settings)} for {fit.settings.target} (table: {name})",
             "blocks": blocks.sourced(figures, source),
         },
@@ -55,6 +56,7 @@ def _frame_of_search(job: workflows.Job, found: Leaderboard) -> Event:
         "frame",
         {
             "place": "",
+            "unit": None,
             "label": f"A search for {job.selection.settings.target} (table: {name})",
             "blocks": blocks.sourced([standings(found)], f"This search, on {name}."),
         },

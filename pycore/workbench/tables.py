@@ -9,6 +9,7 @@ from pycore.charts.figure import CONFIG
 from pycore.errors import Choice, PycoreError
 from pycore.learners import AllSettings
 from pycore.lessons import LESSONS
+from pycore.notices import warning
 from pycore.options import as_text
 from pycore.plain import Json
 from pycore.project import file
@@ -18,7 +19,7 @@ from pycore.project.workflows import settings_to_go_on_from
 from pycore.recipe.selection import select
 from pycore.settings import KINDS, Reading
 from pycore.table.samples import SAMPLES
-from pycore.views import event_form, forms
+from pycore.views import blocks, event_form, forms
 from pycore.views.exploration import Explorer, columns_view, explorer_of
 from pycore.views.steps import SHAPING, shaped_for
 from pycore.work import Work, finish
@@ -169,7 +170,14 @@ def explore(state: State, request: Request) -> Work[list[Json]]:
         yield from ()
         return explorer_of(select(state.project.table, AllSettings.parse(flags)))
 
-    explorer = yield from state.kept("explorer", tuple(flags.values()), make)
+    try:
+        explorer = yield from state.kept("explorer", tuple(flags.values()), make)
+    except PycoreError as error:
+        if view != "obstacle":
+            raise
+        return [blocks.asking(warning("obstacle", str(error), choices=error.choices))]
+    if view == "obstacle":  # to every view of the outcome, and so said once for them all
+        return []
     return (yield from explorer.views[view](parameters))
 
 

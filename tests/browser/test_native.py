@@ -97,5 +97,7 @@ def test_the_static_site_shows_the_command_instead(new_lab):
     lab.train()
     lab.go("Evaluate")
     lab.press("Take it away")
-    lab.press("Check against TensorFlow")
+    assert "Check against TensorFlow" not in lab.text
+    lab.page.get_by_text("For the command line").click()
+    lab.settle()
     assert "pycore verify model.json cubic" in lab.text

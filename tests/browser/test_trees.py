@@ -39,11 +39,11 @@ def test_a_tree_is_drawn_with_no_box_over_another(browser, site, width, tmp_path
 
 def test_boosting_is_drawn_live_and_obeys_pause_and_stop(lab):
     lab.visit(table="spirals", trees=10_000, patience=0).go("Train")
-    lab.button("Step one epoch").click()
+    lab.button("Step one tree").click()
     expect(lab.page.get_by_role("heading", name="Paused: tree 1 of 10000")).to_be_visible()
     lab.settle()
     first = lab.chart("Decision boundary")[0]["z"]
-    lab.button("Step one epoch").click()
+    lab.button("Step one tree").click()
     expect(lab.page.get_by_role("heading", name="Paused: tree 2 of 10000")).to_be_visible()
     lab.page.wait_for_timeout(300)
     assert lab.chart("Decision boundary")[0]["z"] != first

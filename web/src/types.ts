@@ -154,7 +154,7 @@ export interface About {
   recalibratable: boolean;
   recalibrated: boolean;
   case: { name: string; levels: string[] | null; value: string; hint: string }[];
-  verify: string | null;
+  verifiable: boolean;
   caution: string;
 }
 

@@ -3,6 +3,7 @@
 import type { Block, Stat, TableBlock } from "../types";
 import { Button, Prose, Scrolling, Select, Source } from "./controls";
 import { Figure } from "./Figure";
+import { Fold } from "./Fold";
 import { Notice } from "./Notice";
 import { fileName, isAscii, saveCsv } from "./save";
 
@@ -146,24 +147,32 @@ function One({ block, onChoice }: { block: Block; onChoice?: OnChoice }) {
   }
 }
 
-/** Neighbouring figures share a grid, and neighbouring choices a row. */
-export function Blocks({ blocks, onChoice }: { blocks: Block[]; onChoice?: OnChoice }) {
-  const groups: Block[][] = [];
+type Folded = Block & { fold?: string };
+
+/** Neighbouring figures share a grid, neighbouring choices a row, and folded blocks their fold. */
+export function Blocks({ blocks, onChoice }: { blocks: Folded[]; onChoice?: OnChoice }) {
+  const groups: [Folded, ...Folded[]][] = [];
   for (const block of blocks) {
     const last = groups.at(-1);
-    if (last?.[0]?.kind === block.kind) last.push(block);
+    if (last && (last[0].fold ?? last[0].kind) === (block.fold ?? block.kind)) last.push(block);
     else groups.push([block]);
   }
   const layout: Record<string, string> = { figure: "figures", choice: "row" };
   return (
     <>
-      {groups.map((group) => (
-        <div class={layout[group[0]?.kind ?? ""] ?? "stack"}>
-          {group.map((block) => (
-            <One block={block} onChoice={onChoice} />
-          ))}
-        </div>
-      ))}
+      {groups.map((group) =>
+        group[0].fold ? (
+          <Fold title={group[0].fold}>
+            <Blocks blocks={group.map(({ fold, ...block }) => block)} onChoice={onChoice} />
+          </Fold>
+        ) : (
+          <div class={layout[group[0].kind] ?? "stack"}>
+            {group.map((block) => (
+              <One block={block} onChoice={onChoice} />
+            ))}
+          </div>
+        ),
+      )}
     </>
   );
 }

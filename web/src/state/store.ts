@@ -59,6 +59,7 @@ export const activity = signal<Activity | null>(null);
 export const pace = signal("fast");
 export const frame = signal<{
   place: string;
+  unit: string | null;
   label: string;
   blocks: Block[];
 } | null>(null);

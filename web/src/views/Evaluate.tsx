@@ -1,6 +1,7 @@
 import { signal } from "@preact/signals";
 import { useEffect, useId, useState } from "preact/hooks";
 import { Button, FileButton } from "../parts/controls";
+import { Fold } from "../parts/Fold";
 import { Panel, Tabs, Unanswered, useAnswer } from "../parts/Panel";
 import { decision, saveDecision } from "../state/decision";
 import { draft } from "../state/drafts";
@@ -56,29 +57,42 @@ function Decision({ about, body }: { about: About; body: Body }) {
   const setThreshold = (value: number) => move({ threshold: value });
   const setConfidence = (value: number) => move({ confidence: value });
   useEffect(() => () => void saveDecision(), []);
+  const parameters = { threshold, confidence };
+  const saving = about.own && (
+    <Button disabled={isSaved} onClick={saveDecision}>
+      {isSaved ? "Saved in the model" : "Save in the model"}
+    </Button>
+  );
+  const hasThreshold = about.positive !== null;
+  const floor = (
+    <div class="card row">
+      <Slider label="Confidence floor" low={0} value={confidence} onChange={setConfidence} />
+      {!hasThreshold && saving}
+    </div>
+  );
+  const coverage = (
+    <Panel op="evaluate" body={{ ...body, view: "floor" }} parameters={parameters} />
+  );
   return (
     <>
-      <div class="card row">
-        {about.positive !== null && (
+      {hasThreshold ? (
+        <div class="card row">
           <Slider
             label={`Threshold for '${about.positive}'`}
             low={0.01}
             value={threshold}
             onChange={setThreshold}
           />
-        )}
-        <Slider label="Confidence floor" low={0} value={confidence} onChange={setConfidence} />
-        {about.suggested !== null && (
-          <Button onClick={() => setThreshold(about.suggested ?? 0.5)}>
-            Use the suggested {about.suggested}
-          </Button>
-        )}
-        {about.own && (
-          <Button disabled={isSaved} onClick={saveDecision}>
-            {isSaved ? "Saved in the model" : "Save in the model"}
-          </Button>
-        )}
-      </div>
+          {about.suggested !== null && (
+            <Button onClick={() => setThreshold(about.suggested ?? 0.5)}>
+              Use the suggested {about.suggested}
+            </Button>
+          )}
+          {saving}
+        </div>
+      ) : (
+        floor
+      )}
       <p class="quiet">
         {about.suggested !== null &&
           "The suggestion balances sensitivity and specificity, and was found without the test rows. "}
@@ -87,7 +101,14 @@ function Decision({ about, body }: { about: About; body: Body }) {
           ? "What you set here is also saved in the model when you move on or download it."
           : "This is only a trial: to save it in the model, open the model's own table."}
       </p>
-      <Panel op="evaluate" body={body} parameters={{ threshold, confidence }} />
+      {hasThreshold && (
+        <Fold title="Answer “unsure” when in doubt" startsOpen={confidence > 0}>
+          {floor}
+          {coverage}
+        </Fold>
+      )}
+      <Panel op="evaluate" body={body} parameters={parameters} />
+      {!hasThreshold && confidence > 0 && coverage}
     </>
   );
 }

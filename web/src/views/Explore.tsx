@@ -1,23 +1,20 @@
-import { Panel, Tabs } from "../parts/Panel";
+import { Blocks } from "../parts/Blocks";
+import { Answering } from "../parts/Notice";
+import { Panel, Tabs, Unanswered, useAnswer } from "../parts/Panel";
 import { draft } from "../state/drafts";
 import { settings, table } from "../state/store";
-import { FollowUp } from "./FollowUp";
+import type { Block } from "../types";
+import { answer, FollowUp } from "./FollowUp";
 import { Empty } from "./Frame";
 
-export function Explore() {
+const panel = (view: string) => (
+  <Panel key={view} op="explore" body={{ view, settings: settings.value }} />
+);
+
+function Features() {
   const [spread, setSpread] = draft("spread", "histograms");
-  if (!table.value) return <Empty needs="table" />;
-  const panel = (view: string) => (
-    <Panel key={view} op="explore" body={{ view, settings: settings.value }} />
-  );
   return (
     <>
-      <section class="stack">
-        <h2>What goes with {settings.value.target}?</h2>
-        <FollowUp />
-        {panel("overview")}
-        {settings.value.event && panel("groups")}
-      </section>
       <section class="stack">
         <div class="title">
           <h2>Each feature</h2>
@@ -40,7 +37,31 @@ export function Explore() {
           {panel("correlations")}
         </div>
       </section>
-      <section class="stack">{panel("columns")}</section>
     </>
   );
+}
+
+function Explored() {
+  const body = { view: "obstacle", settings: settings.value, parameters: {} };
+  const { value: obstacle, error } = useAnswer<Block[]>("explore", body);
+  const isClear = obstacle?.length === 0;
+  return (
+    <>
+      <section class="stack">
+        <h2>What goes with {settings.value.target}?</h2>
+        <FollowUp />
+        <Answering.Provider value={answer}>
+          {obstacle ? <Blocks blocks={obstacle} /> : <Unanswered error={error} />}
+        </Answering.Provider>
+        {isClear && panel("overview")}
+        {isClear && settings.value.event && panel("groups")}
+      </section>
+      {isClear && <Features />}
+      {obstacle && <section class="stack">{panel("columns")}</section>}
+    </>
+  );
+}
+
+export function Explore() {
+  return table.value ? <Explored /> : <Empty needs="table" />;
 }

@@ -7,7 +7,7 @@ import { choose, withChanges } from "../state/tables";
 import type { Choice, Field, NoticeBlock } from "../types";
 import { Fields } from "./Settings";
 
-function answer(choice: Choice): unknown {
+export function answer(choice: Choice): unknown {
   if (!choice.changes) return choose(choice);
   return withChanges(choice.changes);
 }

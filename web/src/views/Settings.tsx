@@ -1,6 +1,6 @@
 import { useState } from "preact/hooks";
 import { Button, Input, Prose } from "../parts/controls";
-import { Unanswered, useAnswer } from "../parts/Panel";
+import { Unanswered } from "../parts/Panel";
 import { call } from "../state/engine";
 import { copyLink } from "../state/link";
 import { shaping } from "../state/steps";
@@ -8,12 +8,14 @@ import { fail, same, settings, withFlag } from "../state/store";
 import type { Field, Flags } from "../types";
 import { type TermGroup, Terms } from "./Terms";
 
-interface Form {
+export interface Form {
   sections: { title: string; fields: Field[] }[];
   features: { name: string; used: boolean; reason: string }[];
   terms: TermGroup[];
   error: string;
   also: string;
+  /** What one step of a run is, unless it is fitted at once. */
+  unit: string | null;
 }
 
 function set(name: string, value: string): void {
@@ -90,8 +92,7 @@ function Features({ features }: { features: Form["features"] }) {
   );
 }
 
-export function Settings() {
-  const { value: form, error } = useAnswer<Form>("form", { settings: settings.value });
+export function Settings({ form, error }: { form?: Form; error?: string }) {
   const [basic, ...advanced] = form?.sections ?? [];
   const reset = () => {
     settings.value = { ...shaping.value, target: settings.value.target ?? "" };

@@ -1,5 +1,6 @@
+import { signal } from "@preact/signals";
 import type { ComponentChildren } from "preact";
-import { useState } from "preact/hooks";
+import { useEffect, useState } from "preact/hooks";
 import { Engine } from "../engine/client";
 import { Blocks } from "../parts/Blocks";
 import { Button } from "../parts/controls";
@@ -14,6 +15,8 @@ import { fail } from "../state/store";
 import type { About, Block, Run } from "../types";
 import { comparedWith } from "./Compare";
 
+const hasTensorFlow = signal<boolean | null>(null);
+
 function Offer(props: { title: string; text: string; children: ComponentChildren }) {
   return (
     <div class="card stack offer">
@@ -24,23 +27,32 @@ function Offer(props: { title: string; text: string; children: ComponentChildren
   );
 }
 
-async function checkNatively(run: Run, about: About): Promise<Block[]> {
-  if (!token || !about.own) {
-    const text =
-      "TensorFlow does not run in a browser. Download the model, install pycore with its [tensorflow] extra, and run this beside your table. Or start `pycore serve --native`, where this button does it for you.";
-    return [
-      { kind: "notice", tone: "info", text },
-      { kind: "code", title: "", text: about.verify ?? "" },
-    ];
-  }
+/** Asks the native server, whichever engine is in use. */
+async function natively<T>(ask: (native: Engine) => Promise<T>): Promise<T> {
   const native = new Engine(token, { died: (reason) => fail(new Error(reason)) });
   try {
-    await copyIsCurrent();
-    await handOver(native);
-    return await native.call<Block[]>("verify", { run: run.id });
+    return await ask(native);
   } finally {
     native.close();
   }
+}
+
+function checkNatively(run: Run): Promise<Block[]> {
+  return natively(async (native) => {
+    await copyIsCurrent();
+    await handOver(native);
+    return native.call<Block[]>("verify", { run: run.id });
+  });
+}
+
+function useTensorFlow(): boolean {
+  useEffect(() => {
+    if (!token || hasTensorFlow.value !== null) return;
+    natively((native) => native.call<boolean>("has_tensorflow")).then((found) => {
+      hasTensorFlow.value = found;
+    }, fail);
+  }, []);
+  return Boolean(hasTensorFlow.value);
 }
 
 export function TakeAway({ run, about }: { run: Run; about: About }) {
@@ -49,6 +61,7 @@ export function TakeAway({ run, about }: { run: Run; about: About }) {
   const [compares, setCompares] = useState(true);
   const [showsPython, setShowsPython] = useState(false);
   const [checked, setChecked] = draft<Block[]>(`checked ${run.id}`, []);
+  const canCheck = useTensorFlow();
   const claims = useAnswer<{ plain: string; rows: string }>("report_claims", {}).value;
   const claim = (rows && !about.curves ? claims?.rows : claims?.plain) ?? "";
 
@@ -67,7 +80,7 @@ export function TakeAway({ run, about }: { run: Run; about: About }) {
 
   async function check() {
     setChecked([{ kind: "text", tone: "quiet", text: "Repeating the run on TensorFlow…" }]);
-    setChecked((await checkNatively(run, about).catch(fail)) ?? []);
+    setChecked((await checkNatively(run).catch(fail)) ?? []);
   }
 
   return (
@@ -105,7 +118,7 @@ export function TakeAway({ run, about }: { run: Run; about: About }) {
             {showsPython ? "Hide the Python" : "Show the Python"}
           </Button>
         </Offer>
-        {about.verify && (
+        {about.verifiable && canCheck && (
           <Offer
             title="A second opinion"
             text="Repeat this run on TensorFlow, and see that it gives the same model."

@@ -1,5 +1,6 @@
 import { Blocks } from "../parts/Blocks";
 import { Button, Select } from "../parts/controls";
+import { useAnswer } from "../parts/Panel";
 import { control, setPace, train } from "../state/runs";
 import {
   activity,
@@ -9,19 +10,14 @@ import {
   message,
   pace,
   results,
+  settings,
   table,
   view,
 } from "../state/store";
 import { Empty } from "./Frame";
 import { Lesson } from "./Lesson";
 import { Runs } from "./Runs";
-import { Settings } from "./Settings";
-
-const PACES: [string, string][] = [
-  ["fast", "Full speed"],
-  ["watch", "Slow enough to watch"],
-  ["slow", "Two epochs a second"],
-];
+import { type Form, Settings } from "./Settings";
 
 function heading(): string {
   const now = activity.value;
@@ -34,33 +30,38 @@ function heading(): string {
   return [now.paused ? "Paused" : now.progress.stage, place].filter(Boolean).join(": ");
 }
 
-function Controls() {
+function Pacing({ unit }: { unit: string }) {
   const now = activity.value;
+  const paces: [string, string][] = [
+    ["fast", "Full speed"],
+    ["watch", "Slow enough to watch"],
+    ["slow", `Two ${unit}s a second`],
+  ];
+  return (
+    <div class="row">
+      <Select class="inline" label="Speed" options={paces} value={pace.value} onChange={setPace} />
+      {now && (
+        <Button onClick={() => control(now.paused ? "resume" : "pause")}>
+          {now.paused ? "Resume" : "Pause"}
+        </Button>
+      )}
+      <Button onClick={() => (now ? control("step") : train({ paused: true }))}>
+        Step one {unit}
+      </Button>
+    </div>
+  );
+}
+
+function Controls({ form }: { form?: Form }) {
+  const now = activity.value;
+  // The settings may be changed while a run goes on, and its controls must stay.
+  const unit = now?.kind === "search" ? null : (frame.value?.unit ?? form?.unit);
   return (
     <div class="stack">
       <div class="title">
         <h2>{heading()}</h2>
         <p class="quiet">{now ? frame.value?.label : results.value && current.value?.subject}</p>
-        <div class="row">
-          <Select
-            class="inline"
-            label="Speed"
-            options={PACES}
-            value={pace.value}
-            onChange={setPace}
-          />
-          {now?.kind === "train" && (
-            <Button onClick={() => control(now.paused ? "resume" : "pause")}>
-              {now.paused ? "Resume" : "Pause"}
-            </Button>
-          )}
-          <Button
-            disabled={now?.kind === "search"}
-            onClick={() => (now ? control("step") : train({ paused: true }))}
-          >
-            Step one epoch
-          </Button>
-        </div>
+        {unit && <Pacing unit={unit} />}
       </div>
       {now && <progress value={now.progress.done} aria-label="Progress of the run" />}
     </div>
@@ -99,14 +100,29 @@ function Results() {
   );
 }
 
-function Hint() {
-  if (activity.value || results.value || message.value?.isError) return null;
+function Hint({ form }: { form?: Form }) {
+  if (!form || form.error || activity.value || results.value || message.value?.isError) return null;
   return (
     <div class="empty">
       <p class="quiet">
-        The settings already suit this table. Press <strong>Train</strong>, above, and watch it
-        learn.
+        The settings already suit this table. Press <strong>Train</strong>, above
+        {form.unit && ", and watch it learn"}.
       </p>
+    </div>
+  );
+}
+
+function Workspace() {
+  const { value: form, error } = useAnswer<Form>("form", { settings: settings.value });
+  return (
+    <div class="workspace">
+      <div class="stack results">
+        <Controls form={form} />
+        <Hint form={form} />
+        <Results />
+        <Runs />
+      </div>
+      <Settings form={form} error={error} />
     </div>
   );
 }
@@ -116,15 +132,7 @@ export function Train() {
     <>
       <Lesson />
       {table.value ? (
-        <div class="workspace">
-          <div class="stack results">
-            <Controls />
-            <Hint />
-            <Results />
-            <Runs />
-          </div>
-          <Settings />
-        </div>
+        <Workspace />
       ) : (
         !lesson.value && (
           <>
