@@ -1,7 +1,7 @@
 """Requests about the table."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 from pycore import limits
 from pycore.backends import default_backend
@@ -56,6 +56,7 @@ def catalogue() -> Json:
                 "title": lesson.title,
                 "summary": lesson.summary,
                 "steps": [step.title for step in lesson.steps],
+                "writings": [step.writing and asdict(step.writing) for step in lesson.steps],
                 "inputs": list(forms.fields(lesson.inputs).values()),
             }
             for lesson in LESSONS.values()
