@@ -5,8 +5,18 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from pycore.api.comparing import Comparison, compare
-    from pycore.api.functions import explore, find_model, inspect, load, read_table, shape, train
+    from pycore.api.functions import (
+        explore,
+        find_model,
+        frame,
+        inspect,
+        load,
+        read_table,
+        shape,
+        train,
+    )
     from pycore.api.model import Model
+    from pycore.api.plotting import plot
     from pycore.api.project import Project, open_project
     from pycore.errors import (
         DivergedError,
@@ -24,8 +34,18 @@ if TYPE_CHECKING:
 # Each name is imported when it is first used, so that `import pycore` costs nothing.
 _HOMES = {
     "api.comparing": ("Comparison", "compare"),
-    "api.functions": ("explore", "find_model", "inspect", "load", "read_table", "shape", "train"),
+    "api.functions": (
+        "explore",
+        "find_model",
+        "frame",
+        "inspect",
+        "load",
+        "read_table",
+        "shape",
+        "train",
+    ),
     "api.model": ("Model",),
+    "api.plotting": ("plot",),
     "api.project": ("Project", "open_project"),
     "estimators": ("Classifier", "Regressor"),
     "table.columns": ("Table",),
@@ -48,9 +68,11 @@ __all__ = [
     "compare",
     "explore",
     "find_model",
+    "frame",
     "inspect",
     "load",
     "open_project",
+    "plot",
     "read_table",
     "shape",
     "train",

@@ -1,4 +1,4 @@
-"""Resampling on several processes, or on a Dask cluster, through joblib. Native only."""
+"""Resampling on several processes, or on a Dask cluster, through joblib."""
 
 import signal
 import threading
@@ -11,6 +11,7 @@ from pycore.errors import PycoreError, import_extra
 from pycore.evaluation.resampling import Pool, run_task
 from pycore.plain import Json
 from pycore.recipe.selection import Selection
+from pycore.release import IN_BROWSER
 from pycore.work import Progress, Work, finish
 
 # Starting workers takes about a second, so shorter work stays in this process.
@@ -40,7 +41,7 @@ class ParallelPool(Pool):
 
     def __init__(self, jobs: int | None = None, dask: str | None = None) -> None:
         super().__init__()
-        self._jobs, self._dask = jobs, dask
+        self._jobs, self._dask = 1 if IN_BROWSER else jobs, dask  # a browser has no processes
         if dask:
             import_extra("distributed", "dask")
 

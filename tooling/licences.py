@@ -9,7 +9,16 @@ from typing import Any
 from tooling import wheels
 from tooling.shell import ROOT
 
-_NPM = ("preact", "@preact/signals", "@preact/signals-core", "plotly.js-cartesian-dist-min")
+
+def _npm_packages() -> list[str]:
+    """The page's dependencies and theirs, but for Pyodide, which has its notices here."""
+    locked = json.loads((ROOT / "package-lock.json").read_text(encoding="utf-8"))["packages"]
+    names = [name for name in locked[""]["dependencies"] if name != "pyodide"]
+    for name in names:
+        names += [
+            n for n in locked[f"node_modules/{name}"].get("dependencies", ()) if n not in names
+        ]
+    return sorted(names)
 
 
 def _sections() -> Iterator[tuple[str, str]]:
@@ -18,7 +27,7 @@ def _sections() -> Iterator[tuple[str, str]]:
     # Pyodide's npm package carries no licence files, so these are kept here.
     for path in sorted((ROOT / "tooling" / "notices").iterdir()):
         yield path.stem.replace("_", " "), path.read_text(encoding="utf-8")
-    for name in _NPM:
+    for name in _npm_packages():
         folder = ROOT / "node_modules" / name
         version = json.loads((folder / "package.json").read_text(encoding="utf-8"))["version"]
         yield f"{name} {version}", (folder / "LICENSE").read_text(encoding="utf-8")

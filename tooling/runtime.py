@@ -15,22 +15,16 @@ from tooling import wheels
 from tooling.shell import CACHE, ROOT, fingerprint, run
 
 PYODIDE = ROOT / "node_modules" / "pyodide"
+_STANDARD = PYODIDE / "python_stdlib.zip"
 _UNUSED_STANDARD = [
     "__phello__",
-    "_pyrepl",
     "_pydatetime",
     "_pyio",
-    "_ast_unparse",
     "antigravity",
-    "argparse",
-    "bdb",
     "cProfile",
-    "cmd",
     "compileall",
     "configparser",
     "dbm",
-    "doctest",
-    "email",
     "filecmp",
     "fileinput",
     "ftplib",
@@ -42,28 +36,22 @@ _UNUSED_STANDARD = [
     "multiprocessing",
     "netrc",
     "optparse",
-    "pdb",
     "pickletools",
     "plistlib",
     "poplib",
     "profile",
     "pstats",
     "pyclbr",
-    "pydoc",
     "sched",
     "shelve",
     "smtplib",
     "socketserver",
     "sqlite3",
-    "statistics",
     "symtable",
     "tabnanny",
     "tarfile",
-    "this",
-    "timeit",
     "tomllib",
     "trace",
-    "unittest",
     "wave",
     "wsgiref",
     "xml",
@@ -87,30 +75,58 @@ _UNUSED_NUMPY = [
     "*/_simd.*",
     "numpy/conftest.py",
     "numpy/f2py/*",
-    "numpy/fft/*",
-    "numpy/testing/*",
     "numpy/_pyinstaller/*",
-    "numpy/polynomial/*",
     "numpy/ctypeslib/*",
     "numpy/linalg/lapack_lite.*",
 ]
-_NATIVE_ONLY = (
-    "__pycache__",
-    "cli",
-    "server",
-    "api",
+# What only typed code needs, which goes to the worker that runs it.
+_PYCORE_FOR_CODE = [
+    "api/*",
+    "scripting/*",
+    "table/dataframe/*",
     "estimators.py",
     "parallel.py",
-    "tensorflow*",
-    "to_*.py",
-)
+    "backends/tensorflow*",
+    "export/to_*",
+]
+_STANDARD_FOR_CODE = [
+    "_ast_unparse",
+    "_pyrepl",
+    "argparse",
+    "bdb",
+    "cmd",
+    "doctest",
+    "email",
+    "pdb",
+    "pydoc",
+    "statistics",
+    "this",
+    "timeit",
+    "unittest",
+]
+_NUMPY_FOR_CODE = ["numpy/fft/*", "numpy/polynomial/*", "numpy/testing/*"]
+_NATIVE_ONLY = ["cli/*", "server/*"]
 
 
-def _extract(archive: Path, folder: Path, unused: list[str]) -> None:
+def _matches(name: str, patterns: list[str]) -> bool:
+    return any(fnmatchcase(name, pattern) for pattern in patterns)
+
+
+def _modules(names: list[str]) -> list[str]:
+    return [pattern for name in names for pattern in (f"{name}.py", f"{name}/*")]
+
+
+def _copy_pycore(folder: Path, wanted: list[str], unused: list[str]) -> None:
+    for path in (ROOT / "pycore").rglob("*"):
+        name = path.relative_to(ROOT / "pycore").as_posix()
+        if path.is_file() and _matches(name, wanted) and not _matches(name, [*unused, "*.pyc"]):
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(path, folder / name)
+
+
+def _extract(archive: Path, folder: Path, wanted: list[str], unused: list[str]) -> None:
     with zipfile.ZipFile(archive) as opened:
-        names = [
-            n for n in opened.namelist() if not any(fnmatchcase(n, pattern) for pattern in unused)
-        ]
+        names = [n for n in opened.namelist() if _matches(n, wanted) and not _matches(n, unused)]
         opened.extractall(folder, names)
 
 
@@ -135,9 +151,9 @@ def _library() -> tuple[Path, bytes]:
     pack = folder.with_suffix(".pack")
     if not pack.exists():
         shutil.rmtree(folder, ignore_errors=True)
-        unused = [pattern for name in _UNUSED_STANDARD for pattern in (f"{name}.py", f"{name}/*")]
-        _extract(PYODIDE / "python_stdlib.zip", folder, unused)
-        _extract(wheels.fetch(wheels.NUMPY), folder / "site-packages", _UNUSED_NUMPY)
+        _extract(_STANDARD, folder, ["*"], _modules(_UNUSED_STANDARD + _STANDARD_FOR_CODE))
+        unused = _UNUSED_NUMPY + _NUMPY_FOR_CODE
+        _extract(wheels.fetch(wheels.NUMPY), folder / "site-packages", ["*"], unused)
         run("node", "tooling/bytecode.mjs", folder, quiet=True)
         pack.write_bytes(_pack(folder))
     return folder, pack.read_bytes()
@@ -148,7 +164,7 @@ def build(work: Path) -> tuple[dict[str, bytes], Any]:
     library, library_pack = _library()
     folder = work / "app"
     package = folder / "site-packages" / "pycore"
-    shutil.copytree(ROOT / "pycore", package, ignore=shutil.ignore_patterns(*_NATIVE_ONLY))
+    _copy_pycore(package, ["*"], _NATIVE_ONLY + _PYCORE_FOR_CODE)
     shutil.copytree(
         ROOT / "data", package / "data", ignore=shutil.ignore_patterns("*.py", "*.md", "__*")
     )
@@ -168,10 +184,19 @@ def later_pack(wheel: wheels.Wheel) -> bytes:
     if not pack.exists():
         shutil.rmtree(folder, ignore_errors=True)
         unused = ["*.dist-info/*", "*.pyi", "*.yaml"]
-        _extract(wheels.fetch(wheel), folder / "site-packages", unused)
+        _extract(wheels.fetch(wheel), folder / "site-packages", ["*"], unused)
         run("node", "tooling/bytecode.mjs", folder, quiet=True)
         pack.write_bytes(_pack(folder))
     return pack.read_bytes()
+
+
+def code_pack(work: Path) -> bytes:
+    """As source, which is smaller than bytecode and has the docstrings that `help` shows."""
+    folder = work / "code"
+    _extract(_STANDARD, folder, _modules(_STANDARD_FOR_CODE), [])
+    _extract(wheels.fetch(wheels.NUMPY), folder / "site-packages", _NUMPY_FOR_CODE, _UNUSED_NUMPY)
+    _copy_pycore(folder / "site-packages" / "pycore", _PYCORE_FOR_CODE, [])
+    return _pack(folder)
 
 
 def lock_file() -> dict[str, Any]:

@@ -76,6 +76,7 @@ class _Site:
             wheel.name: self._asset(f"{wheel.name}.pack", runtime.later_pack(wheel))
             for wheel in (wheels.CALAMINE, wheels.CHARDET)
         }
+        later["pycore.scripting"] = self._asset("code.pack", runtime.code_pack(self._work))
         folder = self._folder("pyodide", pyodide)
         python = {"pyodide": folder, "later": later, "lock": runtime.lock_file()}
         worker = self._bundle("src/engine/worker.ts", {"PYTHON": python})
@@ -83,6 +84,7 @@ class _Site:
         addresses = {
             "worker": self._asset("worker.js", worker),
             "plotly": self._asset("plotly.js", _COMPILE_EAGERLY + plotly.read_bytes()),
+            "editor": self._asset("editor.js", self._bundle("src/editor/editor.ts", {})),
             "wasm": folder + pyodide[1].name,
             "packs": [self._asset(f"{name}.pack", content) for name, content in packs.items()],
             "bytes": pyodide[1].stat().st_size + sum(map(len, packs.values())),

@@ -3,9 +3,11 @@
 import warnings
 from typing import TYPE_CHECKING
 
+from pycore.api.figures import figures_in
 from pycore.api.model import Model, Source
 from pycore.evaluation import comparison
 from pycore.plain import Json
+from pycore.table.dataframe import data_frame
 from pycore.views import blocks
 from pycore.views.comparison import IN_ORDER, comparison_view
 from pycore.views.terminal import as_text
@@ -13,7 +15,7 @@ from pycore.views.terminal import as_text
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-    from pycore.api.figures import Figure
+    from pycore.api.plotly_figure import Figure
 
 
 class Comparison:
@@ -32,12 +34,10 @@ class Comparison:
     @property
     def scores(self) -> "DataFrame":
         """A row for each metric: both scores, their difference, its 95% interval and p."""
-        from pandas import DataFrame
-
         found = self._found.differences
         columns = ["first", "second", "difference", "ci_low", "ci_high", "p"]
         rows = list(map(blocks.flattened, found.values()))
-        return DataFrame(rows, list(found), columns, dtype=float)
+        return data_frame(rows, list(found), columns, dtype=float)
 
     @property
     def nested(self) -> Json:
@@ -49,8 +49,6 @@ class Comparison:
 
     def figures(self, positive: str | None = None) -> "dict[str, Figure]":
         """Both models' curves, by title. With several classes, of `positive` against the rest."""
-        from pycore.api.figures import figures_in
-
         return figures_in(comparison_view(self._found, IN_ORDER, {"class": positive}))
 
     def to_json(self) -> Json:

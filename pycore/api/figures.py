@@ -1,56 +1,61 @@
-"""pycore's figures as plotly.py figures."""
+"""Charts as Python programs hold them: plotly.py's figures, or plain ones where it is absent."""
 
+import os
+import sys
 from collections.abc import Iterable
+from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
-import plotly.graph_objects as go
-
 from pycore.charts.figure import CONFIG, label
+from pycore.export.pages import plotly_script, script_json
 from pycore.plain import Json
 
-_PRIVATE = {"showSendToCloud": CONFIG["showSendToCloud"]}
+
+class PlainFigure:
+    """`data` and `layout` are Plotly's JSON, and may be changed."""
+
+    def __init__(self, block: Json) -> None:
+        self.block = block
+        self.data, self.layout = block["data"], block["layout"]
+
+    def __repr__(self) -> str:
+        return f"<Figure: {self.block['title']}>"
+
+    def show(self) -> None:
+        sys.displayhook(self)
+
+    def to_dict(self) -> Json:
+        return {"data": self.data, "layout": _titled(self.block)}
+
+    def write_html(self, file: str | os.PathLike[str]) -> None:
+        drawing = script_json(self.to_dict() | {"config": CONFIG})
+        library = plotly_script().replace("</script", "<\\/script")
+        Path(file).write_text(
+            f'<!doctype html><meta charset="utf-8"><div id="chart"></div>'
+            f'<script>{library}</script><script>Plotly.newPlot("chart", {drawing})</script>',
+            encoding="utf-8",
+        )
 
 
-def _privately(options: Json) -> Json:
-    return options | {"config": _PRIVATE | (options.get("config") or {})}
+def _titled(block: Json) -> Json:
+    """Away from the page, a chart carries its own title."""
+    layout: Json = block["layout"]
+    return layout | {
+        "title": {"text": label(block["title"], 90)},
+        "height": layout["height"] + 120,
+        "margin": layout["margin"] | {"t": 90},
+    }
 
 
-class Figure(go.Figure):  # type: ignore[misc]
-    """It has no button that uploads its data.
+def figure_of(block: Json) -> Any:
+    if find_spec("plotly") is None:
+        return PlainFigure(block)
+    from pycore.api.plotly_figure import Figure
 
-    Its layout says so, which goes wherever the figure or a copy does. So does the config that its
-    own methods pass, which still holds once the layout's mode bar has been changed.
-    """
-
-    def show(self, *arguments: Any, **options: Any) -> Any:
-        return super().show(*arguments, **_privately(options))
-
-    def to_html(self, config: Json | None = None, *arguments: Any, **options: Any) -> Any:
-        return super().to_html(_PRIVATE | (config or {}), *arguments, **options)
-
-    def write_html(
-        self, file: Any, config: Json | None = None, *arguments: Any, **options: Any
-    ) -> Any:
-        return super().write_html(file, _PRIVATE | (config or {}), *arguments, **options)
-
-    def _repr_mimebundle_(self, *arguments: Any, **options: Any) -> Any:
-        return super()._repr_mimebundle_(*arguments, **_privately(options))
-
-    def _ipython_display_(self) -> None:
-        self.show()
+    plain = {"template": "plotly_white", "modebar": {"remove": ["sendChartToCloud"]}}
+    return Figure(block["data"], _titled(block) | plain)
 
 
-def figures_in(blocks: Iterable[Json]) -> dict[str, Figure]:
-    found = {}
-    for block in blocks:
-        if block["kind"] == "figure":
-            layout = block["layout"]
-            titled = {
-                "title": {"text": label(block["title"], 90)},
-                "height": layout["height"] + 120,
-                "margin": layout["margin"] | {"t": 90},
-                "template": "plotly_white",
-                "modebar": {"remove": ["sendChartToCloud"]},
-            }
-            found[block["title"]] = Figure(block["data"], layout | titled)
-    return found
+def figures_in(blocks: Iterable[Json]) -> dict[str, Any]:
+    return {block["title"]: figure_of(block) for block in blocks if block["kind"] == "figure"}

@@ -4,6 +4,7 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
+from pycore.api.figures import figures_in
 from pycore.api.model import Model, Source, as_table, leaderboard_frame
 from pycore.api.reading import reading_of
 from pycore.errors import SettingsError, suggestion
@@ -13,6 +14,7 @@ from pycore.parallel import ParallelPool
 from pycore.project.workflows import Job
 from pycore.recipe.selection import select
 from pycore.table.columns import Table
+from pycore.table.dataframe import data_frame
 from pycore.table.files import load_table
 from pycore.views.columns import inspection
 from pycore.views.exploration import explorer_of
@@ -22,7 +24,7 @@ from pycore.work import finish
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-    from pycore.api.figures import Figure
+    from pycore.api.plotly_figure import Figure
 
 
 def read_table(
@@ -64,26 +66,26 @@ def read_table(
     return finish(load_table(source, reading_of(layout | dialect | values)))
 
 
+def frame(columns: Mapping[str, Any]) -> "DataFrame":
+    """A table of your own, from a list or an array for each column."""
+    return data_frame(columns)
+
+
 def inspect(table: Source) -> "DataFrame":
     """One row for each column: its kind, its gaps and its values."""
-    from pandas import DataFrame
-
-    return DataFrame(inspection(as_table(table))["columns"]).set_index("name")
+    return data_frame(inspection(as_table(table))["columns"]).set_index("name")
 
 
 def shape(table: Source, **steps: Any) -> "DataFrame":
     """The table as the steps of docs/shaping.md leave it. For a model, give them to `train`."""
     flags = AllSettings.parse(steps).to_flags()
-    frame: DataFrame = shaped_for(as_table(table), flags).table.to_frame()
-    return frame
+    return shaped_for(as_table(table), flags).table.to_frame()
 
 
 def explore(
     table: Source, target: str, *, by: str | None = None, **settings: Any
 ) -> "dict[str, Figure]":
     """The page's Explore charts, by title. `by` is the feature that divides Kaplan-Meier curves."""
-    from pycore.api.figures import figures_in
-
     selection = select(as_table(table), AllSettings.parse(settings | {"target": target}))
     if by is not None and not selection.settings.event:
         raise SettingsError("Only a time to an event has curves by a feature. Name its event too.")

@@ -3,8 +3,12 @@
 import os
 import warnings
 from dataclasses import asdict, replace
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from itertools import chain
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
+import numpy as np
+
+from pycore.api.figures import figures_in
 from pycore.errors import SettingsError
 from pycore.evaluation.comparison import Comparison, Side
 from pycore.evaluation.details import details_of, hazards_of
@@ -30,6 +34,7 @@ from pycore.project.project import Project
 from pycore.project.reading import table_for
 from pycore.settings import Reading
 from pycore.table.columns import Table
+from pycore.table.dataframe import data_frame, is_frame
 from pycore.table.files import load_table
 from pycore.views import blocks, diagnostics, effects, equation, results, training
 from pycore.views.terminal import as_text
@@ -38,7 +43,7 @@ from pycore.work import finish
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-    from pycore.api.figures import Figure
+    from pycore.api.plotly_figure import Figure
 
 Source: TypeAlias = "str | os.PathLike[str] | Table | DataFrame | Json | list[Json]"
 
@@ -47,19 +52,13 @@ def as_table(source: Source) -> Table:
     return source if isinstance(source, Table) else finish(load_table(source))
 
 
-def _frame(*arguments: Any, **options: Any) -> "DataFrame":
-    from pandas import DataFrame
-
-    return DataFrame(*arguments, **options)
-
-
 def _beside_baseline(run: Run, metrics: Json, baseline: Json) -> "DataFrame":
     rows = {
         name: [metrics[name], *(metrics.get(f"{name}_ci") or (None, None)), baseline.get(name)]
         for name in (*run.outcome.metrics, SLOPE)
         if name in metrics
     }
-    return _frame(
+    return data_frame(
         list(rows.values()), list(rows), ["value", "low", "high", "baseline"], dtype=float
     )
 
@@ -73,9 +72,18 @@ def _stored_scores(run: Run) -> "DataFrame":
     return frame.assign(apparent=[apparent.get(name) for name in frame.index])
 
 
+def _joined(pieces: list[Json]) -> Json:
+    """Columns that came in pieces: each is an array, or a list of texts."""
+    joined: Json = {}
+    for name, first in pieces[0].items():
+        parts = [piece[name] for piece in pieces]
+        joined[name] = list(chain(*parts)) if isinstance(first, list) else np.concatenate(parts)
+    return joined
+
+
 def leaderboard_frame(leaderboard: Leaderboard) -> "DataFrame":
     records = leaderboard.records()
-    return _frame(list(map(blocks.flattened, records))).set_index("model")
+    return data_frame(list(map(blocks.flattened, records))).set_index("model")
 
 
 class InProject(NamedTuple):
@@ -154,39 +162,39 @@ class Model:
     def scores(self) -> "DataFrame":
         """One row each for train, validation, test, baseline and any resampling."""
         scores = self._seen().judged.scores
-        return _frame(list(map(blocks.flattened, scores.values())), list(scores))
+        return data_frame(list(map(blocks.flattened, scores.values())), list(scores))
 
     @property
     def history(self) -> "DataFrame":
         curves = {
             name: curve for name, curve in asdict(self._judged.training.history).items() if curve
         }
-        return _frame(curves, range(1, len(curves.get("loss", ())) + 1)).rename_axis("epoch")
+        return data_frame(curves, range(1, len(curves.get("loss", ())) + 1)).rename_axis("epoch")
 
     @property
     def coefficients(self) -> "DataFrame":
         """In the table's own units; empty for a model that has none."""
-        return _frame(list(map(blocks.flattened, coefficients(self._model))))
+        return data_frame(list(map(blocks.flattened, coefficients(self._model))))
 
     @property
     def joint_tests(self) -> "DataFrame":
         """Of each feature with several terms, of its non-linearity, and of each interaction."""
-        return _frame(joint_tests(self._model))
+        return data_frame(joint_tests(self._model))
 
     @property
     def baseline_survival(self) -> "DataFrame":
         """By time, for the case in `attrs["case"]`; empty but for a time to an event."""
         found = baseline_survival(self._model)
         if found is None:
-            return _frame()
-        frame = _frame(found["points"]).set_index("time")
+            return data_frame()
+        frame = data_frame(found["points"]).set_index("time")
         frame.attrs = {"case": found["case"]}
         return frame
 
     @property
     def rules(self) -> "DataFrame":
         """One row for each leaf of a single tree; empty for any other model."""
-        return _frame(rules(self._model))
+        return data_frame(rules(self._model))
 
     @property
     def knots(self) -> dict[str, list[float]]:
@@ -202,7 +210,7 @@ class Model:
         values of `by`, which is by default a feature that it interacts with. `attrs["held"]` has
         the typical values of the others."""
         effect = effect_of(self._model, feature, by)
-        frame = _frame(list(map(blocks.flattened, effect.records(self._model))))
+        frame = data_frame(list(map(blocks.flattened, effect.records(self._model))))
         frame.attrs = {"by": effect.partner, "held": effect.held}
         return frame
 
@@ -211,22 +219,20 @@ class Model:
 
     def predict(self, table: Source, *, interval: bool = False) -> "DataFrame":
         """One row for each case: prediction, p_<class>... and note. A dict is one case."""
-        from pandas import DataFrame, concat
-
         if isinstance(table, Table):
-            return _frame(
+            return data_frame(
                 predict_table(self._model, self._model.conform(table), {}, interval=interval)
             )
         predicted = predict_blocks(self._model, table, Reading(), lambda _: None, interval=interval)
-        frame = concat([_frame(block.added) for block in predicted], ignore_index=True)
-        return frame.set_axis(table.index) if isinstance(table, DataFrame) else frame
+        frame = data_frame(_joined([block.added for block in predicted]))
+        return frame.set_axis(table.index) if is_frame(table) else frame  # type: ignore[union-attr]
 
     def contributions(self, case: Json) -> "DataFrame":
         """How far each feature moves one case from a typical one: in log odds, for classes.
         `columns.name` says which."""
         (block,) = predict_blocks(self._model, case, Reading(), lambda _: None)
         explained, typical, moves = contributions_of_likeliest(self._model, block.features)
-        frame = _frame({"contribution": {"(typical case)": typical} | moves})
+        frame = data_frame({"contribution": [typical, *moves.values()]}, ["(typical case)", *moves])
         return frame.rename_axis(columns=explained)
 
     def _table(self, source: Source) -> Table:
@@ -281,23 +287,22 @@ class Model:
                 self._run, evaluation.scored.metrics(), evaluation.scored.baseline().metrics()
             )
         groups = evaluation.subgroups(by)
-        return _frame(
+        return data_frame(
             [{"rows": g["rows"]} | blocks.flattened(g["test"]) for g in groups],
             [g["level"] for g in groups],
         )
 
     def importance(self, table: Source) -> "DataFrame":
         """How much the loss rises when each feature is shuffled."""
-        return _frame(finish(diagnostics.importance_of(self._evaluation(table)))).set_index(
-            "feature"
-        )
+        found = finish(diagnostics.importance_of(self._evaluation(table)))
+        return data_frame([each._asdict() for each in found]).set_index("feature")
 
     def proportional_hazards(self, table: Source) -> "DataFrame":
         """Whether each feature's effect stays the same over time, as in R's cox.zph."""
         if self._model.outcome.horizon is None:
             raise SettingsError("Only a model of a time to an event has hazards.")
         tests = finish(hazards_of(self._evaluation(table)))
-        return _frame(tests, columns=["feature", "chi_square", "df", "p", "grows"]).set_index(
+        return data_frame(tests, columns=["feature", "chi_square", "df", "p", "grows"]).set_index(
             "feature"
         )
 
@@ -309,8 +314,6 @@ class Model:
         self, table: "Source | None" = None, *, feature: str | None = None
     ) -> "dict[str, Figure]":
         """Figures by title. With a table they include the evaluation, and `feature`'s effect."""
-        from pycore.api.figures import figures_in
-
         found = training.figures_of(self._seen(), None)
         found += equation.coefficient_view(self._run, {"feature": feature})
         if table is not None:

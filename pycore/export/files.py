@@ -1,11 +1,11 @@
-"""Write a model's exports to disk. Native only."""
+"""Write a model's exports to disk."""
 
 import os
-from importlib.resources import files
 
 from pycore.errors import SettingsError
 from pycore.evaluation.comparison import Comparison
 from pycore.export.calculator import calculator_html
+from pycore.export.pages import plotly_script
 from pycore.export.report import report_html
 from pycore.model.run import Run
 from pycore.output import replacing
@@ -23,7 +23,7 @@ def write_report(
     own: Table | None = None,
     comparison: Comparison | None = None,
 ) -> Work[None]:
-    plotly = (files("plotly") / "package_data" / "plotly.min.js").read_text(encoding="utf-8")
+    plotly = plotly_script()
     page = yield from report_html(
         run, table, plotly, with_rows=with_rows, own=own, comparison=comparison
     )

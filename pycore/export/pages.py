@@ -3,8 +3,17 @@
 import html
 import re
 from importlib.resources import files
+from pathlib import Path
 
 from pycore.plain import to_json
+from pycore.release import IN_BROWSER
+
+
+def plotly_script() -> str:
+    """In the page, the worker that runs code puts the page's own copy there."""
+    if IN_BROWSER:
+        return Path("/plotly/file").read_text(encoding="utf-8")
+    return (files("plotly") / "package_data" / "plotly.min.js").read_text(encoding="utf-8")
 
 
 def script_json(value: object) -> str:

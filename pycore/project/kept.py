@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pathlib import PurePosixPath
 
 from pycore.evaluation.search import Leaderboard
 from pycore.model import serial, storage
@@ -10,7 +11,7 @@ from pycore.project.contents import Contents
 from pycore.settings import Reading
 from pycore.table.columns import Table
 from pycore.table.files import load_table
-from pycore.table.samples import open_sample
+from pycore.table.samples import SAMPLES, open_sample
 from pycore.table.writer import csv_text
 from pycore.work import Work
 
@@ -73,6 +74,18 @@ class KeptTable:
     @property
     def is_own(self) -> bool:
         return not (self.is_sample or self.is_made)
+
+    @property
+    def is_bundled(self) -> bool:
+        return self.is_sample and self.name in SAMPLES
+
+    @property
+    def is_file(self) -> bool:
+        """Whether code finds it in the page's folder, as it would find the file natively."""
+        is_plain_name = (
+            self.name not in ("", "-", "..") and PurePosixPath(self.name).name == self.name
+        )
+        return is_plain_name and not self.copy and not self.is_bundled
 
     @property
     def source(self) -> tuple[str, object]:

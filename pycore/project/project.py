@@ -73,6 +73,14 @@ class Project:
             raise PycoreError("Open a table first.")
         return self._read[self.open, None]
 
+    def copy(self) -> "Project":
+        """One that can be changed, down to its cells, without changing this."""
+        read: dict[tuple[KeptTable, object], Table] = {}
+        if self.open:
+            columns = [replace(c, values=c.values.copy()) for c in self.table.columns]
+            read[self.open, None] = replace(self.table, columns=columns)
+        return replace(self, runs=dict(self.runs), _read=read, _tested_as={})
+
     def read(self, kept: KeptTable) -> Work[Table]:
         if (kept, None) not in self._read:
             self._remember(kept, None, (yield from kept.load()))

@@ -1,7 +1,6 @@
 """A table of typed columns."""
 
 import hashlib
-import importlib
 from collections.abc import Collection, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -180,12 +179,12 @@ class Table:
                 raise TableError(notice.text, notice.choices)
 
     def to_frame(self) -> Any:
-        """The table as a pandas DataFrame."""
-        pandas = importlib.import_module("pandas")
-        categories = pandas.Categorical.from_codes
-        return pandas.DataFrame(
+        """The table as a DataFrame."""
+        from pycore.table.dataframe import categorical, data_frame
+
+        return data_frame(
             {
-                c.name: c.values if c.levels is None else categories(c.values, c.levels)
+                c.name: c.values if c.levels is None else categorical(c.values, c.levels)
                 for c in self.columns
             }
         )

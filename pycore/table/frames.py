@@ -1,4 +1,4 @@
-"""Cells from a pandas DataFrame, or from a file that a library reads into one. Native only."""
+"""Cells from a DataFrame, or from a file that a library reads into one."""
 
 import importlib
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -37,8 +37,8 @@ def _type_of(series: Any) -> str | None:
         return "category"
     if series.dtype.kind in "fiuM":
         return "date" if series.dtype.kind == "M" else "number"
-    infer = importlib.import_module("pandas").api.types.infer_dtype
-    return "text" if infer(series) == "string" else None
+    types = set(map(type, series.dropna().tolist()))
+    return "text" if types and all(issubclass(each, str) for each in types) else None
 
 
 class FrameGrid(Grid):

@@ -101,13 +101,14 @@ def _read_table(name: str, reading: Reading) -> str:
     return f"pycore.read_table({name!r}{keywords})"
 
 
-def script(run: Run) -> str:
+def script(run: Run, table: str | None = None) -> str:
+    """`table` is an expression for the one that it learned from, if no file of that name has it."""
     first = run.developed
     arguments = repeatable(first).changed() | {"seed": first.settings.seed}
     lines = [
         "import pycore",
         "",
-        f"table = {_read_table(first.origin.name, first.origin.reading)}",
+        f"table = {table or _read_table(first.origin.name, first.origin.reading)}",
         "model = pycore.train(",
         "    table,",
         *(f"    {key}={_written(value)}," for key, value in arguments.items()),

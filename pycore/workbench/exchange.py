@@ -31,6 +31,7 @@ _MODULES = (
     "comparing",
     "sharing",
     "lessons",
+    "starters",
 )
 _FETCHED_ON_USE = ("python_calamine", "chardet")
 

@@ -171,8 +171,6 @@ def evaluate(state: State, request: Request) -> Work[list[Json]]:
             return blocks.sourced([*shown, *size_table(run)], sources.of_fit(run, name))
         case "recipe":
             return [blocks.text(methods.paragraph(run)), *_commands(run)]
-        case "python":
-            return [blocks.code(methods.script(run))]
     try:
         evaluation = yield from _evaluation(state, request.body["run"])
     except PycoreError as error:

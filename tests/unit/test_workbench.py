@@ -104,7 +104,6 @@ def test_every_view_answers_with_valid_figures(frame, settings):
         "scores",
         "coefficients",
         "recipe",
-        "python",
         "curves",
         "subgroups",
         "reliance",

@@ -12,9 +12,17 @@ import { Explore } from "./views/Explore";
 import { Header, Messages, Status, Steps } from "./views/Frame";
 import { Predict } from "./views/Predict";
 import { EarlierWork, Keeping, Notes } from "./views/Project";
+import { Python } from "./views/Python";
 import { Train } from "./views/Train";
 
-const VIEWS = { data: Data, explore: Explore, train: Train, evaluate: Evaluate, predict: Predict };
+const VIEWS = {
+  data: Data,
+  explore: Explore,
+  train: Train,
+  evaluate: Evaluate,
+  predict: Predict,
+  python: Python,
+};
 
 function App() {
   const View = VIEWS[view.value];

@@ -168,7 +168,14 @@ export interface Lesson {
 
 declare global {
   // The build defines these.
-  const ASSETS: { worker: string; plotly: string; wasm: string; packs: string[]; bytes: number };
+  const ASSETS: {
+    worker: string;
+    plotly: string;
+    editor: string;
+    wasm: string;
+    packs: string[];
+    bytes: number;
+  };
   const CATALOGUE: {
     samples: { name: string; title: string; summary: string }[];
     lessons: Lesson[];

@@ -47,6 +47,7 @@ export class Engine {
   constructor(
     readonly token: string | null,
     private readonly listeners: Listeners = {},
+    runsCode = false,
   ) {
     // Only a worker made from a blob inherits the page's Content-Security-Policy.
     const source = `import ${JSON.stringify(new URL(ASSETS.worker, document.baseURI))};`;
@@ -54,7 +55,7 @@ export class Engine {
     this.worker = new Worker(address, { type: "module" });
     this.worker.onmessage = ({ data }) => this.hear(data);
     this.worker.onerror = (event) => this.die(event.message || "A download failed.");
-    const start: Start = { base: document.baseURI, name: this.name, token };
+    const start: Start = { base: document.baseURI, name: this.name, token, runsCode };
     this.worker.postMessage(start);
     if (token) return;
     downloadRuntime(

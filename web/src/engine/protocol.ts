@@ -30,6 +30,8 @@ export interface Start {
   base: string;
   name: string;
   token: string | null;
+  /** It then runs typed code in Pyodide, and is no workbench. */
+  runsCode: boolean;
 }
 
 /** The page downloads these, and sends each to the worker as it arrives. */

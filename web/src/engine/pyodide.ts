@@ -40,7 +40,7 @@ function unpack(files: PyodideAPI["FS"], pack: Uint8Array): void {
   }
 }
 
-async function boot(base: string): Promise<PyodideAPI> {
+export async function boot(base: string): Promise<PyodideAPI> {
   // Pyodide would fetch its wasm and its standard library itself, and only logs a failure to
   // instantiate. Standing in for both calls gives it ours, and gives us the error.
   const real = { fetch, instantiate: WebAssembly.instantiateStreaming };
@@ -69,15 +69,26 @@ async function boot(base: string): Promise<PyodideAPI> {
   }
 }
 
-/** Fetches a library that only some files need. False if it could not be downloaded. */
-async function install(pyodide: PyodideAPI, base: string, module: string): Promise<boolean> {
-  const pack = await fetch(new URL(PYTHON.later[module] ?? "", base))
+export function fetchModule(base: string, module: string): Promise<ArrayBuffer | null> {
+  return fetch(new URL(PYTHON.later[module] ?? "", base))
     .then((response) => (response.ok ? inflate(response) : null))
     .catch(() => null);
+}
+
+/** False if the pack could not be downloaded. */
+export function install(pyodide: PyodideAPI, pack: ArrayBuffer | null): boolean {
   if (!pack) return false;
   unpack(pyodide.FS, new Uint8Array(pack));
   pyodide.runPython("import sys; sys.path_importer_cache.clear()");
   return true;
+}
+
+/** WORKERFS reads the file in place, as Python asks for it, and still does once unmounted. */
+export function mount(pyodide: PyodideAPI, folder: string, file: Blob): string {
+  pyodide.FS.mkdirTree(folder);
+  const blobs = [{ name: "file", data: file }];
+  pyodide.FS.mount(pyodide.FS.filesystems.WORKERFS, { blobs }, folder);
+  return `${folder}/file`;
 }
 
 export async function startPyodide(
@@ -93,12 +104,7 @@ export async function startPyodide(
   function send(parcel?: Parcel): { replies: Reply[]; wait: number | null } {
     if (!parcel) return JSON.parse(call("", ""));
     const { request, file } = parcel;
-    if (file && !underway.has(request.id)) {
-      // WORKERFS reads the file in place, as Python asks for it, and still does once unmounted.
-      const blobs = [{ name: "file", data: file }];
-      pyodide.FS.mkdirTree(folder(request.id));
-      pyodide.FS.mount(pyodide.FS.filesystems.WORKERFS, { blobs }, folder(request.id));
-    }
+    if (file && !underway.has(request.id)) mount(pyodide, folder(request.id), file);
     underway.set(request.id, parcel);
     return JSON.parse(call(JSON.stringify(request), file ? `${folder(request.id)}/file` : ""));
   }
@@ -106,7 +112,7 @@ export async function startPyodide(
   async function exchange(parcel?: Parcel): ReturnType<Transport["exchange"]> {
     const answer = send(parcel);
     const need = answer.replies.find((reply) => reply.event === "needs");
-    if (need && (await install(pyodide, base, String(need.value)))) {
+    if (need && install(pyodide, await fetchModule(base, String(need.value)))) {
       const again = await exchange(underway.get(need.id));
       answer.replies = [...answer.replies.filter((reply) => reply !== need), ...again.replies];
       answer.wait = again.wait;

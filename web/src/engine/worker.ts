@@ -3,6 +3,7 @@
 import { connect } from "./http";
 import type { FromWorker, Parcel, Runtime, Start, Transport } from "./protocol";
 import { receive, startPyodide } from "./pyodide";
+import { startScripting } from "./scripting";
 
 const waiting: Parcel[] = [];
 const ticks = new MessageChannel();
@@ -31,12 +32,15 @@ async function drive(transport: Transport): Promise<void> {
   }
 }
 
-async function run({ base, name, token }: Start): Promise<void> {
+function connectTo({ base, name, token, runsCode }: Start): Promise<Transport> {
+  if (runsCode) return startScripting(base, (replies) => post({ type: "replies", replies }));
+  if (token) return connect(base, name, token);
+  return startPyodide(base, (progress) => post({ type: "booting", progress }));
+}
+
+async function run(start: Start): Promise<void> {
   try {
-    const starting = token
-      ? connect(base, name, token)
-      : startPyodide(base, (progress) => post({ type: "booting", progress }));
-    await drive(await starting);
+    await drive(await connectTo(start));
   } catch (error) {
     post({ type: "failed", message: (error as Error).message ?? String(error) });
   }

@@ -30,13 +30,17 @@ export function takeDesk(opened: Changed, isSaved: boolean): void {
   savedTyping.value = isSaved ? typed.value : NOTHING;
 }
 
-export function lastLine(): string {
-  const text = JSON.stringify({
+export function desk(): object {
+  return {
     settings: settings.value,
     notes: notes.value,
     answers: answers.value,
     scripts: scripts.value,
     link: linkedPath.value,
-  });
+  };
+}
+
+export function lastLine(): string {
+  const text = JSON.stringify(desk());
   return `${crc32(new TextEncoder().encode(text)).toString(16).padStart(8, "0")} ${text}\n`;
 }

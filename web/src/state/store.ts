@@ -5,7 +5,7 @@ import { Dropped, Refusal } from "../engine/client";
 import type { Progress } from "../engine/protocol";
 import type { Block, Choice, Flags, Project, Results } from "../types";
 
-export const VIEWS = ["data", "explore", "train", "evaluate", "predict"] as const;
+export const VIEWS = ["data", "explore", "train", "evaluate", "predict", "python"] as const;
 export type View = (typeof VIEWS)[number];
 
 export interface Activity {

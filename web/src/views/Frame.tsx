@@ -129,7 +129,7 @@ export function Steps() {
               view.value = name;
             }}
           >
-            <span aria-hidden="true">{place + 1}</span>
+            {name !== "python" && <span aria-hidden="true">{place + 1}</span>}
             {name.charAt(0).toUpperCase() + name.slice(1)}
           </a>
         ))}

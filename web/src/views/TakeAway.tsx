@@ -6,6 +6,7 @@ import { Blocks } from "../parts/Blocks";
 import { Button } from "../parts/controls";
 import { Panel, useAnswer } from "../parts/Panel";
 import { save } from "../parts/save";
+import { scriptOfRun, showScript } from "../state/code";
 import { copyIsCurrent } from "../state/copy";
 import { saveDecision } from "../state/decision";
 import { draft } from "../state/drafts";
@@ -59,7 +60,6 @@ export function TakeAway({ run, about }: { run: Run; about: About }) {
   const [rows, setRows] = useState(false);
   const [other] = comparedWith(run);
   const [compares, setCompares] = useState(true);
-  const [showsPython, setShowsPython] = useState(false);
   const [checked, setChecked] = draft<Block[]>(`checked ${run.id}`, []);
   const canCheck = useTensorFlow();
   const claims = useAnswer<{ plain: string; rows: string }>("report_claims", {}).value;
@@ -76,6 +76,10 @@ export function TakeAway({ run, about }: { run: Run; about: About }) {
       { file },
     );
     save(`${what}.html`, [page], "text/html");
+  }
+
+  async function showPython() {
+    if (await saveDecision()) showScript(scriptOfRun(run.id));
   }
 
   async function check() {
@@ -112,11 +116,9 @@ export function TakeAway({ run, about }: { run: Run; about: About }) {
         </Offer>
         <Offer
           title="Python"
-          text="A script that repeats this run. The pycore command also exports to ONNX and Keras."
+          text="A script that repeats this run, to run and change here or on your computer."
         >
-          <Button onClick={() => setShowsPython(!showsPython)}>
-            {showsPython ? "Hide the Python" : "Show the Python"}
-          </Button>
+          <Button onClick={showPython}>Show the Python</Button>
         </Offer>
         {about.verifiable && canCheck && (
           <Offer
@@ -139,7 +141,6 @@ export function TakeAway({ run, about }: { run: Run; about: About }) {
           </Offer>
         )}
       </div>
-      {showsPython && <Panel op="evaluate" body={{ run: run.id, view: "python" }} />}
       <Blocks blocks={checked} />
       <h3>Methods</h3>
       <Panel op="evaluate" body={{ run: run.id, view: "recipe" }} />
