@@ -66,17 +66,20 @@ def run(code: str, task: Json | None, opened: project.Project, emit: Emit) -> Js
     """Gives the failure, if there is one. The code works on a copy of the project.
 
     `emit` hears "text" with what is printed, "add" with blocks, and "live" with blocks that replace
-    the last live ones. A lesson's `task` checks the functions that the code defined.
+    the last live ones. A lesson's `task` gives earlier functions, and checks the new one.
     """
     output, module = Output(emit), ModuleType("__main__")
     names = vars(module)
     try:
         with _as_main(module, output):
             names.update(_names(opened, output))
+            if task:
+                from pycore.lessons.checking import follow, prepare
+
+                for event, found in prepare(task, names):
+                    emit(event, found)
             _execute(code, names, output)
             if task:
-                from pycore.lessons.checking import follow
-
                 for event, found in follow(task, names):
                     emit(event, found)
     except SystemExit as end:
