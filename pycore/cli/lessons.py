@@ -31,9 +31,10 @@ def run_lesson(name: str, table: str | None, inputs: tuple[str, ...], backend: s
             "out."
         )
     runs: dict[Settings, Run | FailedRun] = {}
+    reading = Reading()
     for place, step in enumerate(lesson.steps, start=1):
-        if missing := step.missing(data):
-            data = with_progress(load_table(source, Reading(missing=tuple(missing))))
+        if (wanted := step.reading(data, Reading())) != reading:
+            data, reading = with_progress(load_table(source, wanted)), wanted
         # The page runs lessons on NumPy, and small runs finish before TensorFlow has loaded.
         recipes = [
             replace(AllSettings.parse(r), backend=backend or "numpy")

@@ -9,6 +9,7 @@ from pycore.model.model import Model
 from pycore.model.run import FailedRun, Run
 from pycore.options import Options
 from pycore.plain import Json
+from pycore.settings import Reading
 from pycore.table.columns import Table
 
 
@@ -20,6 +21,10 @@ class Scene:
     inputs: Any
     runs: Sequence[Run | FailedRun] = ()
 
+    def __post_init__(self) -> None:
+        if any(isinstance(run, Run) and run.training.ending == "stopped" for run in self.runs):
+            raise PycoreError("A run of this step was stopped short. Run the step again.")
+
     def run(self, place: int = -1) -> Run:
         run = self.runs[place]
         if isinstance(run, FailedRun):
@@ -28,6 +33,14 @@ class Scene:
 
     def model(self, place: int = -1) -> Model:
         return self.run(place).model
+
+    def scores(self, part: str, name: str) -> list[float]:
+        return [self.run(place).scores[part][name] for place in range(len(self.runs))]
+
+    def lowest(self, name: str) -> int:
+        """The place of the run with the lowest of this score on the validation rows."""
+        scores = self.scores("validation", name)
+        return scores.index(min(scores))
 
 
 @dataclass(frozen=True)
@@ -42,12 +55,19 @@ class Writing:
 
 @dataclass(frozen=True)
 class Step:
-    """`recipes` gives the settings of each run to make first; `missing`, values to read as gaps."""
+    """It declares all that it depends on, and so is the same however it is reached.
+
+    `recipes` gives the settings of each run to make first, and `reading` how the table is read,
+    given how it would be otherwise. `shows` gives the place of the run to leave on the screen, if
+    any, and `tests` the places of those whose test scores it tells.
+    """
 
     title: str
     tell: Callable[[Scene], list[Json]]
     recipes: Callable[[Scene], list[Json]] = lambda _: []
-    missing: Callable[[Table], list[str]] = lambda _: []
+    reading: Callable[[Table, Reading], Reading] = lambda _, usual: usual
+    shows: Callable[[Scene], int | None] = lambda _: -1
+    tests: Callable[[Scene], Sequence[int]] = lambda _: ()
     slowly: bool = False
     writing: Writing | None = None
 

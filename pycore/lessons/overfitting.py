@@ -2,13 +2,12 @@
 
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from pycore.charts import learning
-from pycore.charts.figure import ACCENT, NEUTRAL, dots, figure, line, log_axis, named_axis
+from pycore.charts.figure import ACCENT, dots
 from pycore.evaluation.trainer import selection_of
 from pycore.lessons.lesson import Lesson, Scene, Step
-from pycore.numerals import number
+from pycore.lessons.sweep import sweep
+from pycore.numerals import metric
 from pycore.options import Options, option
 from pycore.plain import Json
 from pycore.table import generated
@@ -17,6 +16,7 @@ from pycore.views.blocks import text
 
 DEGREES = (1, 2, 3, 5, 7, 9, 12)
 PENALTIES = (0, 0.0001, 0.001, 0.01, 0.1, 1, 10)
+_ROUNDING = 1e-4  # the points have six decimals, which a high degree magnifies
 
 
 @dataclass(frozen=True)
@@ -37,8 +37,12 @@ def _recipe(degree: int, l2: float = 0) -> Json:
     return {"target": "y", **shape, "test_size": 0, "validation_size": 0.5}
 
 
-def _errors(scene: Scene, part: str) -> list[float]:
-    return [scene.run(place).scores[part]["rmse"] for place in range(len(scene.runs))]
+def _errors(scene: Scene, part: str) -> list[str]:
+    return [metric("rmse", error) for error in scene.scores(part, "rmse")]
+
+
+def _best(scene: Scene) -> int:
+    return scene.lowest("rmse")
 
 
 def _curve(scene: Scene, place: int = -1) -> Json:
@@ -56,75 +60,69 @@ def _curve(scene: Scene, place: int = -1) -> Json:
     return chart | {"title": model.title}
 
 
-def _error_chart(scene: Scene, title: str, steps: list[str]) -> Json:
-    places = range(len(steps))
-    traces = [
-        line(name, places, _errors(scene, part), colour, mode="lines+markers")
-        for name, part, colour in (
-            ("Training", "train", NEUTRAL),
-            ("Validation", "validation", ACCENT),
-        )
-    ]
-    caption = (
-        f"The validation error is lowest at {steps[int(np.argmin(_errors(scene, 'validation')))]}."
-    )
-    return figure(
-        f"Error by {title}",
-        caption,
-        traces,
-        named_axis(steps, title.capitalize()),
-        log_axis("RMSE", _errors(scene, "train") + _errors(scene, "validation")),
-    )
-
-
 def _one_fit(opening: str, scene: Scene) -> list[Json]:
     rows = scene.run().rows
-    train, validation = (number(_errors(scene, part)[-1]) for part in ("train", "validation"))
+    (train,), (validation,) = _errors(scene, "train"), _errors(scene, "validation")
     return [
         text(
-            f"{opening} Its typical error (RMSE) is {train} on the {rows['train']} points "
-            f"that it learned from, and {validation} on the {rows['validation']} held out. "
+            f"{opening} Its typical error (RMSE) is {train} on the {rows['train']:,} points "
+            f"that it learned from, and {validation} on the {rows['validation']:,} held out. "
             f"The noise alone is {scene.inputs.noise:g}."
         ),
         _curve(scene),
     ]
 
 
+def _is_clearly_worse(scene: Scene, place: int) -> bool:
+    """Than the best run, on the held-out points."""
+    errors = scene.scores("validation", "rmse")
+    return errors[place] > 1.15 * min(errors) + _ROUNDING
+
+
 def parting(scene: Scene) -> list[Json]:
-    train, validation = _errors(scene, "train"), _errors(scene, "validation")
-    best = int(np.argmin(validation))
+    train, validation, best = _errors(scene, "train"), _errors(scene, "validation"), _best(scene)
+    found = f"The validation error is lowest at degree {DEGREES[best]} ({validation[best]})"
+    if DEGREES[best] != DEGREES[-1]:
+        found += f", and at degree {DEGREES[-1]} it is {validation[-1]}"
     moral = (
         "Where the two curves part, the model is learning noise. That is overfitting, and only "
         "held-out points can show it."
-        if scene.inputs.noise and validation[-1] > 1.15 * validation[best]
-        else "These points leave little room for overfitting. Go back and choose fewer points, or "
-        "more noise, to see the curves part."
+        if _is_clearly_worse(scene, -1)
+        else "There is little overfitting to see here: that takes noise, and few points."
     )
+    if DEGREES[best] < 3:
+        moral += " With this much noise, even the cubic that made the points is too much to fit."
     return [
         text(
-            f"Each extra power can only lower the training error: from {number(train[0])} down to "
-            f"{number(train[-1])}. The validation error is lowest at degree {DEGREES[best]} "
-            f"({number(validation[best])}), and at degree {DEGREES[-1]} it is "
-            f"{number(validation[-1])}. {moral}"
+            f"An extra power can never raise the training error: it goes from {train[0]} to "
+            f"{train[-1]}. {found}. {moral}"
         ),
-        _error_chart(scene, "degree", list(map(str, DEGREES))),
-        _curve(scene),
+        sweep(scene, "rmse", "degree", list(map(str, DEGREES))),
+        *(_curve(scene, place) for place in sorted({best, len(DEGREES) - 1})),
     ]
 
 
 def penalty(scene: Scene) -> list[Json]:
-    scene = replace(scene, runs=scene.runs[:-1])  # the last only leaves a good model showing
-    validation = _errors(scene, "validation")
-    best = int(np.argmin(validation))
+    validation, best = _errors(scene, "validation"), _best(scene)
+    found = (
+        f"{validation[0]} with no penalty, and lowest at L2 = {PENALTIES[best]:g} "
+        f"({validation[best]})."
+        if best
+        else f"lowest with no penalty ({validation[0]}): these points leave nothing to tame."
+    )
+    if _is_clearly_worse(scene, -1):
+        found += (
+            f" At {PENALTIES[-1]:g} it is {validation[-1]}: too much penalty flattens the curve."
+        )
+    else:
+        found += " With this much noise, a nearly flat curve does about as well as any."
     return [
         text(
             "Wild curves need large weights. An L2 penalty adds their squares to the loss, so "
             f"the model has to earn them. Still at degree {DEGREES[-1]}, the validation error is "
-            f"{number(validation[0])} with no penalty, and lowest at L2 = {PENALTIES[best]:g} "
-            f"({number(validation[best])}). At {PENALTIES[-1]:g} it is {number(validation[-1])}: "
-            "too much penalty flattens the curve."
+            f"{found}"
         ),
-        _error_chart(scene, "penalty", [f"{l2:g}" for l2 in PENALTIES]),
+        sweep(scene, "rmse", "penalty", [f"{l2:g}" for l2 in PENALTIES]),
         _curve(scene, best),
     ]
 
@@ -144,8 +142,10 @@ LESSON = Lesson(
             lambda s: _one_fit("A cubic has the shape that made these points.", s),
             lambda _: [_recipe(3)],
         ),
-        Step("The errors part", parting, lambda _: [_recipe(degree) for degree in DEGREES]),
-        Step("Add L2", penalty, lambda _: [_recipe(DEGREES[-1], l2) for l2 in (*PENALTIES, 0.001)]),
+        Step("The errors part", parting, lambda _: list(map(_recipe, DEGREES)), shows=_best),
+        Step(
+            "Add L2", penalty, lambda _: [_recipe(DEGREES[-1], l2) for l2 in PENALTIES], shows=_best
+        ),
     ],
     inputs=Inputs,
     make=_make,

@@ -29,17 +29,21 @@ class Learning(NamedTuple):
     trail: Mapping[int, Array]
     optimum: float | None
     best_epoch: int | None = None
+    closing_scores: Mapping[str, Json] | None = None
 
 
 def learning_figures(so_far: Learning, seen: tuple[Table, Array] | None) -> list[Json]:
     """`seen` is the training rows, if they are at hand."""
     model, history, figures = so_far.model, so_far.history, []
+    closing = so_far.closing_scores
     if seen and (shape := learning.shape(model, *seen)):
         figures.append(shape)
     if history.loss:
-        figures.append(learning.loss_curve(history, model, so_far.optimum, so_far.best_epoch))
+        figures.append(
+            learning.loss_curve(history, model, so_far.optimum, so_far.best_epoch, closing)
+        )
     if history.loss and model.outcome.tag in ("classes", "numbers"):
-        figures.append(learning.score_curve(history, model))
+        figures.append(learning.score_curve(history, model, closing))
     if isinstance(model.predictor, Layers):
         figures.append(network_diagram(model, model.predictor))
     elif isinstance(model.predictor, Linear) and len(so_far.trail) > 1:
@@ -67,7 +71,12 @@ def figures_of_fit(run: Run | FailedRun, own: Evaluation | None, name: str | Non
     if own and own.selection:
         seen = own.table, own.selection.split.train
     so_far = Learning(
-        judged.model, run.history, run.trail, judged.extras.optimum, judged.training.best_epoch
+        judged.model,
+        run.history,
+        run.trail,
+        judged.extras.optimum,
+        judged.training.best_epoch,
+        run.closing_scores,
     )
     figures = blocks.sourced(learning_figures(so_far, seen), sources.of_learning(run, name))
     tree = blocks.sourced(tree_blocks(run.model), sources.of_fit(run, name))

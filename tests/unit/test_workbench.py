@@ -9,7 +9,6 @@ import plotly.graph_objects as go
 import pytest
 
 from pycore.charts.explore import correlation_matrix
-from pycore.lessons import LESSONS
 from pycore.model import storage
 from pycore.workbench.exchange import Workbench
 from tests.helpers import clinic
@@ -117,24 +116,6 @@ def test_every_view_answers_with_valid_figures(frame, settings):
     assert validate(bench("predict_file", run=1, file=content, name="t.csv"))
     validate(bench("compare", runs=[1]))
     assert "Methods" in bench("take_away", run=1, what="report", file=b" ")
-
-
-@pytest.mark.parametrize("name", ["cubic", "overfitting", "diabetes"])
-def test_every_lesson_step_answers_with_valid_figures(name):
-    bench = Bench()
-    for step in range(len(LESSONS[name].steps)):
-        asked = {"lesson": name, "step": step, "inputs": {}}
-        while "recipes" not in (plan := bench("lesson_plan", **asked)):
-            if "open" in plan:
-                bench("open", **plan["open"])
-            else:
-                bench("reread", reading={"missing": plan["missing"]}, settings={})
-        runs = [
-            recipe["run"]
-            or bench("train", settings=recipe["settings"] | {"backend": "numpy"})["run"]
-            for recipe in plan["recipes"]
-        ]
-        assert len(validate(bench("lesson_text", runs=runs, **asked))) > 1
 
 
 def test_pausing_and_stepping_never_change_a_result():

@@ -1,58 +1,112 @@
 // A lesson's step, carried out through the same controls that a person uses.
 
-import { batch } from "@preact/signals";
+import { batch, computed, effect, signal } from "@preact/signals";
 import type { Block, Flags } from "../types";
 import { call } from "./engine";
-import { abandon, show, train } from "./runs";
-import { fail, lesson, lessonText, message, pace, settings, view } from "./store";
-import { openTable, reread } from "./tables";
+import { change } from "./project";
+import { abandon, loadResults, train } from "./runs";
+import {
+  activity,
+  current,
+  fail,
+  lesson,
+  lessonText,
+  message,
+  pace,
+  results,
+  same,
+  settings,
+  table,
+  view,
+} from "./store";
+import { openTable } from "./tables";
 
 interface Plan {
   open?: { sample: string } | { lesson: string; inputs: Flags };
-  missing?: string;
+  reading?: Flags;
   recipes?: { settings: Flags; run: number | null }[];
   slowly?: boolean;
 }
+type Place = NonNullable<typeof lesson.value>;
+
+const onScreen = () => [
+  table.value?.part,
+  table.value?.asked,
+  results.value && [current.value?.id, current.value?.score],
+];
+const leftOnScreen = signal<unknown>(null);
+/** Whether the table or the run on show is no longer the one that the step's words are about. */
+export const hasStrayed = computed(
+  () => leftOnScreen.value !== null && !same(leftOnScreen.value, onScreen()),
+);
+export const wasStopped = signal(false);
+let underway: Promise<void> = Promise.resolve();
 
 async function trainSlowly() {
   const usual = pace.value;
   pace.value = "watch";
-  const run = await train();
+  const run = await train({ stay: true });
   if (pace.value === "watch") pace.value = usual;
   return run;
 }
 
-export async function goToStep(name: string, step: number, inputs: Flags = {}): Promise<void> {
-  const wanted = { name, step, inputs };
-  const body = { lesson: name, step, inputs };
-  const isWanted = () => lesson.value === wanted;
-  batch(() => {
-    [lesson.value, lessonText.value, view.value, message.value] = [wanted, null, "train", null];
+/** Null if the step's table could not be put in place. */
+async function planFor(body: object, goesOn: () => boolean): Promise<Plan | null> {
+  while (goesOn()) {
+    const plan = await call<Plan>("lesson_plan", body);
+    if (!goesOn()) break;
+    if (plan.recipes) return plan;
+    const opened = plan.open
+      ? openTable("open", plan.open)
+      : openTable("reread", { reading: plan.reading, settings: {} });
+    if (!(await opened)) break;
+  }
+  return null;
+}
+
+/** Null unless every run was made to its end. */
+async function runsFor(plan: Plan, goesOn: () => boolean): Promise<number[] | null> {
+  const made = [];
+  for (const recipe of plan.recipes ?? []) {
+    settings.value = recipe.settings;
+    const run = recipe.run ?? (await (plan.slowly ? trainSlowly() : train({ stay: true })));
+    if (!run || !goesOn()) return null;
+    made.push(run);
+  }
+  return made;
+}
+
+async function perform(place: Place): Promise<void> {
+  const body = { lesson: place.name, step: place.step, inputs: place.inputs };
+  const goesOn = () => lesson.value === place && !wasStopped.value;
+  const endWatch = effect(() => {
+    if (activity.value?.stopping && lesson.value === place) wasStopped.value = true;
   });
   try {
-    await abandon();
-    let plan = await call<Plan>("lesson_plan", body);
-    while (!plan.recipes && isWanted()) {
-      const opened = plan.open
-        ? openTable("open", plan.open)
-        : reread("missing", plan.missing ?? "");
-      if (!(await opened)) return;
-      plan = await call<Plan>("lesson_plan", body);
-    }
-    const made = [];
-    for (const recipe of plan.recipes ?? []) {
-      if (!isWanted()) return;
-      settings.value = recipe.settings;
-      if (recipe.run) await show(recipe.run);
-      const id = recipe.run ?? (await (plan.slowly ? trainSlowly() : train()));
-      if (!id) return;
-      made.push(id);
-    }
-    const text = isWanted() ? await call<Block[]>("lesson_text", { ...body, runs: made }) : [];
-    if (isWanted()) lessonText.value = text;
+    const plan = await planFor(body, goesOn);
+    const runs = plan && (await runsFor(plan, goesOn));
+    if (!runs) return;
+    await change("lesson_show", { ...body, runs });
+    if (current.value) await loadResults();
+    else results.value = null;
+    const [text, left] = [call<Block[]>("lesson_text", { ...body, runs }), onScreen()];
+    const blocks = await text;
+    if (goesOn()) [lessonText.value, leftOnScreen.value] = [blocks, left];
   } catch (error) {
-    fail(error);
+    if (lesson.value === place) fail(error);
   } finally {
-    if (isWanted()) lessonText.value ??= [];
+    endWatch();
+    if (lesson.value === place) lessonText.value ??= [];
   }
+}
+
+export function goToStep(name: string, step: number, inputs: Flags = {}): Promise<void> {
+  const place = { name, step, inputs };
+  batch(() => {
+    [lesson.value, lessonText.value, view.value, message.value] = [place, null, "train", null];
+    [wasStopped.value, leftOnScreen.value] = [false, null];
+  });
+  // The step that is left may still be opening its table, and must not do so under this one.
+  underway = Promise.all([underway, abandon()]).then(() => perform(place));
+  return underway;
 }

@@ -1,7 +1,14 @@
 import { Blocks } from "../parts/Blocks";
 import { Button, Input } from "../parts/controls";
-import { goToStep } from "../state/lessons";
-import { lesson, lessonText, table, withFlag } from "../state/store";
+import { goToStep, hasStrayed, wasStopped } from "../state/lessons";
+import { activity, lesson, lessonText, table, withFlag } from "../state/store";
+
+function whyAgain(hasNoWords: boolean): string {
+  if (wasStopped.value) return "You stopped this step, so it draws no conclusion.";
+  return hasNoWords
+    ? "This step did not finish."
+    : "The table or the run below is no longer the one that this step speaks of.";
+}
 
 export function Lesson() {
   const now = lesson.value;
@@ -9,7 +16,8 @@ export function Lesson() {
   if (!now || !about) return null;
   const { name, step, inputs } = now;
   const isLast = step === about.steps.length - 1;
-  const hasFailed = lessonText.value?.length === 0;
+  const hasNoWords = lessonText.value?.length === 0;
+  const hasFailed = hasNoWords && !wasStopped.value;
   const leave = () => {
     lesson.value = null;
   };
@@ -36,16 +44,25 @@ export function Lesson() {
           </Button>
         </div>
       </div>
-      {(step === 0 || hasFailed) && about.inputs.length > 0 && (
-        <div class="fields narrow">
-          {about.inputs.map((field) => (
-            <Input
-              key={field.name}
-              field={field}
-              value={inputs[field.name] ?? field.usual}
-              onChange={(value) => goToStep(name, step, withFlag(inputs, field.name, value))}
-            />
-          ))}
+      {about.inputs.length > 0 && (
+        <details key={step} open={step === 0 || hasFailed}>
+          <summary>Change the points</summary>
+          <div class="fields narrow">
+            {about.inputs.map((field) => (
+              <Input
+                key={field.name}
+                field={field}
+                value={inputs[field.name] ?? field.usual}
+                onChange={(value) => goToStep(name, step, withFlag(inputs, field.name, value))}
+              />
+            ))}
+          </div>
+        </details>
+      )}
+      {(hasNoWords || (hasStrayed.value && !activity.value)) && (
+        <div class="row">
+          <p role="status">{whyAgain(hasNoWords)}</p>
+          <Button onClick={() => goToStep(name, step, inputs)}>Run this step again</Button>
         </div>
       )}
       {lessonText.value ? (
