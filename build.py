@@ -33,6 +33,7 @@ def main() -> None:
         environment.browser(python)
         site.build()
         if known.command == "test":
+            environment.other_browsers()
             checks.run_all(python, rest)
         elif known.command == "bench":
             run(python, "-m", "tests.benchmark", *rest)

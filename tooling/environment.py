@@ -1,4 +1,4 @@
-"""The virtual environment, the npm packages and the browser, each set up once."""
+"""The virtual environment, the npm packages and the browsers, each set up once."""
 
 import os
 import shutil
@@ -6,6 +6,7 @@ import subprocess
 import sys
 from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
 from tooling.shell import ROOT, fingerprint, run, say
 
@@ -18,6 +19,21 @@ _BROWSERS = (
     "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
     r"C:\Program Files\Google\Chrome\Application\chrome.exe",
 )
+
+
+class OtherBrowser(NamedTuple):
+    programs: tuple[str, ...]  # any one of which will do
+    packages: tuple[str, ...]  # Debian's
+    helpers: tuple[str, ...] = ()
+
+
+OTHER_BROWSERS = {
+    "firefox": OtherBrowser(
+        ("firefox-esr", "firefox", "/Applications/Firefox.app/Contents/MacOS/firefox"),
+        ("firefox-esr",),
+    ),
+    "webkit": OtherBrowser(("WebKitWebDriver",), ("webkit2gtk-driver", "xvfb"), ("Xvfb",)),
+}
 
 
 def _once(stamp: Path, inputs: list[Path], install: Callable[[], None]) -> None:
@@ -65,21 +81,41 @@ def installed_browser() -> str | None:
     return next(filter(None, map(shutil.which, names)), None)
 
 
+def _install_from_debian(*packages: str) -> None:
+    """Only as root, as on a machine made for the tests."""
+    if not shutil.which("apt-get") or os.geteuid() != 0:
+        return
+    say(f"Installing {', '.join(packages)}")
+    for step in (["update"], ["install", "--yes", "--no-install-recommends", *packages]):
+        subprocess.run(
+            ["apt-get", "-qq", *step],
+            check=False,
+            stdout=subprocess.DEVNULL,
+            env=os.environ | {"DEBIAN_FRONTEND": "noninteractive"},
+        )
+
+
+def other_browser(name: str) -> str | None:
+    programs, _, helpers = OTHER_BROWSERS[name]
+    if not all(map(shutil.which, helpers)):
+        return None
+    return next(filter(None, map(shutil.which, programs)), None)
+
+
+def other_browsers() -> None:
+    """The tests of any that cannot be had are skipped."""
+    for name, wanted in OTHER_BROWSERS.items():
+        if not other_browser(name):
+            _install_from_debian(*wanted.packages)
+
+
 def browser(python_path: Path) -> None:
     """Make sure of a Chromium: the one installed, else Debian's, else Playwright's own."""
+    if not installed_browser():
+        _install_from_debian("chromium")
     if installed_browser():
         return
     say("Installing Chromium")
-    if shutil.which("apt-get") and os.geteuid() == 0:
-        for step in (["update"], ["install", "--yes", "--no-install-recommends", "chromium"]):
-            subprocess.run(
-                ["apt-get", "-qq", *step],
-                check=False,
-                stdout=subprocess.DEVNULL,
-                env=os.environ | {"DEBIAN_FRONTEND": "noninteractive"},
-            )
-        if installed_browser():
-            return
     if subprocess.run(
         [python_path, "-m", "playwright", "install", "chromium"], check=False
     ).returncode:

@@ -1,8 +1,6 @@
-"""Keyboard, screen readers, small screens, and Firefox."""
+"""Keyboard, screen readers, and small screens."""
 
 import re
-import shutil
-import subprocess
 
 import pytest
 from playwright.sync_api import expect
@@ -65,16 +63,3 @@ def test_the_keyboard_alone_trains_a_model(new_lab):
     reach("Train", "Shift+Tab")
     lab.wait("done")
     expect(lab.button("Train")).to_be_focused()
-
-
-def test_it_trains_in_firefox(site):
-    firefox = shutil.which("firefox") or shutil.which("firefox-esr")
-    if firefox is None:
-        pytest.skip("Firefox is not installed")
-    done = subprocess.run(
-        ["node", ROOT / "tests/browser/firefox.mjs", firefox, site],
-        capture_output=True,
-        text=True,
-        check=False,
-    )
-    assert "Always answering 'Adelie'" in done.stdout, done.stderr
