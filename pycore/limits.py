@@ -52,7 +52,9 @@ DEEPEST_TREE, MOST_TREES = 10, 10_000
 LEAF_VALUES = Limit("leaf values", 3_000_000, 30_000_000, "Use fewer trees, or a smaller depth.")
 HISTOGRAM_CELLS = Limit("cells", 30_000_000, 300_000_000, "Use a smaller depth, or fewer features.")
 EXACT_PARAMETERS = Limit("parameters", 1_500, 6_000, "Use the Adam optimiser, or fewer features.")
-IMPUTED_TERMS = Limit("terms", 1_500, 6_000, "Use fewer features, or --impute median.")
+IMPUTED_TERMS = Limit(
+    "terms", 1_500, 6_000, "Use fewer features, or fill gaps with the median (--impute median)."
+)
 _IN_STEPS = "Derive a column for a part of it first."
 FORMULA = Limit("characters", 2_000, 2_000, _IN_STEPS)
 FORMULA_OPERATORS = Limit("operators and brackets", 100, 100, _IN_STEPS)

@@ -1,7 +1,8 @@
 """What was decided, and what is still to be decided, each with its answers."""
 
+import re
 import shlex
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from pycore.errors import Choice
@@ -12,6 +13,8 @@ from pycore.settings import Reading, Settings
 # An open question lets work go on. A blocking one stops training on its column.
 DECIDED, OPEN, BLOCKING = "decided", "open", "blocking"
 WARNING = "warning"  # about a run
+# A message keeps its flags in brackets. What it quotes is a person's own, and may look the same.
+_QUOTED_OR_FLAGS = re.compile(r"(?<!\w)'[^']*'(?!\w)| \((--[a-z][^()]*)\)")
 
 
 def changes_of(choice: Choice) -> dict[str, str]:
@@ -37,6 +40,18 @@ def with_choices(text: str, choices: Iterable[Choice], *, on_lines: bool = False
     if on_lines:
         return "\n  ".join([text, *answers])
     return " ".join([text, *(f"[{answer}]" for answer in answers)])
+
+
+def with_flags_replaced(text: str, instead: Callable[[str, str], str] = lambda *_: "") -> str:
+    """For where there is no command line. `instead` is given the flags and the text before them."""
+
+    def replaced(found: re.Match[str]) -> str:
+        if not found[1]:
+            return found[0]
+        words = instead(found[1], text[: found.start()])
+        return f" ({words})" if words else ""
+
+    return _QUOTED_OR_FLAGS.sub(replaced, text) if "(--" in text else text
 
 
 @dataclass(frozen=True)

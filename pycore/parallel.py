@@ -90,7 +90,7 @@ class ParallelPool(Pool):
             where = f"the Dask cluster at {self._dask}" if self._dask else "worker processes"
             raise PycoreError(
                 f"The work could not be finished on {where}: {failures[-1]!r}. Check that "
-                "pycore is installed there and has enough memory, or use --jobs 1."
+                "pycore is installed there and has enough memory, or use one process (--jobs 1)."
             )
 
     def _gather(

@@ -215,9 +215,9 @@ def _no_better(run: Run, scored: Scored, part: str, causes: set[str], found: Sta
     elif causes & UNFINISHED:
         advice = "Its training ended early, so let it go on before you change anything else."
     elif run.settings.scale == "none" and run.training.history.loss:
-        advice = "Unscaled features can keep it from learning. Try --scale standard."
+        advice = "Unscaled features can keep it from learning. Standardise them (--scale standard)."
     else:
-        advice = "Other features may help, or another kind of model (--search tries several)."
+        advice = "Other features may help, or a search among kinds of model (--search)."
     rows = counted(len(scored), f"{part} row")
     if found is Standing.WORSE:
         return warning("worse", f"Worse than the baseline on the {rows}. {advice}")

@@ -33,7 +33,7 @@ def to_text(run: Run) -> str:
 def from_text(text: str | bytes) -> Run:
     if text[: len(PROJECT_START)] == PROJECT_START:
         raise ModelFileError(
-            "This is a project, and no model file. Use Open a project, or `pycore.open_project`."
+            "This is a project, and no model file. Open it as a project (pycore.open_project)."
         )
     try:
         document = serial.loads(text)

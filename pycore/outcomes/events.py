@@ -74,7 +74,7 @@ def times_and_events(time: Column, event: Column, states: Sequence[str], value: 
     if time.levels is not None:
         remedy = "Choose a column of durations."
         if time.kind == "date":
-            remedy = f'Derive the days to it, as in --derive "days = {time.name} - start".'
+            remedy = f'Derive the days to it (--derive), as in "days = {time.name} - start".'
         raise TableError(f"A time to an event is a number, and '{time.name}' is not. {remedy}")
     if negative := int(np.count_nonzero(time.values < 0)):
         raise TableError(

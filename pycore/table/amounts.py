@@ -254,7 +254,7 @@ def _about_foreign(
         return question(
             "mixed-units", wording, detail, name, (), as_read="That is right", cells=cells
         )
-    wording = "Some units do not convert: {}. Correct the file, or name the one to keep (--units)."
+    wording = "Some units do not convert: {}. Correct them, or name the one to keep (--units)."
     keeping = [
         Choice(f"Keep {unit}; the rest are missing", "units", (f"{name}={unit}",))
         for unit in [target, *foreign][:3]

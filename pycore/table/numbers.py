@@ -259,8 +259,8 @@ class NumberParser:
         if self._unsettled and (number := read_number(self._unsettled)):
             raise TableError(
                 f"In column '{self.name}', '{self._unsettled}' may be {number.with_point:g} or "
-                f"{number.with_comma:g}, and nothing in the file settles it. Set the decimal mark "
-                "(--decimal point, or --decimal comma).",
+                f"{number.with_comma:g}, and nothing in the table settles it. Set the decimal mark "
+                "(--decimal).",
                 _DECIMAL_CHOICES.values(),
             )
 

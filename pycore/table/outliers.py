@@ -138,7 +138,7 @@ def _about_end(column: Column, apart: Apart, place_of: Callable[[int], str]) -> 
     yield question(
         "wild-value",
         "Lone values stand far from the rest, as typing mistakes do: {}. One such value can "
-        "change a whole model. Correct it in the file, or choose.",
+        "change a whole model. Correct it at its source, or choose.",
         f"'{name}' is {where}, and otherwise {apart.low:g} to {apart.high:g}",
         name,
         [_as_missing(name, apart)],

@@ -177,7 +177,7 @@ class Reader:
             if found.column.missing < len(lines) or any(h.at(place) for h in grid.layout.header)
         ]
         if not typed or not len(lines):
-            raise TableError("The file holds no values. Choose a file with rows of data.")
+            raise TableError("The table holds no values. It needs rows of data.")
         columns = [found.column for found in typed]
         findings = [*grid.findings(), *about_rows]
         has_commas = any(column.decimal == "," for column in self._columns)
@@ -225,7 +225,7 @@ class Reader:
             rows = end
             yield Progress("Reading the table", block.done)
         if not rows or not self.names:
-            raise TableError("The file has column names but no rows. Add the data below them.")
+            raise TableError("The table has column names but no rows. Add the data below them.")
         *cells, lines = (column[:rows] for column in values)
         return [c.gathered(each) for c, each in zip(self._columns, cells, strict=True)], lines
 

@@ -62,7 +62,7 @@ def fields(kind: type[Options], used: Options | None = None) -> dict[str, Json]:
 
 
 def suited_to(table: Table, flags: Mapping[str, str]) -> tuple[dict[str, str], str]:
-    """Settings from a link, without those that name columns which this table lacks."""
+    """Settings from a link or another table, less those that name columns which this one lacks."""
     kept, absent, target = dict(flags), [], likely_target(table)
     if table.is_sample and table.name in SAMPLES and not kept.keys() & {"target", "task", "event"}:
         kept = {**SAMPLES[table.name].outcome_flags, **kept}
@@ -85,8 +85,17 @@ def suited_to(table: Table, flags: Mapping[str, str]) -> tuple[dict[str, str], s
     absent = list(dict.fromkeys([*absent, *without_absent_terms(table, kept)]))
     notice = ""
     if absent:
-        notice = f"This table has no column {listed(absent)}, so that part of the link was ignored."
+        specs = AllSettings.specs()
+        changed = [
+            spec.label for n, spec in specs.items() if _is_changed(flag_name(n), flags, kept)
+        ]
+        notice = f"This table has no column {listed(absent)}, so these settings were changed: "
+        notice += f"{', '.join(changed)}."
     return {"target": target} | kept, notice
+
+
+def _is_changed(flag: str, before: Mapping[str, str], after: Mapping[str, str]) -> bool:
+    return flag in before and before[flag] != after.get(flag)
 
 
 def settings_form(table: Table, flags: Mapping[str, str], *, backends: bool) -> Json:

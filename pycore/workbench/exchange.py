@@ -15,6 +15,7 @@ from pycore.plain import Json, to_json
 from pycore.release import IN_BROWSER
 from pycore.work import Progress
 from pycore.workbench.state import Event, Job, Request, State, Wait
+from pycore.workbench.wording import for_page
 
 if TYPE_CHECKING:
     from pycore.evaluation.resampling import Pool
@@ -130,7 +131,7 @@ class Workbench:
         del self._running[number]
         for other in self._running.values():
             other.wakes = 0.0  # this request may have done what it waits for
-        replies.append({"id": number} | ending)
+        replies.append({"id": number} | for_page(ending))
         return True
 
 

@@ -136,7 +136,7 @@ export function Marked({ pieces: [before, marked, after] }: { pieces: string[] }
 
 const POINTED_AT = /^(.*)\n {2}(.*)\n {2}( *)(\^+)$/;
 
-/** A message that also serves the command line: its flags go, and its commands show as code. */
+/** A message, with its formulas and commands shown as code. */
 export function Prose({ text }: { text: string }) {
   // Below a formula's mistake stand the formula, and a line of marks that point into it.
   const [, words, formula = "", indent = "", marks = ""] = text.match(POINTED_AT) ?? [];
@@ -149,7 +149,7 @@ export function Prose({ text }: { text: string }) {
       </>
     );
   }
-  const parts = text.replace(/ \(--[a-z][^()]*\)/g, "").split(/`(pycore [^`]*)`/);
+  const parts = text.split(/`(pycore [^`]*)`/);
   return <>{parts.map((part, place) => (place % 2 ? <code key={part}>{part}</code> : part))}</>;
 }
 
