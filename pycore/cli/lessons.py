@@ -14,7 +14,7 @@ from pycore.model.run import FailedRun, Run
 from pycore.project.workflows import Job
 from pycore.settings import Reading, Settings
 from pycore.table.files import SampleName, load_table
-from pycore.views.blocks import heading
+from pycore.views.blocks import code, heading, text
 
 
 def run_lesson(name: str, table: str | None, inputs: tuple[str, ...], backend: str | None) -> None:
@@ -50,3 +50,10 @@ def run_lesson(name: str, table: str | None, inputs: tuple[str, ...], backend: s
             ]
         )
         click.echo()
+        if step.writing:
+            where = (
+                "To have it checked and see it run, start pycore serve and add "
+                f"#lesson={name}&step={place} to the page's address."
+            )
+            show([code(step.writing.starter.rstrip()), text(where)])
+            click.echo()

@@ -293,3 +293,10 @@ def test_earlier_code_has_what_it_had_in_its_own_step():
 def test_an_earlier_function_that_is_written_again_is_checked_again():
     code = WRITINGS["update"].solution + written("loss", "0")
     assert "Not yet: loss gives 0" in verdict("update", code)
+
+
+def test_the_command_line_shows_the_text_and_the_starters_but_no_solution():
+    said = CliRunner().invoke(main, ["lesson", "maths"], catch_exceptions=False).stdout
+    assert re.findall(r"def (\w+)", said) == list(WRITINGS)
+    assert "loss = mean of error²" in said
+    assert "return weights - rate * slopes" not in said
