@@ -18,12 +18,12 @@ def _writing(function: str, given: str, blank: str, answer: str, *uses: str) -> 
 
 
 _PREDICT = _step(
-    "Predict",
+    "Make a prediction",
     "Training a model takes four small functions. You will write them for a cubic, and then add "
     "softmax and Adam. The first is the model itself, which turns four weights and an x into a "
     "prediction:",
     "prediction = a·x³ + b·x² + c·x + d",
-    "Replace the three dots. x is a NumPy array, so arithmetic on it works on every element at "
+    "Replace the three dots with it. x is a NumPy array, so arithmetic on it works on every element at "
     "once, and a power is written x**2. A loop will do as well. Your answers are compared with "
     "those of the backend, the code that trains the regressions and networks here.",
     _writing(
@@ -180,8 +180,8 @@ def adam(weights, slopes, m, v, t, rate):
     v = BETA_2 * v + (1 - BETA_2) * slopes**2
     m_hat = m / (1 - BETA_1**t)
     v_hat = v / (1 - BETA_2**t)
-    new_weights = weights - rate * m_hat / (np.sqrt(v_hat) + EPSILON)
-    return new_weights, m, v
+    step = rate * m_hat / (np.sqrt(v_hat) + EPSILON)
+    return weights - step, m, v
 """,
         "predict",
         "loss",

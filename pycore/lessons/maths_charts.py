@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
 from numbers import Real
 from typing import Any, TypeAlias
 
@@ -43,6 +44,10 @@ _GRID = np.linspace(-1, 1, 60)
 _BEST = np.polyfit(_X, _Y, 3)
 
 
+# Low enough for two to be watched at once, one above the other.
+_figure = partial(figure, height=240)
+
+
 @dataclass(frozen=True)
 class Student:
     """Their functions may return lists, but are always given arrays, as in the check."""
@@ -69,7 +74,7 @@ def _curves(student: Student, caption: str, curves: Mapping[str, Array]) -> Json
     traces = [dots("Points", _X, _Y, NEUTRAL)]
     for (name, weights), colour in zip(curves.items(), (ACCENT, NEGATIVE), strict=False):
         traces.append(line(name, _GRID, student.call("predict", weights, _GRID), colour))
-    return figure("The curve", caption, traces, axis("x"), axis("y", range=[-0.5, 1.5]))
+    return _figure("The curve", caption, traces, axis("x"), axis("y", range=[-0.5, 1.5]))
 
 
 def _curve(student: Student, weights: Array) -> Json:
@@ -86,7 +91,7 @@ def _losses(caption: str, losses: Mapping[str, list[float]], least: float) -> Js
     traces.append(line("Least possible", [0, STEPS], [least] * 2, NEUTRAL, "dash"))
     ends = [least / 1.5, 1.5 * max(map(max, losses.values()))]
     y = log_axis("Loss", ends) | {"range": values(np.log10(ends))}
-    return figure("The loss", caption, traces, axis("Step", range=[0, STEPS]), y)
+    return _figure("The loss", caption, traces, axis("Step", range=[0, STEPS]), y)
 
 
 def _predicting(student: Student) -> Frames:
@@ -114,7 +119,7 @@ def _sweep(student: Student) -> tuple[Array, list[float], list[int]]:
 def _valley(caption: str, tried: Array, losses: list[float], traces: list[Json]) -> Json:
     x = axis("c", range=[tried[0, 2] - 0.1, tried[-1, 2] + 0.1])
     y = axis("Loss", range=[-0.15 * max(losses), 1.1 * max(losses)])
-    return figure("The loss as c changes", caption, traces, x, y)
+    return _figure("The loss as c changes", caption, traces, x, y)
 
 
 def _measuring(student: Student) -> Frames:
@@ -248,13 +253,13 @@ def _regions(caption: str, sides: Array, chances: Array, points: Array, classes:
         )  # fmt: skip
         x1, x2 = points[classes == k].T
         marks.append(dots(name, x1, x2, class_colour(k)))
-    x, y = (axis(name, range=[-3, 3]) for name in ("x1", "x2"))
-    return figure("Three classes", caption, shades + marks, x, y)
+    x, y = (axis(name, range=[-3.3, 3.3]) for name in ("x1", "x2"))
+    return _figure("Three classes", caption, shades + marks, x, y)
 
 
 def _classifying(student: Student) -> Frames:
     points, classes = _clusters()
-    sides = np.linspace(-3, 3, _CELLS)
+    sides = np.linspace(-3.3, 3.3, _CELLS)
     everywhere = np.column_stack([*map(np.ravel, np.meshgrid(sides, sides)), np.ones(_CELLS**2)])
     inputs, truth = np.column_stack([points, np.ones(len(points))]), np.eye(len(_CLASSES))[classes]
     weights = np.zeros((3, len(_CLASSES)))
@@ -269,7 +274,7 @@ def _classifying(student: Student) -> Frames:
             )
             charts = [
                 _regions(caption, sides, shading, points, classes),
-                figure(
+                _figure(
                     "The loss",
                     f"{number(losses[-1])} after step {step}. It is the cross-entropy: the mean "
                     "of −log(the probability of the true class).",

@@ -6,8 +6,10 @@ import re
 import numpy as np
 import plotly.graph_objects as go
 import pytest
+from click.testing import CliRunner
 from scipy.special import softmax
 
+from pycore.cli.main import main
 from pycore.lessons import LESSONS, checking
 from pycore.lessons.maths_checks import CHECKS
 from pycore.project.project import Project
