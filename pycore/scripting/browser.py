@@ -57,7 +57,8 @@ def run(text: str, post: Callable[[str], None]) -> str:
     _fresh_folder()
     if _problem:
         emit("add", [blocks.notice(_problem)])
-    opened = replace(_project, **request["desk"])
+    opened = replace(_project.copy(), **request["desk"])
     failure = session.run(request["code"], request.get("task"), opened, emit)
     written = [path for path in FOLDER.rglob("*") if path.is_file() and not path.is_symlink()]
-    return to_json({"failure": failure, "files": sorted(map(str, written))})
+    tested = opened.runs_tested_since(_project)
+    return to_json({"failure": failure, "files": sorted(map(str, written)), "tested": tested})

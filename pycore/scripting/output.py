@@ -3,7 +3,6 @@
 import io
 from collections.abc import Callable
 
-from pycore.errors import counted
 from pycore.plain import Json
 from pycore.scripting.display import as_blocks, as_text
 from pycore.views import blocks
@@ -57,5 +56,5 @@ class Output(io.TextIOBase):
         if self._last:
             self._emit("text", self._last)
         if self._blocks > MOST_BLOCKS:
-            left_out = counted(self._blocks - MOST_BLOCKS, "later table or chart")
-            self._emit("add", [blocks.text(f"Left out: {left_out}.", "quiet")])
+            said = f"Too many tables and charts: {self._blocks - MOST_BLOCKS:,} more are left out."
+            self._emit("add", [blocks.text(said, "quiet")])

@@ -24,7 +24,7 @@ def _no_input(prompt: object = "") -> NoReturn:
 
 def _names(opened: project.Project, output: Output) -> Json:
     held = Project()
-    held._project = opened.copy()
+    held._project = opened
     has_model = opened.shown is not None and isinstance(opened.kept(opened.shown).run, Run)
     return {
         "project": held,
@@ -63,7 +63,7 @@ def _as_main(module: ModuleType, output: Output) -> Iterator[None]:
 
 
 def run(code: str, task: Json | None, opened: project.Project, emit: Emit) -> Json | None:
-    """Gives the failure, if there is one. The code works on a copy of the project.
+    """Gives the failure, if there is one. The code may change the project, so give it a copy.
 
     `emit` hears "text" with what is printed, "add" with blocks, and "live" with blocks that replace
     the last live ones. A lesson's `task` gives earlier functions, and checks the new one.

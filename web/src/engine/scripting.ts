@@ -58,10 +58,10 @@ export async function startScripting(
     if (request.op === "plotly") return mount(pyodide, "/plotly", file as Blob);
     if (request.op === "project") return openProject(file);
     const emit = (reply: string) => post([{ id: request.id, ...JSON.parse(reply) }]);
-    const { failure, files } = JSON.parse(python.run(JSON.stringify(request), emit));
+    const { files, ...rest } = JSON.parse(python.run(JSON.stringify(request), emit));
     const written = (path: string) =>
       new File([pyodide.FS.readFile(path) as BlobPart], path.slice(path.lastIndexOf("/") + 1));
-    return { failure, files: files.map(written) };
+    return { ...rest, files: files.map(written) };
   }
 
   async function exchange(parcel?: Parcel): ReturnType<Transport["exchange"]> {

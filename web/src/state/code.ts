@@ -6,6 +6,7 @@ import type { Block } from "../types";
 import { copyIsCurrent, fileBody, projectFile } from "./copy";
 import { desk } from "./desk";
 import { draft } from "./drafts";
+import { change } from "./project";
 import { view } from "./store";
 
 /** Printed text, or blocks. Live blocks are replaced by the next ones. */
@@ -19,6 +20,8 @@ export interface Output {
   files?: File[];
   ending?: string;
 }
+
+type Ran = Pick<Output, "failure" | "files"> & { tested: number[] };
 
 export const MAIN = "main";
 export const scriptOfRun = (run: number) => `run ${run}`;
@@ -119,7 +122,11 @@ export async function runCode(name: string, code: string, task?: object): Promis
       add: (blocks: Block[]) => hear(withBlocks(output.pieces, blocks, false)),
       live: (blocks: Block[]) => hear(withBlocks(output.pieces, blocks, true)),
     };
-    finish(await worker.engine.call<Partial<Output>>("run", { code, task, desk: desk() }, { on }));
+    const body = { code, task, desk: desk() };
+    const { tested, ...last } = await worker.engine.call<Ran>("run", body, { on });
+    finish(last);
+    // Test scores that code has shown count as seen, as on going to Evaluate.
+    for (const run of tested) await change("see_test_rows", { run });
   } catch (error) {
     if (!(error instanceof Dropped)) end((error as Error).message);
   }
