@@ -44,9 +44,7 @@ def learning_figures(so_far: Learning, seen: tuple[Table, Array] | None) -> list
         )
     if history.loss and model.outcome.tag in ("classes", "numbers"):
         figures.append(learning.score_curve(history, model, closing))
-    if isinstance(model.predictor, Layers):
-        figures.append(network_diagram(model, model.predictor))
-    elif isinstance(model.predictor, Linear) and len(so_far.trail) > 1:
+    if isinstance(model.predictor, Linear) and len(so_far.trail) > 1:
         figures.append(learning.coefficient_paths(model, so_far.trail))
     return figures
 
@@ -55,7 +53,12 @@ def figures_of(
     run: Run | FailedRun, own: Evaluation | None, name: str | None = None, part: str | None = None
 ) -> list[Json]:
     """`own` is its evaluation on `part` of its own table, if that is at hand."""
-    return figures_of_fit(run, own, name) + figures_of_scores(run, own, name, part)
+    figures = figures_of_fit(run, own, name)
+    # The page has a diagram of its own, which is no Plotly figure: see `views/network.py`.
+    if isinstance(run, Run) and isinstance(layers := run.judged.model.predictor, Layers):
+        diagram = network_diagram(run.judged.model, layers)
+        figures += blocks.sourced([diagram], sources.of_learning(run, name))
+    return figures + figures_of_scores(run, own, name, part)
 
 
 def figures_of_fit(run: Run | FailedRun, own: Evaluation | None, name: str | None) -> list[Json]:

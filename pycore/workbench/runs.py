@@ -17,6 +17,7 @@ from pycore.recipe.selection import Selection, select
 from pycore.views import blocks, training
 from pycore.views.leaderboard import standings
 from pycore.work import Progress, Work
+from pycore.workbench.network import LiveDiagram, diagram
 from pycore.workbench.overview import overview
 from pycore.workbench.state import Controls, Event, Job, Request, State, Wait
 
@@ -31,7 +32,7 @@ def _seconds_per_epoch(pace: str, epoch: int, epochs: int) -> float:
     return {"slow": 0.5, "watch": watching}.get(pace, 0.0)
 
 
-def _frame(fit: Fit) -> Event:
+def _frame(fit: Fit, live: LiveDiagram) -> Event:
     model, fitting, name = fit.current(), fit.fitting, fit.selection.source.name
     assert model
     assert fitting
@@ -46,6 +47,7 @@ def _frame(fit: Fit) -> Event:
             "unit": learner.unit,
             "label": f"{learner.label(fit.settings)} for {fit.settings.target} (table: {name})",
             "blocks": blocks.sourced(figures, source),
+            "network": live.of(fit, model, source),
         },
     )
 
@@ -66,7 +68,7 @@ def _frame_of_search(job: workflows.Job, found: Leaderboard) -> Event:
 def _watched(job: workflows.Job, controls: Controls) -> Job[Run | FailedRun | None]:
     """The job, with frames, pauses and pacing between its epochs. None if it was dropped."""
     work, next_frame = job.attempt(), time.monotonic() + FRAME_SECONDS
-    drawn = None
+    drawn, live = None, LiveDiagram()
     while True:
         is_searching = job.trainer is None
         if controls.stop and ((is_searching and controls.is_abandoned) or not job.stop()):
@@ -87,7 +89,7 @@ def _watched(job: workflows.Job, controls: Controls) -> Job[Run | FailedRun | No
             continue
         controls.epoch, now = len(fit.history.loss), time.monotonic()
         if controls.frames and (now >= next_frame or controls.epoch >= controls.pause_at):
-            frame = _frame(fit)
+            frame = _frame(fit, live)
             unhurried = max(FRAME_SECONDS, (time.monotonic() - now) / FRAME_SHARE)
             next_frame = now + (unhurried if controls.pace == "fast" else SLOW_FRAME_SECONDS)
             yield frame
@@ -163,6 +165,7 @@ def help_with(state: State, request: Request) -> Work[Json]:
 OPERATIONS: dict[str, Callable[[State, Request], object]] = {
     "train": train,
     "control": control,
+    "network": diagram,
     "claim": claim,
     "deliver": deliver,
     "task": help_with,

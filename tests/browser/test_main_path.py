@@ -60,7 +60,7 @@ def test_explore(lab, tmp_path):
 def test_stop_keeps_the_model_so_far(lab, tmp_path):
     lab.visit(**ENDLESS)
     lab.button("Train").click()
-    expect(lab.card("Network weights").locator(".js-plotly-plot")).to_be_visible()
+    expect(lab.card("Loss").locator(".js-plotly-plot")).to_be_visible()
     assert lab.state == "training"
     lab.button("Stop").click()
     lab.wait("done")

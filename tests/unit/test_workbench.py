@@ -128,7 +128,9 @@ def test_pausing_and_stepping_never_change_a_result():
     bench.send("train", settings=settings, paused=True)
     training = bench.count
     assert bench.until(training, "paused") == 1
-    assert "Network weights" in validate(bench.until(training, "frame")["blocks"])
+    frame = bench.until(training, "frame")
+    assert "Loss" in validate(frame["blocks"])
+    assert [layer["size"] for layer in frame["network"]["layers"]][1:] == [16, 3]
     bench("control", action="step")
     assert bench.until(training, "paused") == 2
     bench("control", action="resume")

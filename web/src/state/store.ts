@@ -3,6 +3,7 @@
 import { computed, signal } from "@preact/signals";
 import { Dropped, Refusal } from "../engine/client";
 import type { Progress } from "../engine/protocol";
+import type { NetworkBlock } from "../network/block";
 import type { Block, Choice, Flags, Project, Results } from "../types";
 
 export const VIEWS = ["data", "explore", "train", "evaluate", "predict", "python"] as const;
@@ -62,6 +63,7 @@ export const frame = signal<{
   unit: string | null;
   label: string;
   blocks: Block[];
+  network?: NetworkBlock | null;
 } | null>(null);
 /** The current run's, unless another table has been opened since. */
 export const results = signal<Results | null>(null);

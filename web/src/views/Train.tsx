@@ -1,3 +1,4 @@
+import { Network } from "../network/Network";
 import { Blocks } from "../parts/Blocks";
 import { Button, Select } from "../parts/controls";
 import { useAnswer } from "../parts/Panel";
@@ -76,7 +77,9 @@ function Results() {
         {shown && <Blocks blocks={shown.summary} />}
       </div>
       {/* One place for live and final charts, so that they are updated and not made again. */}
-      <Blocks blocks={shown?.figures ?? frame.value?.blocks ?? []} />
+      <Network>
+        <Blocks blocks={shown?.figures ?? frame.value?.blocks ?? []} />
+      </Network>
       <Blocks blocks={shown?.leaderboard ?? []} />
       {shown && current.value?.model && (
         <div class="row">
