@@ -11,6 +11,7 @@ from pycore import limits
 from pycore.api.model import InProject, Model, Source, leaderboard_frame
 from pycore.api.reading import reading_of
 from pycore.errors import ModelFileError, PycoreError, SettingsError, TableError
+from pycore.export.files import write_project_report
 from pycore.learners import AllSettings
 from pycore.model import storage
 from pycore.parallel import ParallelPool
@@ -84,7 +85,7 @@ class Project:
 
     @property
     def scripts(self) -> dict[str, str]:
-        """All typed Python, to read or change: `code` as "main", and each "LESSON/STEP"."""
+        """All typed Python, to read or change: `code` as "main", and others by name."""
         return self._project.scripts
 
     @scripts.setter
@@ -151,6 +152,10 @@ class Project:
 
     def delete(self, run: int) -> None:
         self._project.delete(run)
+
+    def report(self, path: str | os.PathLike[str]) -> None:
+        """One HTML file of every run, with the notes, answers and code as typed."""
+        finish(write_project_report(self._project, path))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """The file holds every row of the project's tables."""

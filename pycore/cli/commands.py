@@ -14,7 +14,7 @@ from pycore.errors import PycoreError, counted
 from pycore.evaluation.comparison import Comparison, Side
 from pycore.evaluation.details import details_of
 from pycore.evaluation.evaluation import Evaluation
-from pycore.export.files import export_model, write_report
+from pycore.export.files import export_model, write_project_report, write_report
 from pycore.learners import SEARCHED, AllSettings
 from pycore.learners.learner import History
 from pycore.model import storage
@@ -29,7 +29,7 @@ from pycore.options import flag_name
 from pycore.output import check_name, replacing
 from pycore.parallel import ParallelPool
 from pycore.plain import Json
-from pycore.project import workflows
+from pycore.project import file, workflows
 from pycore.project.reading import table_for
 from pycore.settings import Reading
 from pycore.table.columns import Table
@@ -41,6 +41,7 @@ from pycore.views.effects import terms_json
 from pycore.views.equation import equation_text
 from pycore.views.interim import offer_of_every_row
 from pycore.views.leaderboard import conclusion, standings
+from pycore.views.project_report import CLAIM
 from pycore.views.proportional_hazards import hazards_table
 from pycore.views.report import can_show_rows
 from pycore.views.training import agreement, overview
@@ -308,7 +309,29 @@ def verify(model: str, table: str, as_json: bool, **flags: Any) -> bool:
     return bool(result["agrees"])
 
 
-def report(model: str, table: str, out: str, with_rows: bool, **flags: Any) -> None:
+def _report_project(path: str, out: str, *, has_more: bool) -> None:
+    _check_output(out, ".html", path)
+    try:
+        opened = Path(path).open("rb")  # noqa: SIM115
+    except OSError as error:
+        raise PycoreError(f"Cannot open '{path}': {error.strerror}.") from None
+    with opened:
+        if opened.read(len(storage.PROJECT_START)) != storage.PROJECT_START:
+            raise PycoreError(
+                f"'{path}' is no project. For a model, give its table too: "
+                "pycore report MODEL TABLE --out FILE"
+            )
+        if has_more:
+            raise PycoreError("A project holds its own tables and settings. Give only --out.")
+        project = with_progress(file.read(opened))
+        with_progress(write_project_report(project, out))
+    tell(f"Wrote {out}, with {counted(len(project.runs), 'run')}. {CLAIM}")
+
+
+def report(model: str, table: str | None, out: str, with_rows: bool, **flags: Any) -> None:
+    if table is None or model.endswith(".pycore"):
+        _report_project(model, out, has_more=bool(table or with_rows or any(flags.values())))
+        return
     models = [*filter(None, [flags.get("compare_with")]), model]
     _check_output(out, ".html", *models, table, flags.get("trained_on") or table)
     sides = _sides(models, table, flags)[0]

@@ -195,8 +195,8 @@ def verify(**flags: Any) -> None:
 
 
 @main.command()
-@click.argument("model")
-@click.argument("table")
+@click.argument("model", metavar="MODEL|PROJECT")
+@click.argument("table", required=False)
 @click.option("--out", metavar="FILE", required=True, help="The HTML file to write.")
 @click.option(
     "--with-rows",
@@ -207,7 +207,7 @@ def verify(**flags: Any) -> None:
 @_trained_on
 @flags_of(Reading)
 def report(**flags: Any) -> None:
-    """Write a self-contained report on a model and a table."""
+    """Write a self-contained report on a model and a table, or on all of a project's runs."""
     _commands().report(**flags)
 
 

@@ -6,9 +6,10 @@ from pycore.errors import SettingsError
 from pycore.evaluation.comparison import Comparison
 from pycore.export.calculator import calculator_html
 from pycore.export.pages import plotly_script
-from pycore.export.report import report_html
+from pycore.export.report import project_report_html, report_html
 from pycore.model.run import Run
 from pycore.output import replacing
+from pycore.project.project import Project
 from pycore.table.columns import Table
 from pycore.views.methods import script
 from pycore.work import Work
@@ -28,6 +29,12 @@ def write_report(
         run, table, plotly, with_rows=with_rows, own=own, comparison=comparison
     )
     with replacing(path, ".html") as draft:
+        draft.write_text(page, encoding="utf-8")
+
+
+def write_project_report(project: Project, path: str | os.PathLike[str]) -> Work[None]:
+    with replacing(path, ".html") as draft:
+        page = yield from project_report_html(project, plotly_script())
         draft.write_text(page, encoding="utf-8")
 
 

@@ -240,13 +240,17 @@ class Project:
             return (yield from self._read_for(kept.run, kept.table))
         return (yield from self.read(kept.table))
 
-    def table_learned_from(self, number: int) -> Work[Table | None]:
+    def kept_learned_from(self, number: int) -> KeptTable | None:
         """A recalibrated run's is here for as long as another run of that table is."""
         kept, earlier = self.kept(number).table, self.run(number).earlier
         if earlier:
             held = self.runs.values()
             same = (k for k in held if isinstance(k.run, Run) and k.run.origin == earlier.origin)
             kept = next((each.table for each in same if each.table), None)
+        return kept
+
+    def table_learned_from(self, number: int) -> Work[Table | None]:
+        kept = self.kept_learned_from(number)
         return (yield from self.read(kept)) if kept else None
 
     def table_to_score(self, number: int) -> Work[Table]:

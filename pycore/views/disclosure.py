@@ -303,6 +303,9 @@ class Disclosure:
             return f"{_FEW} had the event by the horizon, or were followed that long without it"
         return None
 
+    def allows(self, about: About) -> bool:
+        return self._reason_against(about) is None
+
     def release(self, sections: Iterable[Section]) -> Released:
         found = []
         for section in sections:

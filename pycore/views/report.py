@@ -1,6 +1,6 @@
 """What goes into a report. All of it is drawn from a `Disclosure`, and released by it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from pycore.charts import learning, quality
@@ -323,20 +323,24 @@ def can_show_rows(outcome: Outcome) -> bool:
     return not outcome.classes and outcome.horizon is None
 
 
-def report_blocks(
-    true: Evaluation, table: Table, *, with_rows: bool, comparison: Comparison | None = None
-) -> Work[Released]:
+def run_sections(
+    disclosure: Disclosure,
+    true: Evaluation,
+    table: Table,
+    *,
+    comparison: Comparison | None = None,
+    in_place_of_data: list[Json] | None = None,
+    before_repeating: Sequence[Section] = (),
+) -> Work[list[Section]]:
     """Only the flow of rows and the hashes are taken from the true evaluation and table."""
-    with_rows = with_rows and can_show_rows(true.run.outcome)
-    disclosure = Disclosure(true, with_rows=with_rows)
-    sections = [
+    return [
         *_summary(disclosure),
         _heading("Data"),
         Section(
             About.NOBODY,
             blocks.sourced([_flow(true, table, disclosure.formula)], f"From {table.name}."),
         ),
-        _data(disclosure),
+        Section(About.NOBODY, in_place_of_data) if in_place_of_data else _data(disclosure),
         _heading("Methods"),
         _methods(disclosure.evaluation),
         Section(About.WEIGHTS, size_table(disclosure.evaluation.run), "Sample size"),
@@ -346,11 +350,26 @@ def report_blocks(
         *_performance(disclosure),
         *(comparison_sections(comparison, len(true.rows)) if comparison else ()),
         _subgroups(disclosure),
-        _heading("Left to the authors"),
-        Section(About.NOBODY, [blocks.text(reporting.LEFT_TO_AUTHORS)]),
+        *before_repeating,
         _heading("Repeating this run"),
         _repeating(disclosure.evaluation),
         Section(About.NOBODY, [_record(true, table)]),
+    ]
+
+
+def report_blocks(
+    true: Evaluation, table: Table, *, with_rows: bool, comparison: Comparison | None = None
+) -> Work[Released]:
+    with_rows = with_rows and can_show_rows(true.run.outcome)
+    disclosure = Disclosure(true, with_rows=with_rows)
+    left = [
+        _heading("Left to the authors"),
+        Section(About.NOBODY, [blocks.text(reporting.LEFT_TO_AUTHORS)]),
+    ]
+    sections = yield from run_sections(
+        disclosure, true, table, comparison=comparison, before_repeating=left
+    )
+    sections += [
         _heading("Sharing this report"),
         Section(About.NOBODY, [blocks.text(claim(with_rows=with_rows), "quiet")]),
     ]

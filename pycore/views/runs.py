@@ -1,6 +1,6 @@
 """Runs side by side: their labels, their list, and their comparison."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from pycore.charts import learning
 from pycore.errors import listed
@@ -84,6 +84,10 @@ def labels(runs: Mapping[int, KeptRun]) -> dict[int, str]:
     return found
 
 
+def subject(run: Run | FailedRun) -> str:
+    return f"{run.settings.target} (table: {_table_name(run)})"
+
+
 def listing(run: Run | FailedRun) -> Json:
     """A line in the list of runs. It shows validation scores, so that test rows steer no choice."""
     score = "diverged"
@@ -103,7 +107,7 @@ def listing(run: Run | FailedRun) -> Json:
         if run.judged.training.ending == "stopped":
             score += ", when stopped"
     return {
-        "subject": f"{run.settings.target} (table: {_table_name(run)})",
+        "subject": subject(run),
         "detail": methods.brief(run),
         "score": score,
     }
@@ -123,6 +127,11 @@ def _validation_rows(run: Run) -> tuple[object, ...]:
         settings.group,
         settings.time_column,
     )
+
+
+def share_their_split(runs: Iterable[Run]) -> bool:
+    splits = [_validation_rows(run.judged) for run in runs]
+    return all(split == splits[0] for split in splits)
 
 
 def _source(runs: Mapping[int, Run | FailedRun]) -> str:
@@ -154,8 +163,7 @@ def loss_curves(runs: Mapping[int, Run | FailedRun]) -> list[Json]:
 def comparison(runs: Mapping[int, Run | FailedRun], names: Mapping[int, str]) -> list[Json]:
     found = []
     judged = {place: run.judged for place, run in runs.items() if isinstance(run, Run)}
-    splits = list(map(_validation_rows, judged.values()))
-    if any(split != splits[0] for split in splits):
+    if not share_their_split(judged.values()):
         text = "These runs differ in table, outcome or split, so their validation rows differ."
         found.append(blocks.notice(text))
     found += loss_curves(runs)

@@ -66,4 +66,5 @@ def overview(project: Project) -> Json:
             for number, kept in project.runs.items()
         ],
         "private": list(dict.fromkeys(t.name for t in project.tables if t.is_own)),
+        "privateParts": [table.contents.key for table in project.tables if table.is_own],
     }

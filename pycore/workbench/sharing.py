@@ -3,10 +3,12 @@
 from collections.abc import Callable
 
 from pycore.export.calculator import calculator_html
-from pycore.export.report import report_html
+from pycore.export.report import project_report_html, report_html
 from pycore.plain import Json
 from pycore.views.disclosure import claim
+from pycore.views.project_report import CLAIM
 from pycore.work import Work
+from pycore.workbench.overview import overview
 from pycore.workbench.state import Request, State
 
 
@@ -31,11 +33,20 @@ def take_away(state: State, request: Request) -> Work[str]:
     )
 
 
+def report_project(state: State, request: Request) -> Work[Json]:
+    project, desk = state.project, request.body["desk"]
+    project.notes, project.answers = desk["notes"], desk["answers"]
+    project.scripts = desk["scripts"]
+    page = yield from project_report_html(project, request.named_file[1].read().decode())
+    return {"page": page, "claim": CLAIM, "project": overview(state.project)}
+
+
 def report_claims(state: State, request: Request) -> Json:
     return {"plain": claim(with_rows=False), "rows": claim(with_rows=True)}
 
 
 OPERATIONS: dict[str, Callable[[State, Request], object]] = {
     "take_away": take_away,
+    "report_project": report_project,
     "report_claims": report_claims,
 }

@@ -10,6 +10,7 @@ import { Data } from "./views/Data";
 import { Evaluate } from "./views/Evaluate";
 import { Explore } from "./views/Explore";
 import { Header, Messages, Status, Steps } from "./views/Frame";
+import { Instructions } from "./views/Instructions";
 import { Predict } from "./views/Predict";
 import { EarlierWork, Keeping, Notes } from "./views/Project";
 import { Python } from "./views/Python";
@@ -34,6 +35,7 @@ function App() {
         <Status />
         <Messages />
         <EarlierWork />
+        <Instructions />
         <View />
         <Notes />
       </main>

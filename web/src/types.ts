@@ -117,6 +117,8 @@ export interface Project {
   shown: number | null;
   runs: Run[];
   private: string[];
+  /** The parts of those tables. */
+  privateParts?: string[];
 }
 
 /** The answer to a request that changes the project. */

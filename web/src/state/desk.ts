@@ -10,6 +10,7 @@ export const answers = signal("");
 export const linkedPath = signal("");
 /** Notes that came with the project are its instructions. */
 export const hasInstructions = signal(false);
+export const isExercise = computed(() => hasInstructions.value || Boolean(linkedPath.value));
 
 const typed = computed(() => JSON.stringify([notes.value, answers.value, scripts.value]));
 const NOTHING = typed.value;

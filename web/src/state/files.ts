@@ -4,7 +4,14 @@ import { batch, signal } from "@preact/signals";
 import { fileName, save } from "../parts/save";
 import { copyFailure, copyIsCurrent, partOf, projectFile } from "./copy";
 import { decision, saveDecision } from "./decision";
-import { hasUnsavedTyping, lastLine, markTypingSaved, takeDesk } from "./desk";
+import {
+  hasUnsavedTyping,
+  isExercise,
+  lastLine,
+  linkedPath,
+  markTypingSaved,
+  takeDesk,
+} from "./desk";
 import { isKeeping } from "./device";
 import { clearDrafts } from "./drafts";
 import { callBusy } from "./engine";
@@ -23,20 +30,30 @@ import {
   table,
   view,
 } from "./store";
+import { hold, release, startAfresh, stopHolding } from "./tab";
 
 /** Work that another project replaced before it was saved. */
 export interface SetAside {
   name: string;
   file: Blob;
   isOwn: boolean;
+  /** The path of the link that leads back to it, or "". */
+  link: string;
 }
 
 export const setAside = signal<SetAside[]>([]);
 const SLIDERS_LEFT_OUT = "The threshold that you last moved is not in it: Python had stopped.";
 let downloadedModel: string | null = null;
 
-const projectName = () =>
-  `${fileName((table.value?.name ?? "project").replace(/\.\w+$/, ""))}.pycore`;
+/** A linked project's name, or else the table's, with no ending. */
+export function workName(): string {
+  const linked = linkedPath.value.replace(/\?.*/, "").split("/").pop();
+  return fileName((linked || table.value?.name || "project").replace(/\.\w+$/, ""));
+}
+
+const projectName = () => `${workName()}.pycore`;
+/** A sample's runs are nobody's own, unless they are the work that a project asks for. */
+const ownRuns = () => runs.value.filter((run) => run.own || isExercise.value);
 
 export async function saveProject(): Promise<void> {
   await saveDecision();
@@ -59,8 +76,8 @@ export async function saveProject(): Promise<void> {
   message.value = { text: sentences.join(" "), isError: false };
 }
 
-/** Throws if the file is refused, and then nothing has changed. */
-async function replaceProject(file: Blob, isSaved: boolean): Promise<void> {
+/** Throws if the file is refused, and then nothing has changed. `path` is where it is hosted. */
+async function replaceProject(file: Blob, isSaved: boolean, path = ""): Promise<void> {
   if (activity.value) {
     // A file that is refused must not stop the run, and one that is not must not lose it.
     await callBusy("Checking the project", "check_project", {}, { file });
@@ -68,24 +85,36 @@ async function replaceProject(file: Blob, isSaved: boolean): Promise<void> {
   }
   await saveDecision();
   await copyIsCurrent();
-  const [before, name] = [projectFile(), projectName()];
-  const isOwn = hasUnsavedTyping.value || runs.value.some((run) => run.own);
-  const isUnsaved = hasUnsavedRuns.value || hasUnsavedTyping.value;
-  const opened = await changeBusy("Opening the project", "open_project", {}, file);
+  const [before, name, link] = [projectFile(), projectName(), linkedPath.value];
+  const isOwn = hasUnsavedTyping.value || ownRuns().length > 0;
+  // Whoever follows a link did not choose to close their table.
+  const losesTable = path && !link && project.value.private.length > 0;
+  const isUnsaved = hasUnsavedRuns.value || hasUnsavedTyping.value || losesTable;
+  const opened = await changeBusy("Opening the project", "open_project", {}, file, stopHolding);
   batch(() => {
     setAside.value = setAside.value.filter((work) => work.file !== file);
-    if (before && isUnsaved) setAside.value = [...setAside.value, { name, file: before, isOwn }];
     takeDesk(opened, isSaved);
+    // A file stands for a linked project only in a tab that is at that link.
+    const isLinked = !isSaved || opened.link === link;
+    linkedPath.value = path || (isLinked ? (opened.link ?? "") : "");
+    if (before && isUnsaved) {
+      const work = { name, file: before, isOwn, link: link === linkedPath.value ? "" : link };
+      setAside.value = [...setAside.value, work];
+    }
     hasUnsavedRuns.value = !isSaved && runs.value.length > 0;
     [results.value, decision.value, lesson.value] = [null, null, null];
     clearDrafts();
   });
   await copyIsCurrent(); // until then, Python reads `file`, which may be the one kept on this device
+  if (path) startAfresh(path);
+  hold(Boolean(path));
   if (current.value && (current.value.here || !table.value)) await loadResults();
 }
 
 /** One that is in no file of the person's: it was kept on this device, or set aside. */
 export const resumeProject = (file: Blob) => replaceProject(file, false);
+
+export const openHosted = (file: Blob, path: string) => replaceProject(file, true, path);
 
 export async function openProject(file: File): Promise<void> {
   try {
@@ -98,6 +127,7 @@ export async function openProject(file: File): Promise<void> {
 
 export function discard(work: SetAside): void {
   setAside.value = setAside.value.filter((other) => other !== work);
+  if (work.link !== linkedPath.value) release(work.link);
 }
 
 export const goBackTo = (work: SetAside) => resumeProject(work.file).catch(fail);
@@ -148,9 +178,8 @@ async function downloadModel(): Promise<void> {
     message.value = { text: `Saved model.json. ${sentences.join(" ")}`, isError: false };
 }
 
-// A sample's runs are nobody's own, and its link brings them back.
 addEventListener("beforeunload", (event) => {
-  const own = runs.value.filter((run) => run.own);
+  const own = ownRuns();
   const hasRuns =
     hasUnsavedRuns.value && own.some((run) => !run.model || run.model !== downloadedModel);
   const hasUnsaved = (hasRuns || hasUnsavedTyping.value) && !isKeeping();

@@ -2,18 +2,30 @@
 
 import { effect } from "@preact/signals";
 import type { Flags } from "../types";
+import { linkedPath } from "./desk";
 import { resume } from "./device";
 import { call } from "./engine";
+import { openLinked } from "./exercise";
 import { resumeProject } from "./files";
 import { goToStep } from "./lessons";
 import { filtersWereTyped, markTyped } from "./steps";
 import { fail, lesson, message, project, same, settings, table, VIEWS, view } from "./store";
+import { isHeld } from "./tab";
 import { closeTable, openTable, waiting } from "./tables";
 
 const READING = CATALOGUE.reading.map((field) => field.name);
 let applying = 0;
+/** A linked project that did not open. It stays in the address, so that a reload tries again. */
+let unopened = "";
 
 function fragment(): Flags {
+  const path = linkedPath.value || (table.value ? "" : unopened);
+  if (!path) return ownFragment();
+  // The project holds its table and settings, and its first step need not be Data.
+  return { project: path, ...(lesson.value ? ownFragment() : { view: view.value }) };
+}
+
+function ownFragment(): Flags {
   const place: Flags = view.value === "data" ? {} : { view: view.value };
   if (lesson.value) {
     const { name, step, inputs } = lesson.value;
@@ -42,8 +54,18 @@ function ownPart(): string | false {
   return open && !open.sample && !open.made ? open.part : false;
 }
 const sorted = (flags: Flags) => Object.entries(flags).sort();
-const asText = (flags: Flags) => new URLSearchParams(flags).toString().replaceAll("%2C", ",");
-const placeOf = (flags: Flags) => [flags.table, flags.view, flags.lesson, flags.step];
+const asText = (flags: Flags) =>
+  new URLSearchParams(flags)
+    .toString()
+    .replaceAll("%2C", ",")
+    .replace(/^project=[^&]*/, (path) => path.replaceAll("%2F", "/"));
+const placeOf = (flags: Flags) => [
+  flags.project,
+  flags.table,
+  flags.view,
+  flags.lesson,
+  flags.step,
+];
 
 /** A formula's key may be repeated, as its flag may. */
 function inAddress(): Flags {
@@ -65,13 +87,22 @@ function write(flags: Flags, mayPush: boolean): void {
 }
 
 async function follow(): Promise<void> {
-  const { table: sample, view: asked, lesson: name, step, ...rest } = inAddress();
+  const { project: path, table: sample, view: asked, lesson: name, step, ...rest } = inAddress();
+  unopened = "";
+  if (path !== undefined && !(await openLinked(path))) {
+    unopened = path;
+    return;
+  }
   const wantedView = VIEWS.find((known) => known === asked);
   const steps = CATALOGUE.lessons.find((known) => known.name === name)?.steps;
   if (name && steps) {
     const place = Math.min(Math.max(Math.trunc(Number(step)) || 1, 1), steps.length) - 1;
     if (!same(lesson.value, { name, step: place, inputs: rest })) goToStep(name, place, rest);
     view.value = wantedView ?? "train";
+    return;
+  }
+  if (linkedPath.value && !sample) {
+    [lesson.value, view.value] = [null, wantedView ?? view.value];
     return;
   }
   const part = (isReading: boolean) =>
@@ -102,9 +133,11 @@ async function follow(): Promise<void> {
 
 /** A project that is kept on this device comes back first. A link may then open more in it. */
 async function arrive(): Promise<void> {
-  const { table: sample, lesson: name, view: asked } = inAddress();
+  const { project: path, table: sample, lesson: name, view: asked } = inAddress();
   view.value = VIEWS.find((known) => known === asked) ?? view.value;
-  if (!(await resume(resumeProject)) || sample || name) await follow();
+  // What this tab holds is its own work, and what the device keeps is then another tab's.
+  const isResumed = !(path && isHeld(path)) && (await resume(resumeProject));
+  if (!isResumed || sample || name || path !== undefined) await follow();
 }
 
 async function apply(work: () => Promise<void>): Promise<void> {
@@ -123,7 +156,11 @@ export function keepAddress(): void {
 }
 
 export async function copyLink(): Promise<void> {
-  const body = { settings: settings.value, lesson: lesson.value && fragment(), picked: picked() };
+  const body = {
+    settings: settings.value,
+    lesson: lesson.value && ownFragment(),
+    picked: picked(),
+  };
   const { flags, text } = await call<{ flags: Flags; text: string }>("link", body);
   await navigator.clipboard.writeText(`${location.origin}${location.pathname}#${asText(flags)}`);
   message.value = { text, isError: false };

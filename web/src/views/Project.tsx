@@ -1,4 +1,5 @@
 import { Button } from "../parts/controls";
+import { hasInstructions, hasTyping } from "../state/desk";
 import { forget, keep, keeping } from "../state/device";
 import { discard, goBackTo, saveSetAside, setAside } from "../state/files";
 import { fail, notes, runs, table } from "../state/store";
@@ -25,17 +26,18 @@ export function EarlierWork() {
 }
 
 export function Notes() {
-  if (!table.value && !runs.value.length && !notes.value) return null;
+  if (!table.value && !runs.value.length && !hasTyping.value && !hasInstructions.value) return null;
   return (
     <details class="notes">
       <summary>
-        Your notes{notes.value && ` (${notes.value.length.toLocaleString("en")} characters)`}
+        {hasInstructions.value ? "Edit the notes" : "Your notes"}
+        {notes.value && ` (${notes.value.length.toLocaleString("en")} characters)`}
       </summary>
       <textarea
         aria-label="Notes"
         rows={6}
         maxLength={CATALOGUE.mostNotes}
-        placeholder="What you tried, and why. These are saved with the project."
+        placeholder="What you tried, and why. Whoever opens the project sees these first, as its instructions."
         value={notes.value}
         onInput={(event) => {
           notes.value = event.currentTarget.value;

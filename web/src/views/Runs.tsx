@@ -1,10 +1,12 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import { Button, Scrolling } from "../parts/controls";
 import { Panel } from "../parts/Panel";
+import { isExercise } from "../state/desk";
 import { draft } from "../state/drafts";
 import { deleteRun, rename, restore } from "../state/runs";
 import { activity, current, fail, results, runs } from "../state/store";
 import type { Run } from "../types";
+import { ReportAllRuns } from "./Instructions";
 
 const SHOWN_AT_FIRST = 12;
 
@@ -111,6 +113,12 @@ export function Runs() {
           <Button class="minor" onClick={() => setShowsAll(true)}>
             Show all {runs.value.length}
           </Button>
+        )}
+        {/* Where there are instructions, the button is with them. */}
+        {!isExercise.value && (
+          <p class="after-runs">
+            <ReportAllRuns />
+          </p>
         )}
       </div>
       {compared.length > 0 && (

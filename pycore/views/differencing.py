@@ -1,0 +1,177 @@
+"""The disclosure rule between runs: two figures on nearly the same rows give away the rest.
+
+One mean with a row and one without it are that row's value. See docs/privacy.md.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from itertools import product
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from pycore.evaluation.evaluation import Evaluation
+from pycore.plain import Array
+from pycore.recipe.relations import group_numbers
+from pycore.table.columns import Table
+from pycore.table.disclosure import LEAST_ROWS, Crowd, is_few
+from pycore.table.row_keys import mixed, portable_keys, value_keys
+from pycore.work import Progress, Work
+
+
+@dataclass(frozen=True, eq=False)
+class Described:
+    """What a run's section describes of one table. Rows go by their places in it.
+
+    `rows` are those that are summarised, and `parts` those that a model learned from or was scored
+    on. `values` has each used column's values in `rows`. `file` is the same for one file's tables.
+    """
+
+    table: Table
+    file: object
+    rows: Array
+    parts: list[Array]
+    values: dict[str, Array]
+    outcome: set[str]
+    group: str | None
+
+    @classmethod
+    def of(cls, evaluation: Evaluation, table: Table, file: object) -> Self:
+        run, used = evaluation.run, evaluation.table
+        rows = replace(evaluation, rows=np.arange(used.rows)).places
+        parts = [evaluation.rows]
+        if evaluation.selection:
+            split = evaluation.selection.split
+            parts = [*split, np.concatenate(split[:2])]  # the last is what resampling draws on
+            if run.evaluated:
+                parts.append(np.concatenate(split))
+        names = (*run.model.recipe.names, *run.outcome.names)
+        values = {name: value_keys(used[name]) for name in names if name in used}
+        parts = [rows[part] for part in parts if len(part) >= LEAST_ROWS]
+        outcome = set(run.model.steps.raw_behind(run.outcome.names))
+        return cls(table, file, rows, parts, values, outcome, run.settings.group)
+
+    def lines_up_with(self, other: "Described") -> bool:
+        return self.file is other.file and self.table.rows == other.table.rows
+
+    def crowd(self, other: "Described") -> Crowd:
+        """If either run says that rows belong to subjects, they do."""
+        names = [name for name in (self.group, other.group) if name and name in self.table]
+        return Crowd.of(group_numbers(self.table[names[0]]) if names else None)
+
+
+def _numbered(keys: Array) -> Array:
+    """Copies are told apart as the first, the second, and so on."""
+    order = np.argsort(keys, kind="stable")
+    copies = np.empty(len(keys), np.uint64)
+    copies[order] = np.arange(len(keys)) - np.searchsorted(keys[order], keys[order])
+    return mixed(mixed(keys) + copies)
+
+
+def _differ_in_few(first: Array, second: Array) -> bool:
+    """As heaps of values, in any order."""
+    if abs(len(first) - len(second)) >= LEAST_ROWS or np.array_equal(first, second):
+        return False
+    shared = len(np.intersect1d(_numbered(first), _numbered(second), assume_unique=True))
+    return bool(is_few(max(len(first), len(second)) - shared))
+
+
+@dataclass(frozen=True, eq=False)
+class _Pair:
+    """Two tables, with a number for each row that is the same where the row is."""
+
+    numbers: list[Array]
+    crowds: list[Crowd]
+
+    @classmethod
+    def of(cls, first: Described, second: Described) -> Work[Self | None]:
+        crowds = [first.crowd(second), second.crowd(first)]
+        if first.lines_up_with(second):
+            return cls([np.arange(first.table.rows)] * 2, crowds)
+        names = [name for name in first.table.names if name in second.table]
+        if not names:
+            return None
+        keys = []
+        for table in (first.table, second.table):
+            keys.append(_numbered((yield from portable_keys([table[name] for name in names]))))
+        return cls(
+            np.split(np.unique(np.concatenate(keys), return_inverse=True)[1], [len(keys[0])]),
+            crowds,
+        )
+
+    def _apart(self, first: Array, second: Array) -> list[Array]:
+        """For each table, which of its rows are among its own given ones, but not the other's."""
+        has = np.zeros((2, sum(map(len, self.numbers))), bool)
+        has[0, self.numbers[0][first]] = has[1, self.numbers[1][second]] = True
+        return [(has[side] & ~has[1 - side])[self.numbers[side]] for side in (0, 1)]
+
+    def are_same(self, first: Array, second: Array) -> bool:
+        return len(first) == len(second) and not self._apart(first, second)[0].any()
+
+    def are_near(self, first: Array, second: Array) -> bool:
+        """Many rows on either side hide a few on the other."""
+        sides = zip(self.crowds, self._apart(first, second), strict=True)
+        found = [crowd.is_few(rows) for crowd, rows in sides if rows.any()]
+        return bool(found) and all(found)
+
+
+class Clash(NamedTuple):
+    """With the run of that number. Unless it `is_whole`, only the table's summary is at fault."""
+
+    run: int
+    is_whole: bool
+
+
+def _clash(new: Described, number: int, old: Described) -> Work[Clash | None]:
+    pair = yield from _Pair.of(new, old)
+    if pair is None:
+        return None
+    # One seed deals the same rows out almost alike for two outcomes, whose scores do not subtract.
+    are_apart = new.outcome.isdisjoint(old.outcome) and pair.are_same(new.rows, old.rows)
+    parts = [] if are_apart else new.parts
+    if any(pair.are_near(*both) for both in product(parts, [old.rows, *old.parts])):
+        return Clash(number, True)
+    shared = new.values.keys() & old.values.keys()
+    has_few_cells = any(_differ_in_few(new.values[name], old.values[name]) for name in shared)
+    if has_few_cells and any(pair.are_same(*both) for both in product(new.parts, old.parts)):
+        return Clash(number, True)
+    if has_few_cells or any(pair.are_near(new.rows, rows) for rows in (old.rows, *old.parts)):
+        return Clash(number, False)
+    return None
+
+
+def _leave_few(new: Described, others: Sequence[Described]) -> bool:
+    """Whether these sets of rows cut out a few, as everyone less the old and the young may."""
+    cells, is_described = np.zeros(new.table.rows, np.intp), np.zeros(new.table.rows, bool)
+    for each in (new, *others):
+        cells *= 2
+        cells[each.rows] += 1
+        cells = np.unique(cells, return_inverse=True)[1]
+        is_described[each.rows] = True
+    sizes = new.crowd(others[0]).sizes(cells, cells.max() + 1)
+    return bool(is_few(sizes)[cells[is_described]].any())
+
+
+@dataclass
+class Differencing:
+    """Runs are offered in order, and the earlier of two that clash is the one that is shown."""
+
+    _shown: list[tuple[int, Described]] = field(default_factory=list)
+    _summarised: list[tuple[int, Described]] = field(default_factory=list)
+
+    def admit(self, number: int, described: Sequence[Described]) -> Work[Clash | None]:
+        found = None
+        for done, (new, (earlier, old)) in enumerate(product(described, self._shown)):
+            clash = yield from _clash(new, earlier, old)
+            if clash and clash.is_whole:
+                return clash
+            found = found or clash
+            yield Progress("Comparing rows", done / len(described) / len(self._shown))
+        for new in described:
+            others = [(n, old) for n, old in self._summarised if new.lines_up_with(old)]
+            if not found and len(others) > 1 and _leave_few(new, [old for _, old in others]):
+                found = Clash(others[0][0], False)
+        self._shown += ((number, new) for new in described)
+        if not found:
+            self._summarised += ((number, new) for new in described)
+        return found
