@@ -114,13 +114,13 @@ export function Runs() {
             Show all {runs.value.length}
           </Button>
         )}
-        {/* Where there are instructions, the button is with them. */}
-        {!isExercise.value && (
-          <p class="after-runs">
-            <ReportAllRuns />
-          </p>
-        )}
       </div>
+      {/* Where there are instructions, the button is with them. */}
+      {!isExercise.value && (
+        <div class="row">
+          <ReportAllRuns />
+        </div>
+      )}
       {compared.length > 0 && (
         <Panel op="compare" body={{ runs: compared.toSorted((a, b) => a - b) }} />
       )}
