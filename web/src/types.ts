@@ -165,6 +165,7 @@ export interface Lesson {
   title: string;
   summary: string;
   steps: string[];
+  writings: ({ function: string; starter: string; solution: string; uses: string[] } | null)[];
   inputs: Field[];
 }
 

@@ -2,6 +2,7 @@ import { Blocks } from "../parts/Blocks";
 import { Button, Input } from "../parts/controls";
 import { goToStep, hasStrayed, wasStopped } from "../state/lessons";
 import { activity, lesson, lessonText, table, withFlag } from "../state/store";
+import { Writing, writing } from "./Writing";
 
 function whyAgain(hasNoWords: boolean): string {
   if (wasStopped.value) return "You stopped this step, so it draws no conclusion.";
@@ -15,6 +16,7 @@ export function Lesson() {
   const about = CATALOGUE.lessons.find(({ name }) => name === now?.name);
   if (!now || !about) return null;
   const { name, step, inputs } = now;
+  const wanted = writing.value;
   const isLast = step === about.steps.length - 1;
   const hasNoWords = lessonText.value?.length === 0;
   const hasFailed = hasNoWords && !wasStopped.value;
@@ -27,7 +29,7 @@ export function Lesson() {
         <h2>{about.steps[step]}</h2>
         <p class="quiet">
           {about.title}: step {step + 1} of {about.steps.length}
-          {table.value && `, on the table ${table.value.name}`}
+          {table.value && !wanted && `, on the table ${table.value.name}`}
         </p>
         <div class="row">
           <Button class="minor" onClick={leave}>
@@ -37,7 +39,7 @@ export function Lesson() {
             Previous
           </Button>
           <Button
-            class="primary"
+            class={wanted ? undefined : "primary"}
             onClick={() => (isLast ? leave() : goToStep(name, step + 1, inputs))}
           >
             {isLast ? "Finish" : "Next"}
@@ -68,8 +70,9 @@ export function Lesson() {
       {lessonText.value ? (
         <Blocks blocks={lessonText.value} />
       ) : (
-        <p class="quiet">This step sets the controls below and runs them…</p>
+        !wanted && <p class="quiet">This step sets the controls below and runs them…</p>
       )}
+      {wanted && lessonText.value && <Writing wanted={wanted} />}
     </section>
   );
 }

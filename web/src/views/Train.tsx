@@ -19,6 +19,7 @@ import { Empty } from "./Frame";
 import { Lesson } from "./Lesson";
 import { Runs } from "./Runs";
 import { type Form, Settings } from "./Settings";
+import { writing } from "./Writing";
 
 function heading(): string {
   const now = activity.value;
@@ -131,19 +132,19 @@ function Workspace() {
 }
 
 export function Train() {
+  // Writing code needs none of the controls, until Train is pressed all the same.
+  const isWriting = writing.value && !activity.value && !results.value;
   return (
     <>
       <Lesson />
-      {table.value ? (
-        <Workspace />
-      ) : (
-        !lesson.value && (
-          <>
-            <Empty needs="table" />
-            <Runs />
-          </>
-        )
-      )}
+      {table.value
+        ? !isWriting && <Workspace />
+        : !lesson.value && (
+            <>
+              <Empty needs="table" />
+              <Runs />
+            </>
+          )}
     </>
   );
 }
