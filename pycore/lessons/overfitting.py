@@ -88,7 +88,7 @@ def parting(scene: Scene) -> list[Json]:
         "Where the two curves part, the model is learning noise. That is overfitting, and only "
         "held-out points can show it."
         if _is_clearly_worse(scene, -1)
-        else "There is little overfitting to see here: that takes noise, and few points."
+        else "A high degree costs little here. For the curves to part takes noise, and few points."
     )
     if DEGREES[best] < 3:
         moral += " With this much noise, even the cubic that made the points is too much to fit."

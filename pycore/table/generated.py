@@ -30,6 +30,15 @@ def _two_classes(name: str, x1: Array, x2: Array, labels: Array) -> Table:
     return Table(name, columns, is_sample=True)
 
 
+def moons(points: int = 500) -> Table:
+    """Two half circles that hook into each other."""
+    random, labels = Random(42, "moons"), np.arange(points) % 2
+    angle, side = random.uniform(points, 0, np.pi), 1 - 2 * labels
+    return _two_classes(
+        "moons", side * (np.cos(angle) - 0.5), side * (np.sin(angle) - 0.25), labels
+    )
+
+
 def rings(points: int = 500) -> Table:
     random, labels = Random(42, "rings"), np.arange(points) % 2
     radius = 0.4 + 0.5 * labels + 0.09 * random.normal(points)

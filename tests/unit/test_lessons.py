@@ -6,7 +6,10 @@ from functools import cache
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import softmax
+from scipy.stats import ttest_rel
 
+from pycore.evaluation.trainer import selection_of
 from pycore.lessons import LESSONS
 from tests.helpers import shared
 from tests.unit.student import Student, found, words_of
@@ -18,6 +21,7 @@ OTHER_INPUTS = [
     ("overfitting", {"noise": 1}),
     ("overfitting", {"noise": 0}),
     ("overfitting", {"noise": 10, "points": 28}),
+    ("trees", {"shape": "xor", "noise": 1, "points": 100}),
 ]
 CASES = [(name, {}) for name in LESSONS] + OTHER_INPUTS
 
@@ -127,10 +131,51 @@ def test_the_polynomial_named_as_best_is_the_one_shown(inputs):
         assert screen.title in [block.get("title") for block in screen.lesson]
 
 
+@pytest.mark.parametrize("inputs", [{}, *(i for name, i in OTHER_INPUTS if name == "trees")])
+def test_the_trees_named_as_best_are_the_ones_shown(inputs):
+    screens = forwards("trees", **inputs)
+    depths, stopping, test = screens[3], screens[5], screens[7]
+    assert depths.title == f"Decision tree, depth {found(r'lowest at depth (.+?) ', depths.words)}"
+    for screen in (depths, stopping):
+        assert found(r"lowest [^(]+\((\S+)\)", screen.words) == screen.stat("Log loss")["value"]
+    kinds = {"one tree": "Decision tree", "boosted trees": "Boosted", "the network": "Neural"}
+    assert test.title.startswith(kinds[found(r"the choice is (.+?)\.", test.words)])
+    rivals = [depths, stopping, screens[6]]
+    assert test.stat("Log loss")["value"] == min(s.stat("Log loss")["value"] for s in rivals)
+
+
+def test_what_is_left_over_and_the_test_verdicts_follow_from_the_models_own_predictions():
+    student = Student("trees")
+    boosting, test = student.go(4), student.go(7)
+    project = student.workbench._state.project
+
+    def chances_of_truth(run, part):
+        rows = project.table.take(getattr(selection_of(run.model, project.table).split, part))
+        inputs = run.model.recipe.encode([rows["x1"].values, rows["x2"].values])
+        return softmax(run.model.forward(inputs), axis=0)[rows["class"].values, range(rows.rows)]
+
+    runs = [kept.run for kept in project.runs.values()]
+    drawn = boosting.block("After 2 trees", below=False)["data"][2]["marker"]["size"]
+    left = 1 - chances_of_truth(runs[1], "train")
+    assert np.corrcoef(np.square(drawn), left)[0, 1] > 0.995
+    assert f"{left.mean():.2f} after two" in boosting.words
+
+    tree = next(run for run in runs if run.title == forwards("trees")[3].title)
+    one, boosted, network = (-np.log(chances_of_truth(r, "test")) for r in (tree, *runs[-2:]))
+    assert f"on them its log loss is {boosted.mean():.3f}" in test.words
+    assert ttest_rel(boosted, one, alternative="less").pvalue < 0.025
+    assert "Against one tree, it is better" in test.words
+    assert ttest_rel(boosted, network).pvalue > 0.05
+    assert "Against the network, the difference may be luck" in test.words
+    assert len(project.tested) == 3  # so that Evaluate says how many were tried
+
+
 def test_a_moral_is_drawn_only_where_the_runs_bear_it_out():
     assert "too much penalty" in forwards("overfitting")[4].words
     assert "too much penalty" not in forwards("overfitting", noise=10, points=28)[4].words
     assert "learning noise" not in forwards("overfitting", noise=0)[3].words
+    assert "That is overfitting" in forwards("trees")[3].words
+    assert "That is overfitting" not in Student("trees", noise=0).go(3).words
     assert "is the noise" not in forwards("cubic", a=100, b=-100, noise=0)[5].words
 
 
