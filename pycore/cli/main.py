@@ -232,7 +232,7 @@ def export(**flags: Any) -> None:
 )
 @flags_of(AllSettings, ["backend"])
 def lesson(**flags: Any) -> None:
-    """Run a lesson: diabetes (also on your own TABLE), cubic, overfitting or maths."""
+    """Run a lesson: diabetes (also on your own TABLE), cubic, overfitting, trees or maths."""
     from pycore.cli.lessons import run_lesson
 
     run_lesson(**flags)
