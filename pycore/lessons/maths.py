@@ -23,9 +23,9 @@ _PREDICT = _step(
     "softmax and Adam. The first is the model itself, which turns four weights and an x into a "
     "prediction:",
     "prediction = a·x³ + b·x² + c·x + d",
-    "Replace the three dots with it. x is a NumPy array, so arithmetic on it works on every element at "
-    "once, and a power is written x**2. A loop will do as well. Your answers are compared with "
-    "those of the backend, the code that trains the regressions and networks here.",
+    "Write that in place of the three dots. x is a NumPy array, so arithmetic on it works on every "
+    "element at once, and a power is written x**2. A loop will do as well. Your answers are "
+    "compared with those of the backend, the code that trains the regressions and networks here.",
     _writing(
         "predict",
         '''

@@ -157,7 +157,7 @@ def _shares(amounts: Array) -> Array:
     return shares
 
 
-_OVERFLOW = "exp overflows above about 709. Subtract each row's largest score before taking it."
+_OVERFLOW = "Above about 709, exp overflows. First subtract each row's largest score."
 _SOFTMAX = Check(
     [
         _case(backend.softmax, scores=[[1, 2, 3], [0, 0, -1]]),
@@ -183,7 +183,7 @@ _SOFTMAX = Check(
         "The sign is reversed: the highest score should get the highest probability.": (
             lambda s: backend.softmax(-s)
         ),
-        "exp is missing: these are the scores over their sum.": _shares,
+        "There is no exp: these are the scores over their sum.": _shares,
         "The powers are not divided by their row's sum.": np.exp,
         "The shifted powers are not divided by their row's sum.": (
             lambda s: np.exp(s - s.max(axis=1, keepdims=True))
@@ -270,10 +270,10 @@ _ADAM = Check(
         "The square root of v_hat is missing.": _adam_with(
             lambda m, v, t: np.divide(*_corrected(m, v, t))
         ),
-        "ε is inside the square root, where it counts for far more. Add it after the root.": (
+        "Your ε is inside the square root, where it counts for far more. Add it after.": (
             _adam_with(lambda m, v, t: _step(*_corrected(m, v, t), outside=0, inside=EPSILON))
         ),
-        "ε is missing from the divisor, which should be (√v_hat + ε), in brackets.": _adam_with(
+        "The divisor has no ε. It should be (√v_hat + ε), in brackets.": _adam_with(
             lambda m, v, t: _step(*_corrected(m, v, t), outside=0)
         ),
         "The corrected averages are returned. Return m and v as they were before that.": _adam_with(

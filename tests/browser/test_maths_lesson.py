@@ -34,6 +34,7 @@ def test_a_student_is_corrected_and_their_code_is_kept_and_drives_the_charts(new
     assert "after step 100" not in output.inner_text()
     expect(output).to_contain_text("the backend reaches 0.00285")
     lab.settle()
+    assert output.inner_text().endswith("The least possible is 0.00165.")
     losses = lab.chart("The loss")[0]["y"]
     assert len(losses) == 101
     assert f"{losses[-1]:.5f}" == "0.00285"

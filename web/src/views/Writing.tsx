@@ -22,7 +22,7 @@ function useOutputInView(script: string) {
   const before = useRef({ script, blocks });
   useEffect(() => {
     if (before.current.script === script && blocks > before.current.blocks) {
-      holder.current?.querySelector("section")?.scrollIntoView({ block: "nearest" });
+      holder.current?.querySelector("section > :last-child")?.scrollIntoView({ block: "nearest" });
     }
     before.current = { script, blocks };
   }, [script, blocks]);
