@@ -9,7 +9,7 @@ import os
 import re
 import shutil
 import zlib
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field, fields, replace
 from typing import Any, BinaryIO, NamedTuple, Self
 
 from pycore import limits
@@ -85,11 +85,12 @@ class Desk:
     notes: str = ""
     answers: str = ""
     scripts: dict[str, str] = field(default_factory=dict)
+    starters: dict[str, str] = field(default_factory=dict)
     link: str = ""
 
     @classmethod
     def of(cls, project: Project) -> Self:
-        return cls(project.settings, project.notes, project.answers, project.scripts, project.link)
+        return cls(**{entry.name: getattr(project, entry.name) for entry in fields(cls)})
 
     def check(self) -> None:
         limits.NOTES.check(len(self.notes), "The notes have")

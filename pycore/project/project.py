@@ -31,7 +31,7 @@ class Project:
     """`settings` are the form's, as typed. `earlier` is the table that the open one replaced.
 
     `scripts` is typed Python by name, which only a person runs. `link` is the path by which the
-    page opened the project, if a link did.
+    page opened the project, if a link did, and `starters` the scripts as they then were.
     """
 
     open: KeptTable | None = None
@@ -43,6 +43,7 @@ class Project:
     tested: tuple[Tested, ...] = ()
     answers: str = ""
     scripts: dict[str, str] = field(default_factory=dict)
+    starters: dict[str, str] = field(default_factory=dict)
     link: str = ""
     earlier: KeptTable | None = None
     deleted: tuple[int, KeptRun] | None = None  # the last, so that it can be put back

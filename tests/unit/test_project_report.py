@@ -2,6 +2,7 @@
 
 import html
 import re
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ import pycore
 from pycore.cli.main import main
 from pycore.export.report import project_report_html, report_html
 from pycore.project.kept import KeptTable
+from pycore.settings import Reading
 from pycore.work import finish
 from tests.helpers import clinic
 from tests.unit.test_disclosure import planted, table_in
@@ -130,6 +132,19 @@ def test_a_run_on_nearly_the_same_rows_is_withheld(first, frame, second, verdict
     project = project_of((people(), first), (frame and frame(), second))
     assert verdicts(project) == [None, verdict]
     assert ("Characteristics" in sections(project)[1]) == (verdict is None)
+
+
+@pytest.mark.parametrize(("rows", "verdict"), [(4, RESULTS), (5, None)])
+def test_one_file_read_two_ways_may_not_differ_in_a_few_cells(rows, verdict, tmp_path):
+    frame, project = people(), pycore.Project()
+    frame.loc[: rows - 1, "age"] = 54.321
+    frame.to_csv(tmp_path / "people.csv", index=False)
+    project.open_table(tmp_path / "people.csv")
+    project.train("cost", **QUICK)
+    inner = project._project
+    finish(inner.open_table(replace(inner.open, reading=Reading(missing=("age=54.321",)))))
+    project.train("cost", **QUICK)
+    assert verdicts(project) == [None, verdict]
 
 
 @pytest.mark.parametrize(("start", "verdict"), [(152, SUMMARY), (150, None), (155, None)])

@@ -129,6 +129,7 @@ export interface Changed {
   notes?: string;
   answers?: string;
   scripts?: Record<string, string>;
+  starters?: Record<string, string>;
   link?: string;
   notice?: string;
   /** Where the project's parts lie in the request's file: their starts and sizes. */

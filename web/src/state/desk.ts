@@ -6,6 +6,8 @@ import type { Changed } from "../types";
 import { notes, scripts, settings } from "./store";
 
 export const answers = signal("");
+/** The code that an exercise came with, to start again from. */
+export const starters = signal<Record<string, string>>({});
 /** The path by which a link opened this project, or "". */
 export const linkedPath = signal("");
 /** Notes that came with the project are its instructions. */
@@ -23,11 +25,13 @@ export function markTypingSaved(): void {
   savedTyping.value = typed.value;
 }
 
-export function takeDesk(opened: Changed, isSaved: boolean): void {
+export function takeDesk(opened: Changed, isSaved: boolean, isHosted = false): void {
   notes.value = opened.notes ?? "";
   answers.value = opened.answers ?? "";
   scripts.value = opened.scripts ?? {};
   hasInstructions.value = Boolean(notes.value.trim() || answers.value);
+  const asOpened = isHosted || (hasInstructions.value && !opened.link);
+  starters.value = asOpened ? scripts.value : (opened.starters ?? {});
   savedTyping.value = isSaved ? typed.value : NOTHING;
 }
 
@@ -37,6 +41,8 @@ export function desk(): object {
     notes: notes.value,
     answers: answers.value,
     scripts: scripts.value,
+    // Otherwise a teacher who edits a file would hand out its earlier code too.
+    starters: linkedPath.value ? starters.value : {},
     link: linkedPath.value,
   };
 }

@@ -93,7 +93,7 @@ async function replaceProject(file: Blob, isSaved: boolean, path = ""): Promise<
   const opened = await changeBusy("Opening the project", "open_project", {}, file, stopHolding);
   batch(() => {
     setAside.value = setAside.value.filter((work) => work.file !== file);
-    takeDesk(opened, isSaved);
+    takeDesk(opened, isSaved, Boolean(path));
     // A file stands for a linked project only in a tab that is at that link.
     const isLinked = !isSaved || opened.link === link;
     linkedPath.value = path || (isLinked ? (opened.link ?? "") : "");
