@@ -20,6 +20,7 @@ from pycore.project.contents import Contents
 from pycore.project.kept import KeptRun, KeptTable
 from pycore.settings import Reading
 from pycore.table.columns import Table
+from pycore.table.dataframe import data_frame
 from pycore.table.files import load_table
 from pycore.table.samples import SAMPLES
 from pycore.views import runs
@@ -124,11 +125,9 @@ class Project:
     @property
     def runs(self) -> "DataFrame":
         """A row for each run, by its number."""
-        from pandas import DataFrame
-
         kept = self._project.runs
         rows = [{"name": name} | runs.listing(kept[n].run) for n, name in runs.labels(kept).items()]
-        return DataFrame(rows, list(kept), ["name", "subject", "detail", "score"]).rename_axis(
+        return data_frame(rows, list(kept), ["name", "subject", "detail", "score"]).rename_axis(
             "run"
         )
 
