@@ -12,6 +12,7 @@ from tooling.licences import notices
 from tooling.shell import CACHE, ROOT, fingerprint, run, say
 
 DIST = ROOT / "dist"
+EXERCISES = ROOT / "exercises"  # a teacher's own projects
 MODULES = ROOT / "node_modules"
 _SOURCES = ("pycore/**/*", "web/**/*", "data/*", "tooling/*", "package-lock.json", "LICENSE")
 
@@ -21,7 +22,9 @@ _COMPILE_EAGERLY = b"//# allFunctionsCalledOnLoad\n"
 
 def _sources() -> list[Path]:
     paths = (path for pattern in _SOURCES for path in ROOT.glob(pattern))
-    return [path for path in paths if path.is_file() and path.suffix != ".pyc"]
+    return [
+        path for path in (*paths, *EXERCISES.rglob("*")) if path.is_file() and path.suffix != ".pyc"
+    ]
 
 
 def build() -> Path:
@@ -106,3 +109,5 @@ class _Site:
         self._put("index.html", page.encode())
         self._put("version.txt", version.encode())
         self._put(".nojekyll", b"")
+        if EXERCISES.is_dir():
+            shutil.copytree(EXERCISES, self.folder / EXERCISES.name)

@@ -67,6 +67,15 @@ class Project:
         self._project.notes = str(text)
 
     @property
+    def settings(self) -> dict[str, str]:
+        """What the page's form opens with, by flag. Assign it any of `train`'s keywords."""
+        return dict(self._project.settings)
+
+    @settings.setter
+    def settings(self, settings: dict[str, Any]) -> None:
+        self._project.settings = AllSettings.parse(settings).to_flags()
+
+    @property
     def answers(self) -> str:
         """What was written in reply to the notes."""
         return self._project.answers

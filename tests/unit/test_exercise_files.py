@@ -1,7 +1,9 @@
 """A project's notes, answers and code, in its file."""
 
 import json
+import re
 import zlib
+from pathlib import Path
 
 import pytest
 
@@ -63,3 +65,22 @@ def test_a_file_that_could_not_be_opened_is_not_written(empty, name, make, error
     with pytest.raises(error):
         project.save(empty)
     assert empty.read_bytes() == before
+
+
+def test_the_teachers_guide_runs_as_written(tmp_path, monkeypatch, capsys):
+    guide = (Path(__file__).parents[2] / "docs" / "teaching.md").read_text(encoding="utf-8")
+    making, marking = re.findall(r"```python\n(.*?)```", guide, re.DOTALL)
+    monkeypatch.chdir(tmp_path)
+    exec(making, {})
+    project = pycore.open_project("week-1.pycore")
+    assert project.settings == {"target": "species"}
+    others = project.table().to_frame().dropna().iloc[::2]
+    others.assign(body_mass_g=others.body_mass_g + 1).to_csv("kept-back.csv", index=False)
+    Path("handed-in").mkdir()
+    project.save("handed-in/idle.pycore")
+    project.train("species", backend="numpy")
+    project.answers = "Chinstrap"
+    project.save("handed-in/ada.pycore")
+    exec(marking, {})
+    assert re.search(r"ada\nChinstrap\n.*accuracy.*idle", capsys.readouterr().out, re.DOTALL)
+    assert "Chinstrap" in Path("handed-in/ada.html").read_text(encoding="utf-8")
