@@ -1,7 +1,7 @@
 // An editor, its button, and what the code gave. All of that goes in as text, never as markup.
 
 import type { ComponentChildren } from "preact";
-import { useEffect, useId, useRef, useState } from "preact/hooks";
+import { useEffect, useId, useLayoutEffect, useRef, useState } from "preact/hooks";
 import type * as Editing from "../editor/editor";
 import { type Output, outputOf, prepare, runCode, running, stopCode } from "../state/code";
 import { booting, scripts } from "../state/store";
@@ -38,7 +38,8 @@ function Editor(props: { text: string; failedLine: number | null; onType(text: s
     });
     return () => made?.destroy();
   }, [hasFailed]);
-  useEffect(() => editor?.show(latest.current.text), [editor, props.text]);
+  // At once: by the next frame another key may have come, which this text would undo.
+  useLayoutEffect(() => editor?.show(props.text), [editor, props.text]);
   useEffect(() => editor?.mark(props.failedLine), [editor, props.failedLine]);
   if (hasFailed) {
     return (
