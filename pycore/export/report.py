@@ -8,6 +8,7 @@ from pycore.evaluation.comparison import Comparison
 from pycore.evaluation.evaluation import Evaluation
 from pycore.export.pages import fill, script_json
 from pycore.model.run import Run
+from pycore.notices import with_flags_replaced
 from pycore.plain import Json
 from pycore.project.project import Project
 from pycore.table.columns import Table
@@ -39,7 +40,8 @@ def _section(title: str, table: str, caption: str) -> str:
 
 def _markup(block: Json) -> str:
     text, title, caption = map(
-        escape, (block.get("text", ""), block.get("title", ""), full_caption(block))
+        escape,
+        (block.get("text", ""), block.get("title", ""), with_flags_replaced(full_caption(block))),
     )
     match block["kind"]:
         case "heading" if "anchor" in block:
@@ -64,7 +66,9 @@ def _markup(block: Json) -> str:
         case "stats":
             head, *rows = stats_grid(block)
             return _section(escape(block.get("heading", "Scores")), _table(head, rows), caption)
-    return f'<p class="{block["kind"]} {block["tone"]}">{text}</p>'
+    # Whoever reads a report has no command to give a flag to.
+    words = escape(with_flags_replaced(block["text"]))
+    return f'<p class="{block["kind"]} {block["tone"]}">{words}</p>'
 
 
 def _page(title: str, blocks: Released, plotly: str) -> str:

@@ -135,6 +135,17 @@ def test_no_bad_setting_brings_up_a_flag_a_link_or_a_file():
     assert reader.strays(re.compile(rf"{FLAG.pattern}|\b(link|file)\b|fault of its own")) == []
 
 
+def test_the_report_and_the_calculator_name_no_flag_outside_their_commands():
+    bench = Bench()
+    bench("open", file=clinic(80).to_csv(index=False).encode(), name="t.csv")
+    settings = {"target": "ill", "features": "age", "epochs": "2", "repeats": "2"}
+    bench("train", settings=settings | {"backend": "numpy"})
+    for what in ("calculator", "report"):
+        page = bench("take_away", run=1, what=what, file=b" ")
+        assert not FLAG.search(re.sub(r"(?s)<(pre|style|script)\b.*?</\1>", "", page))
+    assert "Repeats does not apply" in page
+
+
 def test_a_formula_that_looks_like_a_flag_is_left_alone():
     reader = Reader()
     reader("open", file=b"seed,y\n1,2\n2,4\n3,5\n", name="t.csv")
