@@ -41,7 +41,7 @@ def test_back_and_reload(new_lab):
     lab.page.reload()
     expect(lab.card("Correlations")).to_be_visible()
     lab.page.go_back()
-    expect(lab.page.get_by_text("How the file was read")).to_be_visible()
+    expect(lab.page.get_by_text("How the table was read")).to_be_visible()
     lab.page.go_back()
     expect(body).to_have_attribute("data-rows", "344")
     lab.page.go_back()

@@ -1,8 +1,9 @@
 import { Grid } from "../grid/Grid";
 import { Button, Input, Select } from "../parts/controls";
 import { Notice } from "../parts/Notice";
+import { Onward } from "../parts/Onward";
 import { goToStep } from "../state/lessons";
-import { message, table, view } from "../state/store";
+import { message, table } from "../state/store";
 import { openSample, reread } from "../state/tables";
 import type { NoticeBlock, OpenTable } from "../types";
 import { FollowUp } from "./FollowUp";
@@ -39,7 +40,7 @@ function Reading({ open }: { open: OpenTable }) {
   );
   return (
     <details open={Object.keys(chosen).some((name) => name !== "sheet") || undefined}>
-      <summary>How the file was read</summary>
+      <summary>How the table was read</summary>
       <div class="fields">
         {shown.map((field) => (
           <Input
@@ -81,13 +82,7 @@ function Opened({ open }: { open: OpenTable }) {
           {open.rows.toLocaleString("en")} rows, {open.names.length.toLocaleString("en")} columns.{" "}
           {open.about}
         </p>
-        <Button
-          onClick={() => {
-            view.value = "explore";
-          }}
-        >
-          Next: explore it
-        </Button>
+        <Onward to="explore">Next: explore it</Onward>
       </div>
       {open.sheets.length > 1 && (
         <div class="row">

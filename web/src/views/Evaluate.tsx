@@ -2,6 +2,7 @@ import { signal } from "@preact/signals";
 import { useEffect, useId, useState } from "preact/hooks";
 import { Button, FileButton } from "../parts/controls";
 import { Fold } from "../parts/Fold";
+import { Onward } from "../parts/Onward";
 import { Panel, Tabs, Unanswered, useAnswer } from "../parts/Panel";
 import { decision, saveDecision } from "../state/decision";
 import { draft } from "../state/drafts";
@@ -49,8 +50,10 @@ function Decision({ about, body }: { about: About; body: Body }) {
   const pending = decision.value?.run === body.run ? decision.value : null;
   const { threshold, confidence } = (about.own ? pending : tried) ?? about;
   const isSaved = !pending;
+  const [hasMoved, setHasMoved] = useState(false);
   const move = (changes: { threshold: number } | { confidence: number }) => {
     const moved = { run: body.run, threshold, confidence, ...changes };
+    setHasMoved(true);
     if (about.own) decision.value = moved;
     else setTried(moved);
   };
@@ -58,7 +61,7 @@ function Decision({ about, body }: { about: About; body: Body }) {
   const setConfidence = (value: number) => move({ confidence: value });
   useEffect(() => () => void saveDecision(), []);
   const parameters = { threshold, confidence };
-  const saving = about.own && (
+  const saving = about.own && (hasMoved || pending) && (
     <Button disabled={isSaved} onClick={saveDecision}>
       {isSaved ? "Saved in the model" : "Save in the model"}
     </Button>
@@ -201,6 +204,9 @@ function Judged({ run }: { run: Run }) {
           <FileButton onFile={(file) => scoreOn(run.id, file, file.name)}>
             Score on another file
           </FileButton>
+          <Onward to="predict" isNext={view !== "away"}>
+            Next: predict a case
+          </Onward>
         </div>
       </div>
       <Tabs

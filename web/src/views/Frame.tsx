@@ -3,12 +3,14 @@
 import { useState } from "preact/hooks";
 import { Button, FileButton, Input, Prose, Select } from "../parts/controls";
 import { Choices } from "../parts/Notice";
+import { Onward } from "../parts/Onward";
 import { useAnswer } from "../parts/Panel";
 import { copyIsCurrent, fileBody } from "../state/copy";
 import { saveDecision } from "../state/decision";
 import { hasTyping } from "../state/desk";
 import { startEngine, token } from "../state/engine";
 import { askToDownloadModel, openModel, openProject, saveProject } from "../state/files";
+import { isTrainNext } from "../state/next";
 import { abandon, control, findModel, train } from "../state/runs";
 import { type StepList, shaping } from "../state/steps";
 import {
@@ -71,6 +73,20 @@ export function Header() {
       >
         Save project
       </Button>
+      {current.value?.model && (
+        <div class="hinted">
+          <Button
+            disabled={Boolean(activity.value)}
+            aria-describedby="model-holds"
+            onClick={askToDownloadModel}
+          >
+            Download model
+          </Button>
+          <p id="model-holds" class="card" role="tooltip">
+            {current.value.holds}
+          </p>
+        </div>
+      )}
     </header>
   );
 }
@@ -83,18 +99,9 @@ function trainOrStop(event: MouseEvent): void {
 
 function Actions() {
   const isActive = Boolean(activity.value);
+  const resting = isTrainNext.value ? "primary" : "secondary";
   return (
     <div class="actions">
-      {current.value?.model && (
-        <div class="hinted">
-          <Button disabled={isActive} aria-describedby="model-holds" onClick={askToDownloadModel}>
-            Download model
-          </Button>
-          <p id="model-holds" class="card" role="tooltip">
-            {current.value.holds}
-          </p>
-        </div>
-      )}
       {table.value && (
         <>
           <Outcome names={table.value.names} />
@@ -106,7 +113,7 @@ function Actions() {
             Find a good model
           </Button>
           {/* One button in two roles, so that keyboard focus survives the change. */}
-          <button type="button" class={isActive ? "danger" : "primary"} onClick={trainOrStop}>
+          <button type="button" class={isActive ? "danger" : resting} onClick={trainOrStop}>
             {isActive ? "Stop" : "Train"}
           </button>
         </>
@@ -286,15 +293,7 @@ export function Empty({ needs }: { needs: "table" | "model" }) {
           ? "Open a table of your own, or start from a sample."
           : "Press Train, above, or open a model that you saved."}
       </p>
-      {wantsTable && (
-        <Button
-          onClick={() => {
-            view.value = "data";
-          }}
-        >
-          Choose a sample
-        </Button>
-      )}
+      {wantsTable && <Onward to="data">Choose a sample</Onward>}
     </div>
   );
 }

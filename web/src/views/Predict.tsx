@@ -100,7 +100,9 @@ function ManyCases({ run, about }: { run: Run; about: About }) {
           {result && " The download holds every row and column of your file."}
         </p>
         <div class="row">
-          <FileButton onFile={(file) => predict(file, file.name)}>Predict from a file</FileButton>
+          <FileButton class={result ? "" : "primary"} onFile={(file) => predict(file, file.name)}>
+            Predict from a file
+          </FileButton>
           {result && (
             <Button class="primary" onClick={result.download}>
               Download predictions

@@ -106,7 +106,9 @@ export function TakeAway({ run, about }: { run: Run; about: About }) {
               Include the comparison with run {other.id}
             </label>
           )}
-          <Button onClick={() => download("report").catch(fail)}>Download report</Button>
+          <Button class="primary" onClick={() => download("report").catch(fail)}>
+            Download report
+          </Button>
         </Offer>
         <Offer
           title="Calculator"

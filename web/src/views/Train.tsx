@@ -1,7 +1,9 @@
 import { Network } from "../network/Network";
 import { Blocks } from "../parts/Blocks";
 import { Button, Select } from "../parts/controls";
+import { Onward } from "../parts/Onward";
 import { useAnswer } from "../parts/Panel";
+import { isTrainNext } from "../state/next";
 import { control, setPace, train } from "../state/runs";
 import {
   activity,
@@ -13,7 +15,6 @@ import {
   results,
   settings,
   table,
-  view,
 } from "../state/store";
 import { Empty } from "./Frame";
 import { Lesson } from "./Lesson";
@@ -77,29 +78,18 @@ function Results() {
       <div class="stack" role="status">
         {shown && <Blocks blocks={shown.summary} />}
       </div>
+      {shown && current.value?.model && !lesson.value && (
+        <div class="row">
+          <Onward to="evaluate" isNext={!isTrainNext.value}>
+            Next: evaluate it
+          </Onward>
+        </div>
+      )}
       {/* One place for live and final charts, so that they are updated and not made again. */}
       <Network>
         <Blocks blocks={shown?.figures ?? frame.value?.blocks ?? []} />
       </Network>
       <Blocks blocks={shown?.leaderboard ?? []} />
-      {shown && current.value?.model && (
-        <div class="row">
-          <Button
-            onClick={() => {
-              view.value = "evaluate";
-            }}
-          >
-            Next: evaluate it
-          </Button>
-          <Button
-            onClick={() => {
-              view.value = "predict";
-            }}
-          >
-            Predict a case
-          </Button>
-        </div>
-      )}
     </>
   );
 }
