@@ -41,6 +41,7 @@ _HIGHEST_RATE = 100
 _POINTS = generated.cubic()
 _X, _Y = _POINTS["x"].values, _POINTS["y"].values
 _GRID = np.linspace(-1, 1, 60)
+_LOW, _HIGH = -0.5, 1.5  # fixed, so that the curve moves and the points do not
 _BEST = np.polyfit(_X, _Y, 3)
 
 
@@ -73,8 +74,11 @@ class Student:
 def _curves(student: Student, caption: str, curves: Mapping[str, Array]) -> Json:
     traces = [dots("Points", _X, _Y, NEUTRAL)]
     for (name, weights), colour in zip(curves.items(), (ACCENT, NEGATIVE), strict=False):
-        traces.append(line(name, _GRID, student.call("predict", weights, _GRID), colour))
-    return _figure("The curve", caption, traces, axis("x"), axis("y", range=[-0.5, 1.5]))
+        heights = student.call("predict", weights, _GRID)
+        traces.append(line(name, _GRID, heights, colour))
+        if heights.max() < _LOW or heights.min() > _HIGH:
+            caption += " A curve has left the chart."
+    return _figure("The curve", caption, traces, axis("x"), axis("y", range=[_LOW, _HIGH]))
 
 
 def _curve(student: Student, weights: Array) -> Json:

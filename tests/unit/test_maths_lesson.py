@@ -232,7 +232,9 @@ def test_the_charts_move_and_are_valid(function):
     [("update", 0.5), ("update", 1), ("update", 100), ("softmax", 1), ("adam", 0.2)],
 )
 def test_the_students_run_ends_where_the_backends_does(function, rate):
-    said = words(frames(function, f"{WRITINGS[function].solution}\nRATE = {rate}")[-1][-1:])
+    curve, _, closing = frames(function, f"{WRITINGS[function].solution}\nRATE = {rate}")[-1]
+    said = closing["text"]
+    assert ("left the chart" in curve["caption"]) == ("too high" in said)
     theirs = re.search(r"(?:loss .*? to|Adam reached) ([\d.,e+]*\d)", said)[1]
     assert f"reaches {theirs}." in said
     assert ("too high" in said) == (function == "update" and rate >= 1)
