@@ -17,8 +17,8 @@ from pycore.work import row_spans
 
 MOST_ROWS, FEWEST_ROWS = 200, 50
 MOST_NUDGES, FEWEST_NUDGES = 100, 8
-# In multiplications. Past the first, fewer rows are used, and past the second, fewer nudges.
-_USUAL_WORK, _MOST_WORK = 600_000, 30_000_000
+# In multiplications. Fewer rows are used to keep within them, and then fewer nudges.
+_LIVE_WORK, _MOST_WORK = 600_000, 30_000_000
 
 
 def _weighed(layer: Array, inputs: Array) -> Array:
@@ -100,11 +100,14 @@ class Nudging:
                 else:
                     yield Nudge(name, term, span, float(deviations[term]), is_level=False)
 
-    def responses(self, network: Layers, outcome: Outcome, most: int) -> Responses:
+    def responses(
+        self, network: Layers, outcome: Outcome, most: int, *, is_live: bool
+    ) -> Responses:
         first = network.layers[0]
         work = 2 * sum((inputs + 2) * units for inputs, units in pairwise((1, *network.sizes[1:])))
         chosen = self._strongest(first, _MOST_WORK // (work * FEWEST_ROWS))
-        rows = min(self._own.shape[1], max(FEWEST_ROWS, _USUAL_WORK // (work * len(chosen))))
+        affordable = (_LIVE_WORK if is_live else _MOST_WORK) // (work * len(chosen))
+        rows = min(self._own.shape[1], max(FEWEST_ROWS, affordable))
         own, sums = self._own[:, :rows], np.tile(_weighed(first, self._inputs[:, :rows]), 2)
         own_twice = np.tile(own, 2)
         rises, falls = [], []

@@ -42,14 +42,20 @@ class Inside:
         self._names = tuple(term.name for term in recipe.terms[:MOST_UNITS])
 
     def block(
-        self, network: Layers, history: History, source: str, *, is_editable: bool = True
+        self,
+        network: Layers,
+        history: History,
+        source: str,
+        *,
+        is_editable: bool = True,
+        is_live: bool = False,
     ) -> Json:
         hidden = network.sizes[1:-1]
         most = max(2, min(MOST_UNITS, MOST_IN_ALL // len(hidden)))
         layers = self._layers(network, most)
         with np.errstate(all="ignore"):  # a diverging run has wild weights
             _add_weights(layers, network)
-            words = self._add_outputs(layers, network, most)
+            words = self._add_outputs(layers, network, most, is_live=is_live)
         words.append("Lines are weights: violet positive, green negative, and thicker if larger.")
         if max(network.sizes) > most:
             words.append(f"Only a layer's first {most} units, and their weights, can be shown.")
@@ -99,19 +105,30 @@ class Inside:
             for title, size, units in zip(titles, network.sizes, names, strict=True)
         ]
 
-    def _add_outputs(self, layers: list[Json], network: Layers, most: int) -> list[str]:
+    def _add_outputs(
+        self, layers: list[Json], network: Layers, most: int, *, is_live: bool
+    ) -> list[str]:
         """Gives the sentences that explain them."""
         if self._pictures:
             _add_to_units(layers, self._pictures.of(network, most))
             names = " (across) and ".join(self.recipe.names)
             if not self._pictures.is_map:
                 return [f"Each curve is one unit's output along {names}.", self._about_points]
-            shades = "violet above zero and green below, each on its own scale"
-            what = f"Each square is one unit's output over {names} (up): {shades}."
-            return [what, self._about_points]
+            answer = "The output and the points are violet where high, and green where low."
+            if self.outcome.classes:
+                answer = "Outputs and points have their class's colour."
+            elif self.outcome.horizon:
+                answer = "The output is violet where the hazard is high, and green where low."
+            return [
+                f"Each square is one unit's output over {names} (up): violet above zero and green "
+                "below.",
+                answer,
+                self._about_points,
+            ]
         if not self._nudging:
             return ["Open the model's table to see what each unit responds to."]
-        found, nudges = self._nudging.responses(network, self.outcome, most), self._nudging.nudges
+        found = self._nudging.responses(network, self.outcome, most, is_live=is_live)
+        nudges = self._nudging.nudges
         names_tried = tuple(nudges[place].name for place in found.nudges)
         _add_to_units(layers[1:], _bars(found, names_tried))
         words = [
@@ -184,9 +201,9 @@ def _responding(
 def _losses(history: History) -> list[Json]:
     """Small curves to keep beside the output, with heights from 0 to 1 on a log scale."""
     curves = {"Training": history.loss, "Validation": history.validation_loss}
-    if len(history.loss) < 2:
+    if (count := len(history.loss)) < 2:
         return []
-    epochs = np.linspace(0, len(history.loss) - 1, _LOSS_POINTS).round().astype(np.intp).tolist()
+    epochs = np.linspace(0, count - 1, min(count, _LOSS_POINTS)).round().astype(np.intp).tolist()
     drawn = {name: [curve[at] for at in epochs] for name, curve in curves.items() if curve}
     logs = np.log(np.nan_to_num(list(drawn.values()), nan=1.0).clip(1e-12, 1e12))
     heights = ((logs - logs.min()) / (np.ptp(logs) or 1)).round(3).tolist()

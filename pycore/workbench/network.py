@@ -36,7 +36,7 @@ class LiveDiagram:
         if self._inside is None:
             seen = fit.selection.table, fit.split.train
             self._inside = Inside(model.recipe, model.outcome, seen)
-        return self._inside.block(model.predictor, fit.history, source)
+        return self._inside.block(model.predictor, fit.history, source, is_live=True)
 
 
 class _Planned(NamedTuple):

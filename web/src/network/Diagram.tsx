@@ -13,7 +13,7 @@ import {
   weightsOf,
 } from "./block";
 import { Enlarged } from "./Enlarged";
-import { FOLDED, type Link, layOut, linkAt, pixels } from "./layout";
+import { FOLDED, isDeep, type Link, layOut, linkAt, pixels } from "./layout";
 import { paintDiagram, penFor } from "./paint";
 import { savePicture } from "./picture";
 
@@ -123,8 +123,8 @@ export function Diagram({ block, onEdit }: { block: NetworkBlock; onEdit: OnEdit
   }
   function press(place: Place) {
     choose(isSame(chosen, place) ? null : place);
-    // On a narrow screen it lies below the diagram.
-    if (matchMedia("(max-width: 40rem)").matches && !isSame(chosen, place))
+    // Where there is no room beside the diagram, it lies below.
+    if (!isSame(chosen, place))
       card.current?.querySelector(".enlarged")?.scrollIntoView({ block: "nearest" });
   }
   const edit: OnEdit =
@@ -151,7 +151,7 @@ export function Diagram({ block, onEdit }: { block: NetworkBlock; onEdit: OnEdit
           PNG
         </Button>
       </header>
-      <div class="sides">
+      <div class={isDeep(block) ? "sides deep" : "sides"}>
         <div ref={frame} class="scrolling">
           <div class="heads" style={pixels({ width: layout.width })}>
             {block.layers.map((layer, depth) => {

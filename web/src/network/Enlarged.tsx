@@ -123,7 +123,7 @@ export function Enlarged(props: {
     <section class="enlarged" aria-label="Enlarged unit">
       <h4>{isWhole ? "The probability of each class" : unit.name}</h4>
       {block.plane && <Picture block={block} places={isWhole ? outputs : [place]} />}
-      {(props.place || !block.plane) && <p class="quiet">{unit.summary}</p>}
+      {!isWhole && <p class="quiet">{unit.summary}</p>}
       <Bars {...unit} />
       {props.place && before && own && <Weights before={before.units} weights={own} />}
       {!props.place && <Losses {...block} />}

@@ -23,6 +23,7 @@ import { Diagram } from "./Diagram";
 interface Answer {
   key: string;
   settings: Flags;
+  part?: string;
   block: NetworkBlock | null;
   /** The form has a mistake, and the block is from before it. */
   isOutdated?: boolean;
@@ -41,9 +42,10 @@ function hiddenAfter({ layers, deeper }: NetworkBlock, label: string) {
 /** `children` are the run's charts. They come first, unless the units have pictures. */
 export function Network({ children }: { children: ComponentChildren }) {
   const [now, live, asked] = [activity.value, frame.value, settings.value];
+  const part = table.value?.part;
   const run = results.value && current.value?.id;
   const body = { settings: asked, run, edited: !same(asked, settingsOfResults) };
-  const key = now ? "" : JSON.stringify([body, table.value?.part, revision.value]);
+  const key = now ? "" : JSON.stringify([body, part, revision.value]);
   const [answer, setAnswer] = useState<Answer>({ key: "", settings: {}, block: null });
   // A press waits for the diagram that the last one led to, so that quick presses all count.
   const [presses, setPresses] = useState<string[]>([]);
@@ -54,7 +56,7 @@ export function Network({ children }: { children: ComponentChildren }) {
     const controller = new AbortController();
     const { signal } = controller;
     call<NetworkBlock | null>("network", body, { signal }).then(
-      (block) => signal.aborted || setAnswer({ key, settings: asked, block }),
+      (block) => signal.aborted || setAnswer({ key, settings: asked, part, block }),
       (error) =>
         signal.aborted ||
         error instanceof Dropped ||
@@ -64,7 +66,7 @@ export function Network({ children }: { children: ComponentChildren }) {
   }, [key]);
   // The last frame stays until the finished run's diagram comes.
   useEffect(() => {
-    if (live) setAnswer({ key: "", settings: asked, block: live.network ?? null });
+    if (live) setAnswer({ key: "", settings: asked, part, block: live.network ?? null });
   }, [live]);
   useEffect(() => {
     const [label, ...later] = presses;
@@ -75,7 +77,7 @@ export function Network({ children }: { children: ComponentChildren }) {
   }, [presses, isStale]);
 
   const isAboutToLearn = now?.kind === "train" && answer.block?.deeper && answer.settings === asked;
-  const block = !now || live || isAboutToLearn ? answer.block : null;
+  const block = answer.part === part && (!now || live || isAboutToLearn) ? answer.block : null;
   const onEdit = (label: string) => setPresses((waiting) => [...waiting, label]);
   const diagram = block && (
     <div key="diagram" class={answer.isOutdated ? "outdated" : undefined} aria-busy={isStale}>

@@ -44,7 +44,7 @@ export function layOut(block: NetworkBlock, room: number, isUnfolded: boolean): 
   const share = room / layers.length;
   const widths = layers.map((_, depth) => {
     const isEnd = depth === 0 || depth === last;
-    if (plane) return isEnd ? within(56, share * 0.7, 100) : 100;
+    if (plane) return isEnd ? within(56, share * 0.7, 100) : 86;
     return within(isEnd ? 84 : 104, share * (depth === last ? 0.6 : 0.72), 170);
   });
   const taken = widths.reduce((sum, width) => sum + width);
@@ -72,6 +72,9 @@ export function layOut(block: NetworkBlock, room: number, isUnfolded: boolean): 
   });
   return { width: Math.floor(x - gap), height, columns };
 }
+
+/** Whether it needs the whole width of its card. */
+export const isDeep = ({ layers, plane }: NetworkBlock) => layers.length > (plane ? 7 : 5);
 
 export function ends(from: Box, to: Box): [number, number, number, number] {
   return [from.x + from.width, from.y + from.height / 2, to.x, to.y + to.height / 2];
