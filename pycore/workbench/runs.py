@@ -68,7 +68,7 @@ def _frame_of_search(job: workflows.Job, found: Leaderboard) -> Event:
 def _watched(job: workflows.Job, controls: Controls) -> Job[Run | FailedRun | None]:
     """The job, with frames, pauses and pacing between its epochs. None if it was dropped."""
     work, next_frame = job.attempt(), time.monotonic() + FRAME_SECONDS
-    drawn, live = None, LiveDiagram()
+    drawn, live, last_cost = None, LiveDiagram(), 0.0
     while True:
         is_searching = job.trainer is None
         if controls.stop and ((is_searching and controls.is_abandoned) or not job.stop()):
@@ -90,7 +90,9 @@ def _watched(job: workflows.Job, controls: Controls) -> Job[Run | FailedRun | No
         controls.epoch, now = len(fit.history.loss), time.monotonic()
         if controls.frames and (now >= next_frame or controls.epoch >= controls.pause_at):
             frame = _frame(fit, live)
-            unhurried = max(FRAME_SECONDS, (time.monotonic() - now) / FRAME_SHARE)
+            # One slow frame, as the first is, must not freeze the charts for long.
+            cost = time.monotonic() - now
+            unhurried, last_cost = max(FRAME_SECONDS, min(cost, last_cost) / FRAME_SHARE), cost
             next_frame = now + (unhurried if controls.pace == "fast" else SLOW_FRAME_SECONDS)
             yield frame
         yield progress

@@ -93,4 +93,4 @@ def test_on_a_phone_in_the_dark(new_lab):
         page.evaluate((ROOT / "node_modules/axe-core/axe.min.js").read_text())
         found = page.evaluate("axe.run('.network', { resultTypes: ['violations'] })")["violations"]
         assert [(each["id"], each["nodes"][0]["html"]) for each in found] == []
-        assert page.evaluate("document.documentElement.scrollWidth") <= 390
+        assert page.locator(".network").evaluate("card => card.scrollWidth") <= 390

@@ -72,7 +72,9 @@ def test_each_picture_and_line_is_what_keras_has_there(settings, tmp_path):
     for layer, expected in zip(block["layers"][1:], outputs(cases), strict=True):
         for unit, own in zip(layer["units"], expected, strict=True):
             levels = (own - unit["low"]) / (unit["high"] - unit["low"]) * 255
-            assert unpacked(unit["picture"]) == pytest.approx(levels.clip(0, 255), abs=0.501)
+            if layer["title"] == "Output":
+                levels = levels.clip(0, 255)  # it keeps to the range of the outcome
+            assert unpacked(unit["picture"]) == pytest.approx(levels, abs=0.501)
     for layer, own in zip(block["layers"][1:-1], hidden, strict=True):
         expected = np.vstack(own.get_weights()).T.ravel()
         assert unpacked(layer["weights"], "<f4") == pytest.approx(expected, rel=1e-6)
