@@ -73,7 +73,7 @@ def _scores(disclosure: Disclosure) -> tuple[str, str]:
             rows += f", {sources.resampling_phrase(run)}" if run.resampled_part else " (apparent)"
         if run.evaluated:
             rows += ", before the refit"
-    return rows, ", ".join(
+    return rows, ",\n".join(
         f"{results.METRICS[name].label} {results.with_interval(name, metrics)}"
         for name in run.outcome.listed
     )
@@ -119,7 +119,7 @@ class _Reporter:
         sections = yield from run_sections(disclosure, evaluation, table, in_place_of_data=data)
         entry = _Entry(disclosure.release(sections), masked, scores="withheld")
         if masked.judged.rows[masked.interim_part] >= LEAST_ROWS:
-            entry = replace(entry, for_choosing=runs.listing(masked)["score"])
+            entry = replace(entry, for_choosing=runs.listing(masked)["score"].replace(", ", ",\n"))
         if disclosure.allows(About.SCORED_ROWS):
             rows, scores = _scores(disclosure)
             entry = replace(entry, scored_on=rows, scores=scores)

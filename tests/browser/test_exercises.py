@@ -67,6 +67,10 @@ def test_from_the_link_to_the_hand_in(student, host, tmp_path):
         assert instructions(student).inner_text() == NOTES
     assert instructions(student).locator("*").count() == 0
     student.set("Outcome", "ill")
+    student.go("Data")
+    student.press(re.compile("^Cubic"))
+    student.page.go_back()
+    expect(student.page.get_by_label("Outcome", exact=True)).to_have_value("ill")
     student.train()
     answers(student).fill("Dose matters.")
     student.press("Open the code")
@@ -86,6 +90,8 @@ def test_from_the_link_to_the_hand_in(student, host, tmp_path):
     assert "included as typed" in student.alert
     assert all(text in report for text in ("Dose matters.", "mine", "Run 1: Logistic regression"))
 
+    student.press("Start again")
+    expect(student.page.get_by_role("textbox", name="Python code")).to_have_text(CODE)
     answers(student).fill("Unsaved")
     student.press("Reopen the original")
     expect(answers(student)).to_have_value("")

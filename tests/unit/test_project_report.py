@@ -58,7 +58,7 @@ def test_a_section_is_the_runs_own_report_and_the_table_has_its_scores():
         single = finish(report_html(inner.run(number), inner.table, ""))
         for table in re.findall("<section>.*?</section>", single, re.DOTALL):
             assert html.unescape(table) in sections(project)[number - 1]
-    side = table_in(page, "Side by side")
+    side = table_in(page.replace("\n", " "), "Side by side")
     assert f"AUC {inner.run(1).scores['test']['auc']:.3f} (" in side["Scores"].iloc[0]
     assert list(side["Scored on"]) == ["60 test rows"] * 2
     assert page.count('class="chart"') == page.count('"layout":') > 4
@@ -100,7 +100,11 @@ def test_two_reports_give_a_row_away_and_the_one_report_does_not():
     assert distance == pytest.approx(1500 - frame.cost.mean())
     assert verdicts(project) == [None, RESULTS]
     assert "<table" not in sections(project)[1]
-    assert table_in(page_of(project), "Side by side").iloc[1].tolist()[-3:] == ["", "", "withheld"]
+    assert table_in(page_of(project).replace("\n", " "), "Side by side").iloc[1].tolist()[-3:] == [
+        "",
+        "",
+        "withheld",
+    ]
 
 
 def corrected():

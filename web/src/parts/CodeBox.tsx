@@ -4,6 +4,7 @@ import type { ComponentChildren } from "preact";
 import { useEffect, useId, useLayoutEffect, useRef, useState } from "preact/hooks";
 import type * as Editing from "../editor/editor";
 import { type Output, outputOf, prepare, runCode, running, stopCode } from "../state/code";
+import { starters } from "../state/desk";
 import { booting, scripts } from "../state/store";
 import { Blocks } from "./Blocks";
 import { Button } from "./controls";
@@ -92,7 +93,9 @@ export function CodeBox(props: {
   task?: object;
   children?: ComponentChildren;
 }) {
-  const { name, starter, task } = props;
+  const { name, task } = props;
+  const given = starters.value[name];
+  const starter = given ?? props.starter;
   const code = scripts.value[name] ?? starter;
   const [output] = outputOf(name);
   const mine = running.value?.name === name ? running.value : null;
@@ -103,7 +106,7 @@ export function CodeBox(props: {
   };
   const startAgain = () => {
     const { [name]: _, ...others } = scripts.value;
-    scripts.value = others;
+    scripts.value = given === undefined ? others : { ...others, [name]: given };
     setReplaced({ name, code });
   };
   const run = (event: MouseEvent) => {

@@ -4,9 +4,9 @@ import { batch } from "@preact/signals";
 import { bodyToKeep } from "./copy";
 import { linkedPath, takeDesk } from "./desk";
 import { keeping } from "./device";
-import { openHosted, resumeProject, setAside } from "./files";
+import { openHosted, resumeProject, setAside, showFirstStep } from "./files";
 import { addressOf, fetchProject, quoted } from "./hosted";
-import { fail, message, runs, settings, view } from "./store";
+import { fail, message, settings } from "./store";
 import { held } from "./tab";
 
 function say(text: string, proceed?: { label: string; run(): unknown }): void {
@@ -39,7 +39,7 @@ async function goOnWith(path: string): Promise<boolean> {
 
 async function open(path: string): Promise<void> {
   if (!(await goOnWith(path))) await openOriginal(path);
-  view.value = runs.value.length ? "train" : "data";
+  showFirstStep();
 }
 
 /** True if it is now the open project. */

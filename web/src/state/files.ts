@@ -27,6 +27,7 @@ import {
   project,
   results,
   runs,
+  scripts,
   table,
   view,
 } from "./store";
@@ -116,10 +117,15 @@ export const resumeProject = (file: Blob) => replaceProject(file, false);
 
 export const openHosted = (file: Blob, path: string) => replaceProject(file, true, path);
 
+export function showFirstStep(): void {
+  if (runs.value.length) view.value = "train";
+  else view.value = !table.value && scripts.value.main ? "python" : "data";
+}
+
 export async function openProject(file: File): Promise<void> {
   try {
     await replaceProject(file, true);
-    view.value = runs.value.length ? "train" : "data";
+    showFirstStep();
   } catch (error) {
     fail(error);
   }

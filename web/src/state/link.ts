@@ -78,7 +78,7 @@ function inAddress(): Flags {
 function write(flags: Flags, mayPush: boolean): void {
   const text = asText(flags);
   const address = `${location.pathname}${location.search}${text && `#${text}`}`;
-  const state = { own: ownPart() };
+  const state = { own: ownPart(), target: linkedPath.peek() && settings.peek().target };
   // A lesson's step opens its own table, which is no further stop for Back.
   const isOtherTable = !flags.lesson && state.own !== (history.state?.own ?? false);
   const hasMoved = isOtherTable || !same(placeOf(flags), placeOf(inAddress()));
@@ -103,6 +103,9 @@ async function follow(): Promise<void> {
   }
   if (linkedPath.value && !sample) {
     [lesson.value, view.value] = [null, wantedView ?? view.value];
+    // A sample or a lesson took the place of the exercise's table, and Back undoes that.
+    const { own, target } = history.state ?? {};
+    if (own && own === project.value.earlier) await openTable("reopen", { settings: { target } });
     return;
   }
   const part = (isReading: boolean) =>
