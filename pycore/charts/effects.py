@@ -9,23 +9,26 @@ from pycore.charts.figure import (
     CLEAR,
     axis,
     class_colour,
+    class_dash,
+    class_symbol,
     dots,
     error_bars,
     figure,
     line,
     named_axis,
 )
+from pycore.charts.left_out import only
 from pycore.model.effects import Effect, Line
 from pycore.plain import Array, Json
 
-MOST_LINES = 8
+MOST_LINES = 12
 _PALE_ACCENT = "rgba(123,97,217,0.18)"
 
 
-def _curve(name: str, x: Array, drawn: Line, colour: str, pale: str) -> list[Json]:
+def _curve(name: str, x: Array, drawn: Line, colour: str, pale: str, dash: str) -> list[Json]:
     is_drawn = ~np.isnan(drawn.fitted)
     x, fitted = x[is_drawn], drawn.fitted[is_drawn]
-    middle = line(name, x, fitted, colour, legendgroup=name)
+    middle = line(name, x, fitted, colour, dash, legendgroup=name)
     if drawn.margins is None:
         return [middle]
     margins = drawn.margins[is_drawn]
@@ -34,8 +37,8 @@ def _curve(name: str, x: Array, drawn: Line, colour: str, pale: str) -> list[Jso
     return [line("", np.append(x, x[::-1]), around, CLEAR, legendgroup=name, **style), middle]
 
 
-def _points(name: str, x: Array, drawn: Line, colour: str) -> Json:
-    trace = dots(name, x, drawn.fitted, colour, size=9, opacity=1)
+def _points(name: str, x: Array, drawn: Line, colour: str, symbol: str) -> Json:
+    trace = dots(name, x, drawn.fitted, colour, size=9, opacity=1, symbol=symbol)
     if drawn.margins is not None:
         ends = np.stack([drawn.fitted - drawn.margins, drawn.fitted + drawn.margins], axis=1)
         trace["error_y"] = error_bars(drawn.fitted.tolist(), ends) | {"color": colour}
@@ -54,11 +57,12 @@ def fitted_curve(
             colour, pale = ACCENT, _PALE_ACCENT
         if are_points:
             aside = 0.5 * ((place + 0.5) / len(lines) - 0.5)
-            traces.append(_points(name, np.arange(len(effect.values)) + aside, drawn, colour))
+            places = np.arange(len(effect.values)) + aside
+            traces.append(_points(name, places, drawn, colour, class_symbol(place)))
         else:
-            traces += _curve(name, np.array(effect.values), drawn, colour, pale)
-    if len(effect.lines) > MOST_LINES:
-        caption += f" The first {MOST_LINES} of {len(effect.lines):,} are drawn."
+            dash = class_dash(place, len(lines))
+            traces += _curve(name, np.array(effect.values), drawn, colour, pale, dash)
+    caption += only("first", len(lines), len(effect.lines), "lines")
     x = axis(x_title)
     if are_points:
         labels = [v if isinstance(v, str) else f"{v:.12g}" for v in effect.values]

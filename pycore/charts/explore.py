@@ -1,30 +1,33 @@
 """Figures of a table. `outcome` is a column with levels for classes, or of numbers."""
 
 from collections.abc import Sequence
+from html import unescape
 
 import numpy as np
 
 from pycore.charts.figure import (
     ACCENT,
     NEGATIVE,
+    SEQUENTIAL,
     axis,
     class_colour,
-    dots,
     figure,
-    label,
     named_axis,
     ranked_bars,
     values,
 )
+from pycore.charts.left_out import commonest, first_few, only, without_gaps
+from pycore.charts.markup import escaped, for_hover
+from pycore.errors import counted
 from pycore.evaluation.ranking import some_rows
 from pycore.numerals import number, percent
 from pycore.plain import Array, Json
-from pycore.randomness import Random
 from pycore.table.columns import Column
 
-MOST_POINTS = 1_500
-MOST_CLASSES_DRAWN = 12
 MOST_BARS = 20
+MOST_OVERLAID = 4  # classes. More get a row each
+MOST_CLASS_BARS = 40
+_KEY_AT_LEFT = {"x": 0, "xanchor": "left", "xpad": 0, "lenmode": "pixels", "len": 140, "dtick": 1}
 CORRELATION_ROWS = 20_000
 
 
@@ -50,40 +53,39 @@ def bin_of(present: Array, edges: Array) -> Array:
 
 
 def class_balance(outcome: Column) -> Json:
-    names = outcome.levels or ()
+    names, shown = outcome.levels or (), commonest(outcome, MOST_CLASS_BARS)
     counts = np.bincount(outcome.values, minlength=len(names))
     shares, top = counts / counts.sum(), int(counts.argmax())
+    between = " " if counts.max() < 1000 else "<br>"
     bars = {
         "type": "bar",
-        "x": list(range(len(names))),
-        "y": values(counts),
-        "text": [
-            f"{count:,} ({percent(share)})" for count, share in zip(counts, shares, strict=True)
-        ],
-        "textposition": "outside",
+        "x": list(range(len(shown))),
+        "y": values(counts[shown]),
+        "text": [f"{counts[k]:,}{between}({percent(shares[k])})" for k in shown],
+        "textposition": "auto",
+        "textangle": 0,
+        "constraintext": "none",
         "cliponaxis": False,
-        "marker": {"color": [class_colour(k) for k in range(len(names))]},
+        "marker": {"color": [class_colour(k) for k in shown]},
     }
     caption = (
         f"Always answering '{names[top]}' is right {percent(shares[top])} of the time. "
         "That is the baseline that a model has to beat."
     )
+    caption += only("largest", len(shown), len(names), "classes")
+    x = named_axis([names[k] for k in shown], outcome.name)
     y = axis("Rows", range=[0, 1.12 * int(counts.max())])
-    return figure("Class balance", caption, [bars], named_axis(names, outcome.name), y)
+    return figure("Class balance", caption, [bars], x, y)
 
 
-def _groups(outcome: Column) -> list[tuple[str, str, Array]]:
-    """A name, a colour and the rows for each of the largest classes; one group for a number."""
+def _groups(outcome: Column) -> tuple[list[tuple[str, str, Array]], str]:
+    """A name, a colour and the rows for each of the largest classes, or one group for a number;
+    and what that leaves out."""
     if outcome.levels is None:
-        return [("", ACCENT, np.ones(len(outcome.values), bool))]
-    largest = np.argsort(-np.bincount(outcome.values), kind="stable")[:MOST_CLASSES_DRAWN]
-    return [(outcome.levels[k], class_colour(k), outcome.values == k) for k in sorted(largest)]
-
-
-def _class_limit(outcome: Column) -> str:
-    if len(outcome.levels or ()) > MOST_CLASSES_DRAWN:
-        return f" The {MOST_CLASSES_DRAWN} largest classes are drawn."
-    return ""
+        return [("", ACCENT, np.ones(len(outcome.values), bool))], ""
+    shown = commonest(outcome, MOST_BARS)
+    groups = [(outcome.levels[k], class_colour(k), outcome.values == k) for k in shown]
+    return groups, only("largest", len(shown), len(outcome.levels), "classes")
 
 
 def _quartiles(present: Array) -> Array:
@@ -94,27 +96,45 @@ def histogram(column: Column, outcome: Column) -> Json:
     """Each class is scaled to 100%, so that a rare one can be seen."""
     if column.levels is not None:
         return _level_bars(column, outcome)
-    edges, traces, medians = bin_edges(column), [], []
-    for name, colour, rows in _groups(outcome):
+    edges, traces, medians, names = bin_edges(column), [], [], []
+    groups, left_out = _groups(outcome)
+    for name, colour, rows in groups:
         if len(present := column.values[rows & ~column.gaps]):
             counts = np.bincount(bin_of(present, edges), minlength=len(edges) - 1)
             traces.append(_bars(name, colour, (edges[:-1] + edges[1:]) / 2, counts / len(present)))
             median = number(_quartiles(present)[1])
             medians.append(f"{median} for '{name}'" if name else median)
+            names.append(name)
     caption = (
-        f"Median {', '.join(medians[:4])}. Rows are counted in {len(edges) - 1} "
-        f"bins.{_class_limit(outcome)}"
+        f"Median {first_few(medians, MOST_OVERLAID, 'classes')}. Rows are counted in "
+        f"{len(edges) - 1} bins.{left_out}{without_gaps(column)}"
     )
-    y = axis("Share of class" if outcome.levels else "Share of rows", tickformat=".0%")
+    if len(traces) > MOST_OVERLAID:
+        traces, y = _in_rows(traces), named_axis(names, range=[len(names) - 0.5, -0.6])
+        caption += " Each class is scaled to fill its row."
+    else:
+        y = axis("Share of class" if outcome.levels else "Share of rows", tickformat=".0%")
     return figure(
         column.name, caption, traces, axis(column.name), y, barmode="overlay", bargap=0.03
     )
 
 
+def _in_rows(histograms: Sequence[Json]) -> list[Json]:
+    """One below another, each standing in the row of its name."""
+    found = []
+    for place, bars in enumerate(histograms):
+        heights = -0.85 * np.array(bars["y"]) / max(bars["y"])
+        row = {"y": values(heights), "base": place + 0.4, "opacity": 1}
+        hover = f"{for_hover(unescape(bars['name']))}<br>%{{hovertext}} near %{{x}}<extra></extra>"
+        told = {"hovertext": list(map(percent, bars["y"])), "hovertemplate": hover}
+        found.append(bars | row | told | {"showlegend": False})
+    return found
+
+
 def _bars(name: str, colour: str, x: Array, y: Array) -> Json:
     return {
         "type": "bar",
-        "name": label(name),
+        "name": escaped(name),
         "x": values(x),
         "y": values(y),
         "opacity": 0.65,
@@ -123,30 +143,46 @@ def _bars(name: str, colour: str, x: Array, y: Array) -> Json:
 
 
 def _top_levels(column: Column) -> tuple[Array, list[str], str]:
-    levels = column.levels or ()
-    counts = np.bincount(column.present, minlength=len(levels))
-    shown = np.sort(np.argsort(-counts, kind="stable")[:MOST_BARS])
-    caption = f"'{levels[counts.argmax()]}' is the commonest of {len(levels):,} levels."
-    if len(levels) > MOST_BARS:
-        caption += f" The top {MOST_BARS} are drawn."
-    return shown, [levels[k] for k in shown], caption
+    """The codes and names of those that are drawn, and what that leaves out."""
+    levels, shown = column.levels or (), commonest(column, MOST_BARS)
+    left_out = only("commonest", len(shown), len(np.unique(column.present)), "levels")
+    return shown, [levels[k] for k in shown], left_out
 
 
 def _level_bars(column: Column, outcome: Column) -> Json:
-    shown, names, caption = _top_levels(column)
+    levels, (shown, names, left_out) = column.levels or (), _top_levels(column)
+    groups, of_classes = _groups(outcome)
     traces = []
-    for name, colour, rows in _groups(outcome):
-        counts = np.bincount(column.values[rows] + 1, minlength=len(column.levels or ()) + 1)
+    for name, colour, rows in groups:
+        counts = np.bincount(column.values[rows] + 1, minlength=len(levels) + 1)
         traces.append(_bars(name, colour, np.arange(len(shown)), counts[shown + 1] / counts.sum()))
-    y = axis("Share of class" if outcome.levels else "Share of rows", tickformat=".0%")
-    return figure(
-        column.name, caption + _class_limit(outcome), traces, named_axis(names, column.name), y
-    )
+    top = levels[np.bincount(column.present).argmax()]
+    caption = f"'{top}' is the commonest of {len(levels):,} levels.{left_out}{of_classes}"
+    if column.missing:
+        caption += f" There is no bar for {counted(column.missing, 'row')} with a missing value."
+    x = named_axis(names, column.name)
+    if len(groups) <= MOST_OVERLAID:
+        y = axis("Share of class" if outcome.levels else "Share of rows", tickformat=".0%")
+        return figure(column.name, caption, traces, x, y)
+    heat = {
+        "type": "heatmap",
+        "z": [bars["y"] for bars in traces],
+        "zmin": 0,
+        "colorscale": SEQUENTIAL,
+        "showscale": False,
+        "xgap": 1,
+        "ygap": 1,
+        "hovertemplate": "%{y}:<br>%{z:.1%} are<br>%{x}<extra></extra>",
+    }
+    most = percent(max(max(bars["y"]) for bars in traces))
+    caption += f" The more violet, the larger the share of that class, up to {most}."
+    y = named_axis([name for name, _, _ in groups], autorange="reversed")
+    return figure(column.name, caption, [heat], named_axis(names), y)
 
 
 def box_plot(column: Column, by: Column, *, by_class: bool) -> Json:
     """The numbers in `column` for each level of `by`."""
-    shown, names, _ = _top_levels(by)
+    shown, names, left_out = _top_levels(by)
     traces, spoken = [], []
     for place, code in enumerate(shown):
         if len(present := column.values[(by.values == code) & ~column.gaps]):
@@ -169,8 +205,8 @@ def box_plot(column: Column, by: Column, *, by_class: bool) -> Json:
             )
             spoken.append(f"{number(lower)} to {number(upper)} for '{names[place]}'")
     caption = (
-        f"The middle half: {', '.join(spoken[:4])}. Whiskers reach 1.5 boxes; values beyond are "
-        "not drawn."
+        f"The middle half: {first_few(spoken, 4, 'boxes')}. Whiskers reach 1.5 boxes; values "
+        f"beyond are not drawn.{left_out}{without_gaps(column, by)}"
     )
     return figure(
         f"{column.name} by {by.name}",
@@ -179,45 +215,6 @@ def box_plot(column: Column, by: Column, *, by_class: bool) -> Json:
         named_axis(names, by.name),
         axis(column.name),
     )
-
-
-def sampled(rows: Array) -> tuple[Array, str]:
-    if len(rows) <= MOST_POINTS:
-        return rows, ""
-    return some_rows(
-        rows, MOST_POINTS
-    ), f" A random sample of {MOST_POINTS:,} of {len(rows):,} rows is drawn."
-
-
-def points(x: Array, y: Array, outcome: Column) -> list[Json]:
-    if outcome.levels is None:
-        bar = {"title": {"text": label(outcome.name, 16)}, "thickness": 10}
-        return [dots("", x, y, values(outcome.values), colorscale="Viridis", colorbar=bar)]
-    size = 6 if len(x) < 700 else 4
-    return [
-        dots(name, x[rows], y[rows], colour, size=size)
-        for name, colour, rows in _groups(outcome)
-        if rows.any()
-    ]
-
-
-def scatter(x: Column, y: Column, outcome: Column) -> Json:
-    rows, sampling = sampled(np.flatnonzero(~x.gaps & ~y.gaps))
-    places: list[Array] = []
-    axes = []
-    for column in (x, y):
-        place = column.values[rows]
-        if column.levels is not None:
-            place = place + Random(0, f"jitter {len(places)}").uniform(len(rows), -0.25, 0.25)
-        places.append(place)
-        is_named = column.levels is not None and len(column.levels) <= 40
-        axes.append(named_axis(column.levels or (), column.name) if is_named else axis(column.name))
-    traces = points(places[0], places[1], outcome.take(rows)) if len(rows) else []
-    caption = (
-        "Each point is a row with both values, coloured by "
-        f"{outcome.name}.{sampling}{_class_limit(outcome)}"
-    )
-    return figure(f"{y.name} against {x.name}", caption, traces, axes[0], axes[1], height=380)
 
 
 def correlation_matrix(matrix: Array) -> Array:
@@ -231,6 +228,13 @@ def correlation_matrix(matrix: Array) -> Array:
         spreads = (filled * filled) @ counted.T - sums**2 / pairs
         found: Array = (filled @ filled.T - sums * sums.T / pairs) / np.sqrt(spreads * spreads.T)
     return np.where(np.isfinite(found), found, np.nan)
+
+
+def _correlation_text(r: float) -> str:
+    """Without its leading zero, so that ten columns of them fit across a phone."""
+    if np.isnan(r):
+        return ""
+    return f"{round(r, 2) + 0.0:.2f}".replace("0.", ".").replace("1.00", "1")
 
 
 def correlations(columns: Sequence[Column], remark: str) -> Json:
@@ -247,25 +251,23 @@ def correlations(columns: Sequence[Column], remark: str) -> Json:
         "zmin": -1,
         "zmax": 1,
         "colorscale": [[0, NEGATIVE], [0.5, "#F4F4F7"], [1, ACCENT]],
-        "colorbar": {"thickness": 10},
-        "texttemplate": "%{z:.2f}" if len(names) <= 12 else "",
-        "hovertemplate": "%{x}, %{y}: %{z}<extra></extra>",
+        "colorbar": {"thickness": 8, "orientation": "h", "y": 1, "ypad": 4} | _KEY_AT_LEFT,
+        "hovertemplate": "%{y}<br>and %{x}:<br>%{z}<extra></extra>",
     }
+    if len(names) <= 12:
+        texts = [list(map(_correlation_text, row)) for row in matrix.tolist()]
+        heat |= {"text": texts, "texttemplate": "%{text}", "textfont": {"size": 10}}
     caption = (
         f"Pearson's r. The strongest pair is {names[a]} and {names[b]}, at "
         f"{matrix[a, b]:.2f}.{remark}"
     )
     if len(rows) < total:
         caption += f" From a random sample of {len(rows):,} of {total:,} rows."
-    y = named_axis(names, autorange="reversed")
-    return figure(
-        "Correlations",
-        caption,
-        [heat],
-        named_axis(names),
-        y,
-        height=max(380, 16 * len(names) + 120),
-    )
+    if any(column.missing for column in columns):
+        caption += " Each pair leaves out the rows that lack either value."
+    x, y = named_axis(names), named_axis(names, autorange="reversed")
+    margin = {"l": 40, "r": 8, "t": 44, "b": 48}
+    return figure("Correlations", caption, [heat], x, y, height=340, margin=margin)
 
 
 def ranking(scores: dict[str, float], measure: str, rows: str) -> Json:
@@ -276,5 +278,6 @@ def ranking(scores: dict[str, float], measure: str, rows: str) -> Json:
         f"{best} does best alone, with {measure} {top[best]:.2f} ({scale}). The better of a "
         f"straight and a stepped fit, on {rows}."
     )
+    caption += only("best", len(top), len(scores), "features")
     x = axis(f"{measure} alone", range=[least, 1])
     return ranked_bars("Each feature alone", caption, top, x)

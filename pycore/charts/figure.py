@@ -1,24 +1,27 @@
 """What all figures share: colours, safe labels, and a caption that also serves as their text."""
 
-import html
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
+from pycore.charts.fitting import Fitting
+from pycore.charts.markup import escaped
 from pycore.plain import Array, Json
 
-# Okabe and Ito's colours, which stay distinct under the common kinds of colour blindness.
+# Six of Okabe and Ito's colours, and six that are as far from those and from each other under each
+# kind of colour blindness, and that show on a light and on a dark page.
 _CLASS_COLOURS = (
-    "#0072B2",
-    "#E69F00",
-    "#009E73",
-    "#CC79A7",
-    "#56B4E9",
-    "#D55E00",
-    "#B8A700",
-    "#777777",
+    *("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00"),
+    *("#885577", "#99CCAA", "#993300", "#CCBB77", "#556644", "#AA66FF"),
 )
+# No count shares a factor with that of the colours, so classes of one colour differ in these.
+_SYMBOLS = (
+    *("circle", "square", "triangle-up", "x", "diamond", "triangle-down"),
+    *("cross", "star", "triangle-left", "hourglass", "triangle-right"),
+)
+_PATTERNS = ("", "/", ".", "\\", "-", "x", "+")
+_DASHES = ("solid", "dash", "dot", "dashdot", "longdash")
 # Anything that is not a class uses these, so that it is never taken for one.
 ACCENT, NEUTRAL = "#7B61D9", "#8A94A6"
 CLEAR = "rgba(0,0,0,0)"
@@ -39,10 +42,23 @@ def class_colour(index: int, opacity: float = 1.0) -> str:
     return f"rgba({red},{green},{blue},{opacity})"
 
 
+def class_symbol(index: int) -> str:
+    return _SYMBOLS[index % len(_SYMBOLS)]
+
+
+def class_pattern(index: int) -> Json:
+    shape = _PATTERNS[index % len(_PATTERNS)]
+    return {"shape": shape, "fillmode": "overlay", "size": 6, "solidity": 0.2}
+
+
+def class_dash(index: int, classes: int) -> str:
+    """Colour alone tells a few lines apart."""
+    return _DASHES[index % len(_DASHES)] if classes > 4 else "solid"
+
+
 def label(text: str, most: int = 60) -> str:
-    """People's text as Plotly must get it: it renders tags, and expands %{...} and $...$."""
-    short = text if len(text) <= most else text[: most - 1] + "…"
-    return html.escape(short, quote=False).replace("%{", "%&#123;").replace("$", "&#36;")
+    """Text for Plotly, cut at its end. Axes and legends need none of this: `figure` fits them."""
+    return escaped(text if len(text) <= most else text[: most - 1] + "…")
 
 
 def values(array: Array | Sequence[Any]) -> list[Any]:
@@ -55,7 +71,7 @@ def values(array: Array | Sequence[Any]) -> list[Any]:
 def line(name: str, x: Any, y: Any, colour: str, dash: str = "solid", **more: Any) -> Json:
     style = {"color": colour, "width": 2 if dash == "solid" else 1.5, "dash": dash}
     mode = "lines" if len(x) > 1 else "markers"
-    trace = {"type": "scatter", "mode": mode, "name": label(name), "x": values(x), "y": values(y)}
+    trace = {"type": "scatter", "mode": mode, "name": escaped(name), "x": values(x), "y": values(y)}
     return trace | {"line": style} | more
 
 
@@ -64,7 +80,7 @@ def dots(name: str, x: Any, y: Any, colour: Any, **marker: Any) -> Json:
     return {
         "type": "scatter",
         "mode": "markers",
-        "name": label(name),
+        "name": escaped(name),
         "x": values(x),
         "y": values(y),
         "marker": style,
@@ -79,7 +95,7 @@ def error_bars(middles: Sequence[float], intervals: Iterable[Sequence[float]]) -
 
 def axis(title: str, **more: Any) -> Json:
     return {
-        "title": {"text": label(title), "standoff": 8},
+        "title": {"text": escaped(title), "standoff": 8},
         "automargin": True,
         "zeroline": False,
     } | more
@@ -95,33 +111,42 @@ def log_axis(title: str, shown: Iterable[float]) -> Json:
     return axis(title, type="log", **ticks)
 
 
-def named_axis(names: Sequence[str], title: str = "", **more: Any) -> Json:
-    """Names at 0, 1, 2..., so that those that look like numbers or dates are left alone."""
-    ticks = {"tickvals": list(range(len(names))), "ticktext": [label(name, 28) for name in names]}
-    return axis(title, showgrid=False, **ticks, **more)
+def named_axis(names: Sequence[str | tuple[str, ...]], title: str = "", **more: Any) -> Json:
+    """Names at 0, 1, 2..., so that those that look like numbers or dates are left alone.
+
+    A name may come in parts, such as a term and its unit, so that shortening loses none of them.
+    """
+    parts = [(name,) if isinstance(name, str) else name for name in names]
+    return axis(title, showgrid=False, tickvals=list(range(len(names))), names=parts, **more)
 
 
 def figure(
-    title: str, caption: str, traces: Sequence[Json], x: Json, y: Json, **layout: Any
+    title: str,
+    caption: str,
+    traces: Sequence[Json],
+    x: Json,
+    y: Json,
+    *,
+    may_turn: bool = True,
+    **layout: Any,
 ) -> Json:
+    """`may_turn` lets bars lie on their side, where their names would not fit below them."""
     named = sum(bool(trace.get("name")) and trace.get("showlegend", True) for trace in traces)
-    usual = {
-        "xaxis": x,
+    usual: Json = {
+        "xaxis": {"ticklabelstandoff": 4} | x,  # clear of the lowest label beside them
         "yaxis": y,
         "height": 290,
         # Room for the usual labels: Plotly draws a chart again for each margin that it must widen.
-        "margin": {"l": 66, "r": 18, "t": 50 if named > 1 else 10, "b": 54},
+        "margin": {"l": 66, "r": 18, "t": 50 if named > 1 else 10, "b": 58},
         "showlegend": named > 1,
         "legend": {"orientation": "h", "x": 0, "y": 1.03, "yanchor": "bottom"},
         "hovermode": "closest",
     }
-    return {
-        "kind": "figure",
-        "title": title,
-        "caption": caption,
-        "data": list(traces),
-        "layout": usual | layout,
-    }
+    # A key with no points of its own has nothing to hide.
+    if any(trace.get("x") == [None] for trace in traces):
+        usual["legend"] |= {"itemclick": False, "itemdoubleclick": False}
+    fitted = Fitting(title, traces, usual | layout).fitted(may_turn=may_turn)
+    return {"kind": "figure", "title": title, "caption": caption, **fitted}
 
 
 def ranked_bars(title: str, caption: str, amounts: dict[str, float], x: Json, **bar: Any) -> Json:
@@ -134,4 +159,5 @@ def ranked_bars(title: str, caption: str, amounts: dict[str, float], x: Json, **
         "marker": {"color": ACCENT},
     }
     y = named_axis(names, autorange="reversed")
-    return figure(title, caption, [trace | bar], x, y, height=max(280, 70 + 22 * len(names)))
+    # Anywhere along its row, a bar too short to touch still tells its name.
+    return figure(title, caption, [trace | bar], x, y, height=280, hovermode="y")

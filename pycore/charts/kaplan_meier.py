@@ -6,7 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pycore.charts.figure import ACCENT, CLEAR, axis, class_colour, figure, label, line
+from pycore.charts.figure import ACCENT, CLEAR, axis, class_colour, figure, line
+from pycore.charts.markup import escaped, for_hover
+from pycore.charts.names import short_names
 from pycore.plain import Array, Json
 
 MOST_BANDS = 4
@@ -37,10 +39,12 @@ def _at_risk(curves: Sequence[Drawn], ticks: Array, colours: Sequence[str]) -> l
     """Lines of text. A curve's name has a line of its own, which serves as the legend."""
     left = {"xref": "paper", "x": 0, "xanchor": "left", "xshift": -48}
     found = [[left | {"text": "<b>Number at risk</b>"}]]
-    for curve, colour in zip(curves, colours, strict=True):
+    shorts = short_names([curve.name for curve in curves], 36)
+    for curve, short, colour in zip(curves, shorts, colours, strict=True):
         if len(curves) > 1:
             swatch = f'<span style="color:{colour}">■</span>'
-            found.append([left | {"text": f"{swatch} {label(curve.name, 36)}"}])
+            whole = {} if short == curve.name else {"hovertext": for_hover(curve.name)}
+            found.append([left | whole | {"text": f"{swatch} {escaped(short)}"}])
         counts = zip(ticks.tolist(), curve.at_risk, strict=True)
         found.append([{"x": time, "xanchor": "center", "text": text} for time, text in counts])
     return found

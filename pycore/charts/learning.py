@@ -6,19 +6,22 @@ from dataclasses import replace
 import numpy as np
 
 from pycore.backends.numpy.losses import softmax
-from pycore.charts.explore import points, sampled
 from pycore.charts.figure import (
     ACCENT,
     NEGATIVE,
     NEUTRAL,
     axis,
     class_colour,
+    class_dash,
     dots,
     figure,
     line,
     log_axis,
     values,
 )
+from pycore.charts.left_out import only, sampled, without_gaps
+from pycore.charts.markup import for_hover
+from pycore.charts.scatter import points, rows_drawn
 from pycore.learners import learner_of
 from pycore.learners.learner import History
 from pycore.model.model import Model
@@ -29,6 +32,7 @@ from pycore.table.columns import Table
 
 MOST_EPOCHS_DRAWN = 400
 GRID = 50
+MOST_SHADED = 8  # classes, each of which is a layer to draw
 _SERIES = (ACCENT, NEGATIVE, "#C2456B", NEUTRAL, "#8C6D31", "#3F51B5", "#6B8E23", "#B04FC4")
 _DASHES = ("solid", "dash", "dot")
 
@@ -186,7 +190,9 @@ def shape(model: Model, table: Table, rows: Array) -> Json | None:
     truth = truth if truth.ndim == 1 else truth[:, 0] / truth[:, 1]  # a count over its exposure
     outcome = table[model.outcome.name]
     outcome = replace(outcome, name=name, values=truth, levels=model.outcome.classes or None)
-    seen = [table[feature.name].values for feature in features]
+    columns = [table[feature.name] for feature in features]
+    sampling += without_gaps(*columns)
+    seen = [column.values for column in columns]
     count, margin = (200, 0.0) if len(features) == 1 else (GRID, 0.05)
     grids = [
         np.linspace(f.low - margin * (f.high - f.low), f.high + margin * (f.high - f.low), count)
@@ -197,12 +203,12 @@ def shape(model: Model, table: Table, rows: Array) -> Json | None:
         outputs = model.outcome.response(outputs)
     x = axis(features[0].name)
     if len(features) == 2:
-        traces = [*_surface(model, grids, outputs), *points(seen[0], seen[1], outcome)]
+        traces, about_rows = _surface(model, grids, outputs), ""
+        if len(known := np.flatnonzero(~columns[0].gaps & ~columns[1].gaps)):
+            drawn, about_rows = rows_drawn(*(each.take(known) for each in (*columns, outcome)))
+            traces += drawn
         title = "Decision boundary" if outcome.levels else "Fitted surface"
-        caption = (
-            "The background is what the model predicts there, and the points are the "
-            f"data.{sampling}"
-        )
+        caption = f"The background is what the model predicts there. {about_rows}{sampling}"
         return figure(title, caption, traces, x, axis(features[1].name), height=340)
     if outcome.levels:
         classes = (
@@ -215,8 +221,12 @@ def shape(model: Model, table: Table, rows: Array) -> Json | None:
             if len(classes) == 1
             else -0.04 * (1 + outcome.values)
         )
+        chances, names = softmax(outputs), outcome.levels
         curves = [
-            line(f"P({outcome.levels[k]})", grids[0], softmax(outputs)[k], class_colour(k))
+            line(
+                f"P({names[k]})", grids[0], chances[k], class_colour(k), class_dash(k, len(classes))
+            )
+            | {"showlegend": len(classes) <= 4}
             for k in classes
         ]
         caption = (
@@ -277,6 +287,14 @@ def _surface(model: Model, grids: Sequence[Array], outputs: Array) -> list[Json]
                 "colorscale": scale,
             }
         ]
+    if len(chances) > MOST_SHADED:
+        # The likeliest class alone, in steps of flat colour.
+        count = len(chances)
+        steps = [[(k + end) / count, class_colour(k, 0.3)] for k in range(count) for end in (0, 1)]
+        likeliest = chances.argmax(axis=0).reshape(GRID, GRID)
+        names = np.array(list(map(for_hover, model.outcome.classes)))[likeliest].tolist()
+        heat |= {"z": values(likeliest), "zsmooth": False, "text": names, "hoverinfo": "text"}
+        return [heat | {"zmin": -0.5, "zmax": count - 0.5, "colorscale": steps}]
     return [
         heat
         | {
@@ -289,7 +307,7 @@ def _surface(model: Model, grids: Sequence[Array], outputs: Array) -> list[Json]
                 [1, class_colour(k, 0.35)],
             ],
         }
-        for k in range(min(len(chances), 8))
+        for k in range(len(chances))
     ]
 
 
@@ -304,14 +322,14 @@ def coefficient_paths(model: Model, trail: Mapping[int, Array]) -> Json:
     largest = np.argsort(-np.abs(paths[-1]), kind="stable")[: len(_SERIES)]
     names = [term.name for term in model.recipe.terms]
     traces = [
-        line(names[t], list(trail), paths[:, t], _SERIES[p]) for p, t in enumerate(sorted(largest))
+        line(names[t], list(trail), paths[:, t], _SERIES[p], class_dash(p, len(largest)))
+        for p, t in enumerate(sorted(largest))
     ]
     caption = (
         f"{subject}, on {'standardised' if model.settings.scale == 'standard' else 'raw'} features."
     )
     caption += f" The largest is {names[largest[0]]}, at {weight(paths[-1, largest[0]])}."
-    if len(names) > len(largest):
-        caption += f" The top {len(largest)} are drawn."
+    caption += only("largest", len(largest), len(names), "terms")
     return figure(
         "Coefficients over time",
         caption,

@@ -3,6 +3,7 @@
 Room is counted in letters of average width, so that it holds in any script.
 """
 
+import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -127,7 +128,7 @@ def _with_openings(family: _Family, room: float) -> list[str]:
     first = next(iter(family.values()))[0]
     for count in range(sum(r <= _OPENING_ROOM for r in accumulate(map(width, first))), 0, -1):
         found = [_joined(w, kept | dict(enumerate(w[:count]))) for w, kept in family.values()]
-        if width("".join(first[:count])) > 4 and max(map(width, found)) <= room:
+        if width("".join(first[:count])) > 5 and max(map(width, found)) <= room:
             return found
     return [_joined(words, kept) for words, kept in family.values()]
 
@@ -178,7 +179,8 @@ def wrapped(text: str, room: float) -> list[str]:
     if width(text) <= room:
         return [text]
     lines = [""]
-    for spaced in text.split():
+    # A closing number stays with its word, as in "wave 4".
+    for spaced in re.findall(r"\S+(?: \d\S?(?!\S))?", text):
         pieces = [spaced] if width(spaced) <= room else _words(spaced, room)
         for piece in pieces:
             if lines[-1] and width(lines[-1] + piece) > room:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pycore.charts.explore import sampled
 from pycore.charts.figure import (
     ACCENT,
     NEGATIVE,
@@ -12,15 +11,18 @@ from pycore.charts.figure import (
     SEQUENTIAL,
     axis,
     class_colour,
+    class_dash,
+    class_pattern,
     dots,
     error_bars,
     figure,
-    label,
     line,
     named_axis,
     ranked_bars,
     values,
 )
+from pycore.charts.left_out import first_few, only, sampled
+from pycore.charts.markup import escaped
 from pycore.evaluation import curves
 from pycore.evaluation.importance import Importance
 from pycore.evaluation.risks import Risks
@@ -32,6 +34,7 @@ from pycore.plain import Array, Json
 
 MOST_CURVE_POINTS = 150
 MOST_ROWS_DRAWN = 25
+MOST_CLASS_LINES = 12
 LEAST_IN_BIN = 5
 _UNIT: Json = {"range": [-0.02, 1.02], "tickformat": ".0%"}
 
@@ -44,7 +47,7 @@ def confusion_matrix(metrics: Json) -> Json:
         "text": [[f"{count:,}" for count in row] for row in counts.tolist()],
         "texttemplate": "%{text}" if len(names) <= 15 else "",
         "textfont": {"size": 18 if len(names) < 5 else 11},
-        "hovertemplate": "Actual %{y}, predicted %{x}: %{text}<extra></extra>",
+        "hovertemplate": "Actual %{y},<br>predicted %{x}:<br>%{text}<extra></extra>",
         "colorscale": SEQUENTIAL,
         "zmin": 0,
         "zmax": 1,
@@ -52,19 +55,10 @@ def confusion_matrix(metrics: Json) -> Json:
         "xgap": 3,
         "ygap": 3,
     }
-    found = (
-        f"{counts[k, k]:,} of {counts[k].sum():,} '{name}'" for k, name in enumerate(names[:6])
-    )
-    y = named_axis(names, "Actual", autorange="reversed")
-    caption = f"Predicted correctly: {', '.join(found)}."
-    return figure(
-        "Confusion matrix",
-        caption,
-        [heat],
-        named_axis(names, "Predicted"),
-        y,
-        height=max(280, 18 * len(names)),
-    )
+    found = [f"{counts[k, k]:,} of {counts[k].sum():,} '{name}'" for k, name in enumerate(names)]
+    x, y = named_axis(names, "Predicted"), named_axis(names, "Actual", autorange="reversed")
+    caption = f"Predicted correctly: {first_few(found, 6, 'classes')}."
+    return figure("Confusion matrix", caption, [heat], x, y, height=280)
 
 
 def _thinned(sweep: curves.Sweep) -> Array:
@@ -226,13 +220,12 @@ def residuals(scored: Scored, *, aggregate: bool) -> list[Json]:
 def forest(
     title: str,
     caption: str,
-    rows: Sequence[tuple[str, float, Sequence[float] | None]],
+    rows: Sequence[tuple[str | tuple[str, ...], float, Sequence[float] | None]],
     x: Json,
     mark: float | None,
 ) -> Json:
     """Named estimates with their intervals, beside a line at `mark`."""
-    if len(rows) > MOST_ROWS_DRAWN:
-        caption += f" The first {MOST_ROWS_DRAWN} of {len(rows):,} are drawn."
+    caption += only("first", MOST_ROWS_DRAWN, len(rows), "rows of the table")
     rows = rows[:MOST_ROWS_DRAWN]
     middles = [middle for _, middle, _ in rows]
     trace = dots("", middles, range(len(rows)), ACCENT, size=9, opacity=1)
@@ -254,6 +247,7 @@ def importance(found: Sequence[Importance], outcome: Outcome, rows: str) -> Json
         f"How much worse the model does on {rows} when one feature is shuffled. It relies most on "
         f"{top[0].feature}. Features that repeat each other share the credit."
     )
+    caption += only("top", len(top), len(found), "features")
     spread = {"array": [entry.deviation for entry in top], "color": NEUTRAL, "width": 0}
     amounts = {entry.feature: entry.increase for entry in top}
     return ranked_bars(
@@ -262,20 +256,29 @@ def importance(found: Sequence[Importance], outcome: Outcome, rows: str) -> Json
 
 
 def dependence(
-    name: str, grid: Sequence[float] | Sequence[str], means: Array, outcome: Outcome
+    name: str,
+    grid: Sequence[float] | Sequence[str],
+    means: Array,
+    outcome: Outcome,
+    remark: str = "",
 ) -> Json:
     levels = [level for level in grid if isinstance(level, str)]
     traces = []
-    for k in range(min(len(means), 8)) if outcome.positive is None else [outcome.positive]:
+    moved_most = np.argsort(-np.ptp(means, axis=1), kind="stable")[:MOST_CLASS_LINES].tolist()
+    drawn = sorted(moved_most) if outcome.positive is None else [outcome.positive]
+    for k in drawn:
         title, colour = (outcome.classes[k], class_colour(k)) if outcome.classes else ("", ACCENT)
         bars = {
             "type": "bar",
-            "name": label(title),
+            "name": escaped(title),
+            "x": list(range(len(levels))),
             "y": values(means[k]),
-            "marker": {"color": colour},
+            "marker": {"color": colour, "pattern": class_pattern(k if len(drawn) > 4 else 0)},
         }
-        traces.append(bars if levels else line(title, grid, means[k], colour))
-    shown = outcome.positive or 0
+        traces.append(
+            bars if levels else line(title, grid, means[k], colour, class_dash(k, len(drawn)))
+        )
+    shown = moved_most[0] if outcome.positive is None else outcome.positive
     what = (
         f"probability of '{outcome.classes[shown]}'" if outcome.classes else outcome.response_name
     )
@@ -283,8 +286,10 @@ def dependence(
     ends = alike([low, high], decimals_for(max(abs(low), abs(high))))
     caption = (
         f"The mean prediction if every row had this {name}: the {what} runs from "
-        f"{' to '.join(ends)}. It describes the model, not a cause."
+        f"{' to '.join(ends)}. It describes the model, not a cause.{remark}"
     )
+    if outcome.positive is None:
+        caption += only("most affected", len(drawn), len(means), "classes")
     y = (
         axis("Mean probability", tickformat=".0%", rangemode="tozero")
         if outcome.classes
@@ -308,6 +313,10 @@ def contributions(unit: str, typical: float, moves: dict[str, float], notable: f
     )
     if not any(top.values()):
         caption = f"This is a typical case, with {unit} = {number(typical)}. Change a value."
+    elif len(moves) > len(top):
+        rest = sum(moves.values()) - sum(top.values())
+        caption += only("largest", len(top), len(moves), "features").removesuffix(".")
+        caption += f", and add {number(rest)}."
     reach = 1.05 * max(notable, *map(abs, top.values()))
     colours = [ACCENT if move > 0 else NEGATIVE for move in top.values()]
     return ranked_bars(

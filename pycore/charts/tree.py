@@ -1,21 +1,35 @@
 """One tree, drawn from the top down."""
 
-import textwrap
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from pycore.charts.figure import ACCENT, CLEAR, NEUTRAL, class_colour, figure, label, line
-from pycore.model.rules import Node
+from pycore.charts.figure import ACCENT, CLEAR, NEUTRAL, class_colour, figure, line
+from pycore.charts.markup import as_lines, for_hover
+from pycore.charts.names import short_lines, short_names, wrapped
+from pycore.model.rules import Levels, Node
 from pycore.plain import Json
 
-_LEAF_PIXELS, _LEVEL_PIXELS = 84, 105
-_LETTERS_FOR_A_LEAF, _MOST_LINES = 12, 3
+_LEAF_PIXELS, _LEVEL_PIXELS = 84, 115
+_LETTERS_FOR_A_LEAF, _MOST_LINES = 11.5, 4
 
 
-def _lines(text: str, letters: int) -> str:
-    lines = textwrap.wrap(text, letters, max_lines=_MOST_LINES, placeholder="…")
-    return "<br>".join(map(label, lines))
+def _question(node: Node, features: Sequence[str], letters: float) -> list[str]:
+    """Where it is too long, names are shortened, so that what is asked of them is never lost."""
+    lines = wrapped(f"{node.question}?", letters)
+    if len(lines) <= _MOST_LINES:
+        return lines
+    reached = node.children[0].reached
+    name = max((name for name in reached if node.question.startswith(f"{name} ")), key=len)
+    asked = f"{node.question.removeprefix(f'{name} ')}?"
+    if isinstance(values := reached[name], Levels):
+        shorts = dict(zip(values.labels, short_names(values.labels, 0.6 * letters), strict=True))
+        longest_first = sorted(shorts, key=len, reverse=True)
+        asked = re.sub("|".join(map(re.escape, longest_first)), lambda m: shorts[m[0]], asked)
+    (condition,) = short_lines([asked], letters, _MOST_LINES - 1)
+    room = min(2, _MOST_LINES - len(condition))
+    return short_lines([name, *features], letters, room)[0] + condition
 
 
 def tree_diagram(
@@ -25,15 +39,20 @@ def tree_diagram(
     boxes: list[Json] = []
     links: list[tuple[float, float]] = []
     ends: list[Node] = []
+    features = list({name: 0 for leaf in root.leaves() for name in leaf.reached})
+    answers = list({answer(leaf)[1][0]: 0 for leaf in root.leaves()})
 
     def place(node: Node, depth: int) -> float:
         chosen, lines = answer(node)
-        box = {"y": -depth, "showarrow": False, "borderpad": 4, "font": {"size": 11}}
+        box: Json = {"y": -depth, "showarrow": False, "borderpad": 4, "font": {"size": 11}}
         if not node.children or depth == most_levels:
             ends.append(node)
             x = len(ends) - 0.5
             more = ["(splits more)"] if node.children else []
-            text = "<br>".join(_lines(words, _LETTERS_FOR_A_LEAF) for words in (*lines, *more))
+            said = short_lines([lines[0], *answers], _LETTERS_FOR_A_LEAF, 2)[0]
+            text = as_lines([*said, *lines[1:], *more])
+            if said != lines[:1]:
+                box["hovertext"] = for_hover(lines[0])
             edge = ACCENT if chosen is None else class_colour(chosen)
             fill = "rgba(123,97,217,0.15)" if chosen is None else class_colour(chosen, 0.2)
             box |= {"text": text, "bordercolor": edge, "bgcolor": fill}
@@ -42,8 +61,11 @@ def tree_diagram(
         first, second = (place(child, depth + 1) for child in node.children)
         x, bar = (first + second) / 2, -depth - 0.72
         letters = _LETTERS_FOR_A_LEAF * min(3, round(second - first) + 1)
-        asked = _lines(f"{node.question}?", letters)
-        boxes.append(box | {"x": x, "text": asked, "bordercolor": NEUTRAL, "yanchor": "top"})
+        asked = as_lines(_question(node, features, letters))
+        whole = {"hovertext": for_hover(f"{node.question}?")} if "…" in asked else {}
+        boxes.append(
+            box | whole | {"x": x, "text": asked, "bordercolor": NEUTRAL, "yanchor": "top"}
+        )
         bottom = -depth - (14.5 * (1 + asked.count("<br>")) + 11) / _LEVEL_PIXELS
         links.extend([(x, bottom), (x, bar), (np.nan, np.nan)])
         links.extend([(first, -depth - 1), (first, bar), (second, bar), (second, -depth - 1)])

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from pycore.charts import explore
+from pycore.charts.names import short_names
 from pycore.distributions import center_and_scale
 from pycore.notices import Notice
 from pycore.numerals import number
@@ -76,7 +77,8 @@ def spread(column: Column) -> tuple[str, list[float]]:
         order = np.argsort(-counts, kind="stable")[:20]
         words = f"{len(column.levels):,} distinct"
         if column.kind == "category":
-            words = ", ".join(f"{column.levels[k][:24]} ({counts[k]:,})" for k in order[:3])
+            names = short_names([column.levels[k] for k in order[:3]], 24)
+            words = ", ".join(f"{n} ({counts[k]:,})" for n, k in zip(names, order, strict=False))
             if len(column.levels) > 3:
                 words += f" and {len(column.levels) - 3:,} more"
         counts = counts[order]
@@ -90,6 +92,31 @@ def spread_of_dates(column: Column, order: str | None) -> tuple[str, list[float]
         return spread(column)
     first, last = iso_texts(np.floor([days.present.min(), days.present.max()]))
     return f"{first} to {last}", spread(days)[1]
+
+
+def _record(column: Column) -> Json:
+    record: Json = {"column": column.name, "kind": column.kind, "missing": column.missing}
+    record |= dict.fromkeys(("min", "max", "mean", "unit", "distinct", "levels"))
+    present = column.present
+    if column.levels is None and len(present):
+        record |= {"min": float(present.min()), "max": float(present.max())}
+        record |= {"mean": float(center_and_scale(present)[0]), "unit": column.unit}
+    elif column.levels is not None:
+        record["distinct"] = len(column.levels)
+        if column.kind == "category":
+            counts = np.bincount(present, minlength=len(column.levels))
+            order = np.argsort(-counts, kind="stable")
+            record["levels"] = "; ".join(f"{column.levels[k]} ({counts[k]})" for k in order)
+    return record | {"left_out": reason_to_leave_out(column)}
+
+
+def columns_csv(columns: Sequence[Column]) -> Work[str]:
+    """Unrounded, and with every level of a category."""
+    records = []
+    for column in columns:
+        records.append(_record(column))
+        yield Progress("Summarising", len(records) / len(columns))
+    return str(blocks.table("", [], [], records)["csv"])
 
 
 def column_summary(columns: Sequence[Column]) -> Work[Json]:

@@ -13,7 +13,7 @@ from typing import NewType
 
 import numpy as np
 
-from pycore.charts.figure import label
+from pycore.charts.fitting import whole_title
 from pycore.distributions import quantile
 from pycore.evaluation.curves import risks_of
 from pycore.evaluation.evaluation import Evaluation
@@ -323,13 +323,13 @@ class Disclosure:
     def _shows_rows(self, figure: Json) -> bool:
         """A last check on every chart, whoever drew it, for values that are one person's."""
         for side in "xy":
-            title = figure["layout"].get(f"{side}axis", {}).get("title", {}).get("text", "")
+            title = whole_title(figure, side)
             drawn = [v for trace in figure["data"] for v in trace.get(side, ())]
             points = np.unique([v for v in drawn if isinstance(v, int | float)])
             # Round numbers agree by chance, unless the axis is the column's own.
             exact = points[points != np.round(points, 4)]
             for column in self._numbers:
-                is_own = _is_about(title, label(column.name))
+                is_own = _is_about(title, column.name)
                 tried = points if is_own else exact
                 if len(tried) and self._are_rows_of(column, tried, is_axis=is_own):
                     return True

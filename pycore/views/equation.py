@@ -26,7 +26,7 @@ from pycore.views.definitions import DIGITS, addend, definitions, written
 from pycore.views.methods import cluster_of
 
 MOST_TERMS_WRITTEN = 200
-LONGEST_LABEL = 28
+Estimate = tuple[tuple[str, ...], float, list[float] | None]  # named in parts, for an axis
 
 
 def _no_inference(run: Run) -> str:
@@ -171,7 +171,7 @@ def equation_text(run: Run) -> str | None:
     return "\n\n".join(block["text"] for block in equation_blocks(run))
 
 
-def _per_step(run: Run, rows: Sequence[Json]) -> Iterator[tuple[str, float, list[float] | None]]:
+def _per_step(run: Run, rows: Sequence[Json]) -> Iterator[Estimate]:
     """Each term's estimate and interval for a usual change, so that their sizes can be compared."""
     recipe = run.model.recipe
     for row, term in zip(
@@ -181,24 +181,20 @@ def _per_step(run: Run, rows: Sequence[Json]) -> Iterator[tuple[str, float, list
             continue
         if term.features[0] in recipe.curved:
             continue
-        feature, name, step = recipe.features[term.features[0]], term.name, 1.0
+        feature, per, step = recipe.features[term.features[0]], "", 1.0
         if isinstance(feature, NumberFeature):
             step = feature.usual_step
             per = f", per {step:,.12g} {feature.unit}".rstrip()
-            # An axis cuts a long label short, and must not cut off the step.
-            room = max(LONGEST_LABEL - len(per), 10)
-            name = (name if len(name) <= room else name[: room - 1] + "…") + per
-        if run.outcome.equations > 1:
-            name += f" ({row['class']})"
+        of_class = f" ({row['class']})" if run.outcome.equations > 1 else ""
         ends = [step * end for end in row["ci"]] if "ci" in row else None
-        yield name, step * row["estimate"], ends
+        yield (term.name, per, of_class), step * row["estimate"], ends
 
 
 def _exp(value: float) -> float:
     return math.exp(min(max(value, -300), 300))
 
 
-def _forest_plot(run: Run, drawn: Sequence[tuple[str, float, list[float] | None]]) -> Json:
+def _forest_plot(run: Run, drawn: Sequence[Estimate]) -> Json:
     classes, recipe, how = run.outcome.classes, run.model.recipe, ""
     plain = (feature for place, feature in enumerate(recipe.features) if place not in recipe.curved)
     if any(isinstance(feature, NumberFeature) for feature in plain):

@@ -1,10 +1,13 @@
 """The views under Explore."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 
 from pycore.charts import explore
+from pycore.charts.left_out import only, without
+from pycore.charts.scatter import scatter
 from pycore.distributions import center_and_scale
 from pycore.errors import PycoreError
 from pycore.evaluation.evaluation import as_subgroups
@@ -14,12 +17,13 @@ from pycore.plain import Json
 from pycore.recipe.selection import Selection
 from pycore.table.columns import Column, Table
 from pycore.views import blocks, follow_up
-from pycore.views.columns import column_summary
+from pycore.views.columns import column_summary, columns_csv
 from pycore.work import Progress, Work
 
 CHARTS_PER_PAGE = 6
 COLUMNS_PER_PAGE = 50
 MOST_CORRELATED = 30
+View = Callable[[Json], Work[list[Json]]]
 
 
 def _paged(
@@ -39,7 +43,12 @@ def _paged(
 
 def columns_view(table: Table, parameters: Json) -> Work[list[Json]]:
     control, shown = _paged(parameters, "Columns shown", table.columns, COLUMNS_PER_PAGE)
-    return [*control, (yield from column_summary(shown))]
+    summary = yield from column_summary(shown)
+    summary["csv"] = yield from columns_csv(table.columns)
+    if control:
+        total = len(table.columns)
+        summary["caption"] = f"{len(shown)} of {total:,} columns are shown; the CSV has all."
+    return [*control, summary]
 
 
 class Explorer:
@@ -57,10 +66,23 @@ class Explorer:
     def _rank(self) -> Work[dict[str, float]]:
         return rank_features(self._selection, self._rows)
 
+    def _methods(self) -> list[View]:
+        return [self.overview, self.histograms, self.boxes, self.scatter, self.correlations]
+
     @property
-    def views(self) -> dict[str, Callable[[Json], Work[list[Json]]]]:
-        methods = (self.overview, self.histograms, self.boxes, self.scatter, self.correlations)
-        return {method.__name__: method for method in methods}
+    def views(self) -> dict[str, View]:
+        return {method.__name__: partial(self._captioned, method) for method in self._methods()}
+
+    def _captioned(self, view: View, parameters: Json) -> Work[list[Json]]:
+        """Every chart says which of the table's rows are in none of them."""
+        selection = self._selection
+        excluded = selection.shaped.whole.rows - selection.source.rows
+        remark = without(excluded, "row", "that a step excludes")
+        remark += without(selection.dropped_rows, "row", "with no outcome")
+        return [
+            block | {"caption": block["caption"] + remark} if "caption" in block else block
+            for block in (yield from view(parameters))
+        ]
 
     def _ranked(self) -> Work[list[Column]]:
         # Views that are asked for together take turns at one ranking, and do not each make it.
@@ -122,7 +144,7 @@ class Explorer:
         y = blocks.picked(parameters, "y", names, names[1] if self._outcome.levels else names[-1])
         table = self._selection.table
         controls = [blocks.choice("x", "Across", names, x), blocks.choice("y", "Up", names, y)]
-        return [*controls, explore.scatter(table[x], table[y], self._outcome)]
+        return [*controls, scatter(table[x], table[y], self._outcome)]
 
     def _correlated(self) -> Work[list[Column]]:
         return [self._outcome, *(yield from self._ranked())]
@@ -138,9 +160,8 @@ class Explorer:
         usable = [c for c in columns if c.levels is None or len(c.levels) == 2]
         if len(usable) < 2:
             return [blocks.text("Correlations need two columns of numbers.", "quiet")]
-        remark = ""
-        if len(usable) > MOST_CORRELATED:
-            remark = f" The {MOST_CORRELATED} most predictive columns are drawn."
+        remark = only("most predictive", MOST_CORRELATED, len(usable), "columns")
+        remark += without(len(columns) - len(usable), "column", "of more than two categories")
         return [explore.correlations(list(map(as_numbers, usable[:MOST_CORRELATED])), remark)]
 
 
@@ -160,9 +181,8 @@ class SurvivalExplorer(Explorer):
             settings.horizon or 0.0,
         )
 
-    @property
-    def views(self) -> dict[str, Callable[[Json], Work[list[Json]]]]:
-        return super().views | {"groups": self.groups}
+    def _methods(self) -> list[View]:
+        return [*super()._methods(), self.groups]
 
     def _rank(self) -> Work[dict[str, float]]:
         return rank_by_concordance(self._selection, self._rows)

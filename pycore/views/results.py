@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from pycore import numerals
 from pycore.charts import learning, quality
 from pycore.charts.figure import axis
+from pycore.charts.left_out import without
 from pycore.errors import counted
 from pycore.evaluation.curves import risks_of
 from pycore.evaluation.evaluation import Evaluation
@@ -255,16 +256,14 @@ def subgroup_view(evaluation: Evaluation, name: str) -> list[Json]:
     caption = "Small groups have wide intervals (in brackets); judge a difference against them."
     key = outcome.skill[0] if outcome.classes else outcome.error
     drawn = [
-        (label, metrics[key], metrics.get(f"{key}_ci"))
-        for label, metrics in entries
+        ((g["level"], f" ({counted(g['rows'], 'row')})"), metrics[key], metrics.get(f"{key}_ci"))
+        for g, (_, metrics) in zip(groups, entries, strict=True)
         if metrics[key] is not None
     ]
     found = [metrics_table(f"Scores by {name}", "Subgroup", names, entries, caption)]
     if drawn:
         title = f"{METRICS[key].label} by {name}"
-        found.append(
-            quality.forest(
-                title, "Each subgroup with its 95% interval.", drawn, axis(METRICS[key].label), None
-            )
-        )
+        about = "Each subgroup with its 95% interval."
+        about += without(len(groups) - len(drawn), "subgroup", "with no such score")
+        found.append(quality.forest(title, about, drawn, axis(METRICS[key].label), None))
     return found

@@ -1,5 +1,6 @@
 """Which model, and which rows, a score, chart or table comes from."""
 
+from pycore.charts.left_out import without
 from pycore.errors import counted
 from pycore.evaluation.evaluation import LEARNED, RECALIBRATED, TESTED, Evaluation
 from pycore.learners import learner_of
@@ -72,11 +73,14 @@ def of_fit(run: Run, name: str | None = None) -> str:
 
 
 def of_evaluation(evaluation: Evaluation, name: str | None = None) -> str:
-    run = evaluation.run
+    run, table = evaluation.run, evaluation.table
+    given = evaluation.shaped.rows if evaluation.shaped else table.rows
+    known = table.rows if evaluation.passed_over is None else len(evaluation.passed_over)
+    remark = without(given - known, "row", "with no outcome")
     if evaluation.selection:
-        return of_scores(run, name, evaluation.part)
+        return of_scores(run, name, evaluation.part) + remark
     rows = counted(len(evaluation.rows), "row")
-    return f"{name or run.title}, on {rows} of {evaluation.table.name}{standing(evaluation)}."
+    return f"{name or run.title}, on {rows} of {table.name}{standing(evaluation)}.{remark}"
 
 
 def standing(evaluation: Evaluation) -> str:

@@ -43,8 +43,9 @@ def test_explore(lab, tmp_path):
     assert bars["y"] == [152, 68, 124]
     lab.set("Across", "body_mass_g")
     lab.set("Up", "flipper_length_mm")
-    for title in ("bill_length_mm", "flipper_length_mm against body_mass_g"):
-        assert [trace["marker"]["color"] for trace in lab.chart(title)] == bars["marker"]["color"]
+    _, *keys = lab.chart("flipper_length_mm against body_mass_g")
+    for traces in (lab.chart("bill_length_mm"), keys):
+        assert [trace["marker"]["color"] for trace in traces] == bars["marker"]["color"]
     assert (
         lab.download("PNG", tmp_path, lab.card("Correlations")).read_bytes().startswith(b"\x89PNG")
     )

@@ -35,7 +35,7 @@ def test_each_number_is_drawn_per_its_stated_step(classes):
         "Glucose, per 40",
         "smokes, per 1",
         "packs, per 20",
-        "a name that is f…, per 0.002",
+        "a name that is far too<br>long for an axis,<br>per 0.002",
         "site=west",
     ]
     changes = np.array([40, 1, 20, 0.002, 1]) * [r["estimate"] for r in coefficients(run.model)[1:]]

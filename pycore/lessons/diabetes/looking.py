@@ -3,6 +3,7 @@
 import numpy as np
 
 from pycore.charts import explore
+from pycore.charts.scatter import scatter
 from pycore.errors import counted
 from pycore.lessons.diabetes.columns import columns_of
 from pycore.lessons.lesson import Scene
@@ -91,8 +92,5 @@ def scatters(scene: Scene) -> list[Json]:
             f"do. The better feature of the first pair orders people correctly {percent(first)} of "
             f"the time. In the second pair the better one manages {percent(second)}{mixing}."
         ),
-        *(
-            explore.scatter(selection.table[x], selection.table[y], selection.target)
-            for x, y in pairs
-        ),
+        *(scatter(selection.table[x], selection.table[y], selection.target) for x, y in pairs),
     ]

@@ -1,8 +1,8 @@
-import { useEffect, useRef } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import { fail } from "../state/store";
 import type { FigureBlock } from "../types";
 import { Scrolling, Source } from "./controls";
-import { dark, draw, erase, saveImage } from "./plotly";
+import { dark, draw, erase, saveImage, tellOfTap, wholeName } from "./plotly";
 import { fileName } from "./save";
 
 export function Figure({ figure }: { figure: FigureBlock }) {
@@ -31,17 +31,34 @@ export function Figure({ figure }: { figure: FigureBlock }) {
     return () => void (element && erase(element));
   }, []);
 
+  const [whole, setWhole] = useState<{ name: string; top: number }>();
+  useEffect(() => setWhole(undefined), [figure]);
+  function showWhole({ clientX, clientY, currentTarget }: PointerEvent) {
+    // Plotly lays its own targets over the labels, so look through them.
+    const [name] = document
+      .elementsFromPoint(clientX, clientY)
+      .flatMap((element) => wholeName(figure, element) ?? []);
+    const top = clientY - (currentTarget as Element).getBoundingClientRect().top;
+    setWhole(name ? { name, top } : undefined);
+  }
+
   const plot = (
     <div
       ref={chart}
       class="chart"
       role="img"
+      onTouchEnd={tellOfTap}
       aria-label={`Chart: ${figure.title}`}
       style={{ height: `${figure.layout.height}px`, minWidth: `${figure.least_width ?? 0}px` }}
     />
   );
   return (
-    <figure class={figure.least_width ? "card wide" : "card"}>
+    <figure
+      class={figure.least_width ? "card wide" : "card"}
+      onPointerMove={showWhole}
+      onPointerDown={showWhole}
+      onPointerLeave={({ pointerType }) => pointerType === "mouse" && setWhole(undefined)}
+    >
       <header>
         <h3>{figure.title}</h3>
         {["png", "svg"].map((format) => (
@@ -57,6 +74,11 @@ export function Figure({ figure }: { figure: FigureBlock }) {
         ))}
       </header>
       {figure.least_width ? <Scrolling label={figure.title}>{plot}</Scrolling> : plot}
+      {whole && (
+        <p class="card whole" role="tooltip" style={{ top: `${whole.top - 14}px` }}>
+          {whole.name}
+        </p>
+      )}
       <figcaption>
         {figure.caption}
         <Source text={figure.source} />

@@ -5,6 +5,7 @@ import type { FigureBlock } from "../types";
 interface Plotly {
   react(element: HTMLElement, data: object[], layout: object, config: object): Promise<unknown>;
   purge(element: HTMLElement): void;
+  Fx: { hover(element: HTMLElement, at: object, subplot: string | null): void };
   downloadImage(figure: object, options: object): Promise<unknown>;
 }
 
@@ -80,6 +81,25 @@ export async function draw(element: HTMLElement, figure: FigureBlock): Promise<v
   }
 }
 
+/** The name that a shortened label stands for. */
+export function wholeName({ layout }: FigureBlock, label: Element | null): string | undefined {
+  const { meta } = layout as { meta?: { wholes: Record<string, string> } };
+  const text = label?.closest("text")?.getAttribute("data-unformatted") ?? "";
+  return meta && Object.hasOwn(meta.wholes, text) ? meta.wholes[text] : undefined;
+}
+
+/** Where a drag scrolls the page, Plotly shows nothing for a tap, so it is asked to. */
+export function tellOfTap(event: TouchEvent): void {
+  const [touch] = event.changedTouches;
+  const chart = event.currentTarget as HTMLElement;
+  const plot = (event.target as Element).closest(".nsewdrag");
+  if (!touch || !plot || !event.cancelable) return;
+  event.preventDefault(); // the mouse events that would follow take it away again
+  const { left, top } = plot.getBoundingClientRect();
+  const at = { xpx: touch.clientX - left, ypx: touch.clientY - top };
+  loading?.then((plotly) => plotly.Fx.hover(chart, at, plot.getAttribute("data-subplot")));
+}
+
 export function erase(element: HTMLElement): void {
   waiting.delete(element);
   loading?.then((plotly) => plotly.purge(element));
@@ -87,7 +107,7 @@ export function erase(element: HTMLElement): void {
 
 export async function saveImage(figure: FigureBlock, format: string, filename: string) {
   const size = {
-    width: 720,
+    width: Math.max(720, figure.least_width ?? 0),
     height: Math.max(440, figure.layout.height),
     scale: format === "png" ? 2 : 1,
   };
