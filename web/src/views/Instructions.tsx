@@ -48,7 +48,7 @@ export function Instructions() {
           <section class="typed" tabIndex={0} aria-label="Instructions">
             {notes.value.trim() || <span class="quiet">This project has no notes.</span>}
           </section>
-          <label>
+          <label class="notes">
             Your answers
             <textarea
               rows={3}
