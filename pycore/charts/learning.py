@@ -123,10 +123,15 @@ def loss_curve(
     )
 
 
-def score_curve(history: History, model: Model, closing: Mapping[str, Json] | None = None) -> Json:
-    """`closing` is as for the loss curve."""
+def score_curve(
+    history: History,
+    model: Model,
+    closing: Mapping[str, Json] | None = None,
+    baseline: float | None = None,
+) -> Json:
+    """`closing` is as for the loss curve. `baseline` is an accuracy, on the rows that it quotes."""
     if model.outcome.classes:
-        return _accuracy_curve(history, model, closing)
+        return _accuracy_curve(history, model, closing, baseline)
     outcome, unit = model.outcome, learner_of(model.settings).unit
     train, validation = (
         (np.sqrt(c) * outcome.spread).tolist() for c in (history.loss, history.validation_loss)
@@ -141,17 +146,16 @@ def score_curve(history: History, model: Model, closing: Mapping[str, Json] | No
     return figure("Error", caption, _pair(train, validation), x, _loss_axis("RMSE", [train]))
 
 
-def _accuracy_curve(history: History, model: Model, closing: Mapping[str, Json] | None) -> Json:
-    unit, shares = learner_of(model.settings).unit, model.outcome.baseline
-    part = "validation" if history.validation_accuracy else "train"
+def _accuracy_curve(
+    history: History, model: Model, closing: Mapping[str, Json] | None, baseline: float | None
+) -> Json:
+    unit, of_rows = learner_of(model.settings).unit, ""
+    part, rows = ("validation",) * 2 if history.validation_accuracy else ("train", "training")
     last = (history.validation_accuracy or history.accuracy)[-1]
-    rows = "validation" if part == "validation" else "training"
-    baseline, of_rows = max(shares), " on training rows" if part == "validation" else ""
-    if closing:
-        counts = [sum(row) for row in closing[part]["confusion"]]
-        baseline, of_rows = counts[shares.index(max(shares))] / sum(counts), ""
-        if model.settings.threshold == 0.5:
-            last = closing[part]["accuracy"]
+    if closing and model.settings.threshold == 0.5:
+        last = closing[part]["accuracy"]
+    if baseline is None:
+        baseline, of_rows = max(model.outcome.baseline), " on training rows"
     caption = f"{percent(last)} on {rows} rows at the last {unit}"
     if model.settings.threshold != 0.5:
         caption += ", with a threshold of 0.5"

@@ -86,6 +86,15 @@ class Run(Part, tag="run"):
         return self.judged.scores if is_last and training.ending == "finished" else None
 
     @property
+    def interim_baseline(self) -> float | None:
+        """The accuracy on its interim rows of always answering the commonest class in training."""
+        if not self.outcome.classes:
+            return None
+        counts = [sum(row) for row in self.judged.scores[self.interim_part]["confusion"]]
+        shares = self.judged.outcome.baseline
+        return float(counts[shares.index(max(shares))] / sum(counts))
+
+    @property
     def title(self) -> str:
         return self.model.title + (", refitted on all rows" if self.evaluated else "")
 

@@ -30,6 +30,7 @@ class Learning(NamedTuple):
     optimum: float | None
     best_epoch: int | None = None
     closing_scores: Mapping[str, Json] | None = None
+    baseline: float | None = None
 
 
 def learning_figures(so_far: Learning, seen: tuple[Table, Array] | None) -> list[Json]:
@@ -43,7 +44,7 @@ def learning_figures(so_far: Learning, seen: tuple[Table, Array] | None) -> list
             learning.loss_curve(history, model, so_far.optimum, so_far.best_epoch, closing)
         )
     if history.loss and model.outcome.tag in ("classes", "numbers"):
-        figures.append(learning.score_curve(history, model, closing))
+        figures.append(learning.score_curve(history, model, closing, so_far.baseline))
     if isinstance(model.predictor, Linear) and len(so_far.trail) > 1:
         figures.append(learning.coefficient_paths(model, so_far.trail))
     return figures
@@ -80,6 +81,7 @@ def figures_of_fit(run: Run | FailedRun, own: Evaluation | None, name: str | Non
         judged.extras.optimum,
         judged.training.best_epoch,
         run.closing_scores,
+        run.interim_baseline,
     )
     figures = blocks.sourced(learning_figures(so_far, seen), sources.of_learning(run, name))
     tree = blocks.sourced(tree_blocks(run.model), sources.of_fit(run, name))

@@ -117,6 +117,16 @@ def test_the_diabetes_baseline_and_loss_are_given_one_way():
     assert screens[5].block("Loss")["caption"].startswith(trained)
 
 
+def test_a_run_that_stops_early_gives_its_baseline_one_way_too():
+    student = Student("diabetes")
+    student.go(1)
+    settings = {"target": "Diabetes", "model": "boosted", "validation-size": "0.1"}
+    results = student("results", run=student.train(settings | {"learning-rate": "1"}))
+    said = words_of(results["summary"] + results["figures"])
+    assert "The dot marks" in said
+    assert found(r"commonest class gets (\S+)\.", said) == found(r"'No' is right (\S+) ", said)
+
+
 @pytest.mark.parametrize("inputs", [{}, *(i for name, i in OTHER_INPUTS if name == "overfitting")])
 def test_the_polynomial_named_as_best_is_the_one_shown(inputs):
     screens = forwards("overfitting", **inputs)

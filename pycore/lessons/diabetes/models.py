@@ -95,7 +95,7 @@ def _model_step(opening: str, scene: Scene) -> list[Json]:
     return [
         text(f"{opening} {results.stored_summary(run)[0]['text']}"),
         learning.loss_curve(run.history, run.model, run.extras.optimum, None, run.closing_scores),
-        learning.score_curve(run.history, run.model, run.closing_scores),
+        learning.score_curve(run.history, run.model, run.closing_scores, run.interim_baseline),
         quality.confusion_matrix(run.scores["validation"]),
         _scores(list(_MODELS[: len(scene.runs)]), scene),
     ]
