@@ -181,7 +181,7 @@ def scatter(x: Column, y: Column, outcome: Column) -> Json:
                 f"{counted(int(before - np.count_nonzero(kept)), 'row')}."
             )
     rows = np.flatnonzero(kept)
-    title = " against ".join(short_names([y.name, x.name], 50))
+    title = f"{y.name} against {x.name}"
     if not len(rows):
         return figure(title, "No row has both values.", [], axis(x.name), axis(y.name))
     x, y = (column.take(rows).without_unused_levels() for column in (x, y))

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from pycore.charts import quality
+from pycore.charts import explaining, quality
 from pycore.charts.left_out import only
 from pycore.evaluation import curves
 from pycore.evaluation.evaluation import MOST_SUBGROUPS, Evaluation
@@ -17,7 +17,7 @@ from pycore.intervals import Intervals
 from pycore.numerals import number
 from pycore.outcomes.classes import Classes
 from pycore.outcomes.unsure import rule_words
-from pycore.plain import Json
+from pycore.plain import Array, Json
 from pycore.recipe.features import CategoryFeature
 from pycore.views import blocks, results
 from pycore.views.calibration import risk_curves
@@ -75,27 +75,33 @@ def importance_table(found: Sequence[Importance]) -> Json:
     )
 
 
-def _some_rows(evaluation: Evaluation, most: int) -> str:
+def rows_used(evaluation: Evaluation, most: int) -> str:
     rows = rows_phrase(evaluation.part, len(evaluation.rows))
     return f"a random sample of {most:,} of {rows}" if len(evaluation.rows) > most else rows
+
+
+def dependence_figure(
+    evaluation: Evaluation, name: str, grid: Sequence[float] | Sequence[str], means: Array
+) -> Json:
+    recipe, remark = evaluation.model.recipe, ""
+    if len(evaluation.rows) > DEPENDENCE_ROWS:
+        remark = f" The mean is over {rows_used(evaluation, DEPENDENCE_ROWS)}."
+    if isinstance(feature := recipe.features[recipe.names.index(name)], CategoryFeature):
+        remark += only("commonest", len(grid), len(feature.labels), "levels")
+    elif (few := evaluation.table[name].take(evaluation.rows).few_values) is None or len(few) > 10:
+        remark += " The lowest and highest 2% of values are left out."
+    return explaining.dependence(name, grid, means, evaluation.model.outcome, remark)
 
 
 def reliance(evaluation: Evaluation, found: Sequence[Importance], parameters: Json) -> list[Json]:
     names = [entry.feature for entry in found]
     name = blocks.picked(parameters, "feature", names)
     grid, means = partial_dependence(evaluation.model, evaluation.table, evaluation.rows, name)
-    rows, remark = _some_rows(evaluation, IMPORTANCE_ROWS), ""
-    if len(evaluation.rows) > DEPENDENCE_ROWS:
-        remark = f" The mean is over {_some_rows(evaluation, DEPENDENCE_ROWS)}."
-    recipe = evaluation.model.recipe
-    if isinstance(feature := recipe.features[recipe.names.index(name)], CategoryFeature):
-        remark += only("commonest", len(grid), len(feature.labels), "levels")
-    elif (few := evaluation.table[name].take(evaluation.rows).few_values) is None or len(few) > 10:
-        remark += " The lowest and highest 2% of values are left out."
+    rows = rows_used(evaluation, IMPORTANCE_ROWS)
     return [
         blocks.choice("feature", "Show the effect of", names, name),
-        quality.importance(found, evaluation.model.outcome, rows),
-        quality.dependence(name, grid, means, evaluation.model.outcome, remark),
+        explaining.importance(found, evaluation.model.outcome, rows),
+        dependence_figure(evaluation, name, grid, means),
     ]
 
 

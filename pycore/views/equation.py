@@ -4,7 +4,7 @@ import math
 from collections.abc import Collection, Iterator, Sequence
 from itertools import cycle
 
-from pycore.charts import quality
+from pycore.charts import explaining
 from pycore.charts.figure import axis, log_axis
 from pycore.errors import listed
 from pycore.model.coefficients import (
@@ -205,7 +205,7 @@ def _forest_plot(run: Run, drawn: Sequence[Estimate]) -> Json:
         how += f" No one number is the effect of {listed(curved)}: see the fitted effects."
     if not run.outcome.ratio:
         caption = f"How each term changes {run.outcome.name}, the others held fixed.{how}"
-        return quality.forest(
+        return explaining.forest(
             "Coefficient plot", caption, drawn, axis(f"Change in {run.outcome.name}"), 0
         )
     drawn = [(name, _exp(middle), ends and list(map(_exp, ends))) for name, middle, ends in drawn]
@@ -216,7 +216,7 @@ def _forest_plot(run: Run, drawn: Sequence[Estimate]) -> Json:
         what += " of each class" if positive is None else f" of '{classes[positive]}'"
     caption = f"How each term multiplies {what}, the others held fixed; 1 is no effect.{how}"
     shown = [1, *(end for _, middle, ends in drawn for end in ends or [middle])]
-    return quality.forest(f"{ratio}s", caption, drawn, log_axis(ratio, shown), 1)
+    return explaining.forest(f"{ratio}s", caption, drawn, log_axis(ratio, shown), 1)
 
 
 def forest_plots(run: Run, rows: Sequence[Json]) -> list[Json]:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pycore.charts.kaplan_meier import MOST_BANDS, Drawn, round_times, survival_curves
+from pycore.charts.left_out import commonest, without_gaps
 from pycore.errors import counted
 from pycore.evaluation.evaluation import as_subgroups
 from pycore.evaluation.kaplan_meier import Estimate, follow_up, log_rank
@@ -88,14 +89,23 @@ def overall(times: Times) -> Work[Json]:
 
 def _parts(column: Column) -> tuple[list[str], Array]:
     """The names of the curves, and each row's place among them."""
-    column = as_subgroups(column.with_unticked_as_zero()).without_unused_levels()
     levels = column.levels or ()
     if len(levels) <= MOST_CURVES:
         return list(levels), column.values
-    kept = np.sort(np.argsort(-np.bincount(column.present), kind="stable")[: MOST_CURVES - 1])
+    kept = commonest(column, MOST_CURVES - 1)
     places = np.append(np.full(len(levels), len(kept)), NO_LEVEL)
     places[kept] = np.arange(len(kept))
     return [*(levels[code] for code in kept), OTHER], places[column.values]
+
+
+def _estimates(times: Times, names: Sequence[str], places: Array) -> Work[dict[str, Estimate]]:
+    found = {}
+    for place, name in enumerate(names):
+        rows = np.flatnonzero(places == place)
+        groups = None if times.groups is None else times.groups[rows]
+        found[name] = Estimate.of(times.truth[rows], groups)
+        yield Progress("Drawing", place / len(names))
+    return found
 
 
 def _table(name: str, estimates: dict[str, Estimate], horizon: float) -> Json:
@@ -120,12 +130,10 @@ def _table(name: str, estimates: dict[str, Estimate], horizon: float) -> Json:
 def by_group(times: Times, column: Column) -> Work[list[Json]]:
     """A figure and its table. A number is cut into quarters."""
     time, truth, groups, horizon = times
+    column = as_subgroups(column.with_unticked_as_zero()).without_unused_levels()
     names, places = _parts(column)
-    known, estimates = places != NO_LEVEL, {}
-    for place, name in enumerate(names):
-        rows = np.flatnonzero(places == place)
-        estimates[name] = Estimate.of(truth[rows], None if groups is None else groups[rows])
-        yield Progress("Drawing", place / len(names))
+    known, estimates = places != NO_LEVEL, (yield from _estimates(times, names, places))
+    table = _table(column.name, estimates, horizon)
     test = log_rank(truth[known], places[known], None if groups is None else groups[known])
     caption = "These rows allow no log-rank test."
     if test.p is not None:
@@ -138,12 +146,17 @@ def by_group(times: Times, column: Column) -> Work[list[Json]]:
         caption += " The bands are 95%."
     if groups is not None:
         caption += " Related rows count as one."
-    if not known.all():
-        caption += f" Without {counted(int((~known).sum()), 'row')} where {column.name} is missing."
+    if len(levels := column.levels or ()) > len(names):
+        pooled = f" The {len(levels) - len(names) + 1:,} rarest levels are pooled as {OTHER}."
+        caption += pooled
+        table["caption"] += f"{pooled} The CSV has each."
+        each = yield from _estimates(times, levels, column.values)
+        table["csv"] = _table(column.name, each, horizon)["csv"]
+    caption += without_gaps(column)
     ticks = round_times(max(estimate.end for estimate in estimates.values()), horizon)
     curves = [_drawn(name, estimate, ticks) for name, estimate in estimates.items()]
     figure = survival_curves(f"{TITLE}s by {column.name}", caption, curves, ticks, time)
-    return [figure, _table(column.name, estimates, horizon)]
+    return [figure, table]
 
 
 def _safe_cuts(

@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping
 from itertools import islice
 
-from pycore.charts import quality
+from pycore.charts import explaining
 from pycore.charts.figure import class_colour
 from pycore.errors import PycoreError, listed
 from pycore.learners import LEARNERS, SEARCHED, AllSettings, resolve
@@ -302,7 +302,7 @@ def case_view(model: Model, case: Mapping[str, str]) -> list[Json]:
                 )
             )
     moves = contributions_of_likeliest(model, block.features)
-    return [*found, *notes, quality.contributions(*moves, outcome.spread / 2)]
+    return [*found, *notes, explaining.contributions(*moves, outcome.spread / 2)]
 
 
 def predictions_preview(text: str, rows: int, answer: str) -> Json:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
-from pycore.charts import learning, quality
+from pycore.charts import explaining, learning
 from pycore.errors import counted
 from pycore.evaluation.comparison import Comparison
 from pycore.evaluation.curves import risks_of
@@ -208,7 +208,7 @@ def _dependence(disclosure: Disclosure, name: str) -> list[Json]:
         is_rare = dict(zip(feature.labels, disclosure.rare_labels(feature), strict=True))
         kept = [place for place, level in enumerate(grid) if not is_rare[str(level)]]
         grid, means = [str(grid[place]) for place in kept], means[:, kept]
-    return [quality.dependence(name, grid, means, evaluation.model.outcome)] if grid else []
+    return [diagnostics.dependence_figure(evaluation, name, grid, means)] if grid else []
 
 
 def _model(disclosure: Disclosure) -> Work[list[Section]]:
@@ -227,8 +227,8 @@ def _model(disclosure: Disclosure) -> Work[list[Section]]:
             ]
         found.append(Section(About.WEIGHTS, blocks.sourced(tree, sources.of_fit(run)), "The tree"))
     ranked = yield from diagnostics.importance_of(evaluation)
-    rows = sources.rows_phrase(evaluation.part, min(len(evaluation.rows), IMPORTANCE_ROWS))
-    importance = quality.importance(ranked, run.outcome, rows)
+    rows = diagnostics.rows_used(evaluation, IMPORTANCE_ROWS)
+    importance = explaining.importance(ranked, run.outcome, rows)
     found.append(Section(About.SCORED_ROWS, blocks.sourced([importance], source), "Importance"))
     if len(evaluation.rows) >= LEAST_ROWS:
         effect = blocks.sourced(_dependence(disclosure, ranked[0].feature), source)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from pycore import numerals
-from pycore.charts import learning, quality
+from pycore.charts import explaining, learning, quality
 from pycore.charts.figure import axis
 from pycore.charts.left_out import without
 from pycore.errors import counted
@@ -265,5 +265,5 @@ def subgroup_view(evaluation: Evaluation, name: str) -> list[Json]:
         title = f"{METRICS[key].label} by {name}"
         about = "Each subgroup with its 95% interval."
         about += without(len(groups) - len(drawn), "subgroup", "with no such score")
-        found.append(quality.forest(title, about, drawn, axis(METRICS[key].label), None))
+        found.append(explaining.forest(title, about, drawn, axis(METRICS[key].label), None))
     return found

@@ -115,7 +115,9 @@ def test_gaps_many_levels_and_groups_without_events():
     assert [row[0] for row in table["rows"]][-1] == "(other)"
     assert sum(int(row[1]) for row in table["rows"]) == 134
     assert "on 7 df" in figure["caption"]
-    assert "Without 3 rows where site is missing" in figure["caption"]
+    assert "3 rows with a missing value are left out" in figure["caption"]
+    assert "The 4 rarest levels are pooled" in figure["caption"]
+    assert all(f"site {place}," in table["csv"] for place in range(11))
 
 
 @pytest.mark.parametrize(
