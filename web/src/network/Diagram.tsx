@@ -180,6 +180,8 @@ export function Diagram({ block, onEdit }: { block: NetworkBlock; onEdit: OnEdit
                 const unit = unitAt(block, place);
                 if (!unit) return null;
                 const tag = tagOf(unit);
+                // Voice control calls a button by the words that it shows.
+                const name = tag && tag !== unit.name ? `${tag}: ${unit.name}` : unit.name;
                 return (
                   <button
                     key={`${depth}.${index}`}
@@ -188,7 +190,7 @@ export function Diagram({ block, onEdit }: { block: NetworkBlock; onEdit: OnEdit
                     class={unit.label ? undefined : unit.way}
                     style={pixels({ left: x, top: y, width, height, "--room": room })}
                     tabIndex={isSame(chosen ?? { depth: 1, unit: 0 }, place) ? 0 : -1}
-                    aria-label={`${unit.name}. ${unit.summary ?? ""}`.trim()}
+                    aria-label={`${name}. ${unit.summary ?? ""}`.trim()}
                     aria-pressed={isSame(chosen, place)}
                     onPointerEnter={(event) => {
                       setPointer(null);
