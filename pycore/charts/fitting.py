@@ -159,7 +159,9 @@ class Fitting:
         cell = max(_LEAST_CELL, math.ceil(self._widest_text()) + 3)
         room = min(_NAME_ROOM, (spare - max(_LEAST_PLOT, columns * cell)) / LETTER)
         most_lines = 3 if len(names) <= 6 else 2
-        if columns > 9 or (len(names) > 12 and any(any(parts[1:]) for parts in names)):
+        if min(columns, len(names)) > 9 or (
+            len(names) > 12 and any(any(parts[1:]) for parts in names)
+        ):
             most_lines = 1
         if room < _LEAST_NAME_ROOM:
             room = _NAME_ROOM

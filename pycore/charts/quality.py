@@ -1,6 +1,5 @@
 """Figures of how good a model is. With `aggregate`, no point stands for one row."""
 
-
 import numpy as np
 
 from pycore.charts.figure import (

@@ -117,14 +117,18 @@ def _tiles(x: Column, y: Column, outcome: Column, steps: Sequence[float]) -> lis
     classes, places = _classes(outcome)
     counts = np.bincount(cell_of * len(classes) + places, minlength=len(cells) * len(classes))
     counts = counts.reshape(len(cells), -1).T
-    widths, heights = 0.9 * steps[0] * sides, 0.9 * steps[1] * sides
-    ends = xs - widths / 2 + widths * counts.cumsum(axis=0) / rows
-    low, high, gap = ys - heights / 2, ys + heights / 2, np.full(len(cells), np.nan)
+    # A tile is divided along the side that has fewer values, and so more room.
+    is_upright = len(np.unique(xs)) > len(np.unique(ys))
+    sized = [(xs, 0.9 * steps[0] * sides), (ys, 0.9 * steps[1] * sides)]
+    (along, lengths), (beside, breadths) = sized[::-1] if is_upright else sized
+    ends = along - lengths / 2 + lengths * counts.cumsum(axis=0) / rows
+    low, high, gap = beside - breadths / 2, beside + breadths / 2, np.full(len(cells), np.nan)
     traces = []
     shorts = short_names([name for name, _ in classes], 26)
-    for (name, code), short, count, right in zip(classes, shorts, counts, ends, strict=True):
-        left, held = right - widths * count / rows, count > 0
-        corners = np.array([[left, right, right, left, gap], [low, low, high, high, gap]])
+    for (name, code), short, count, end in zip(classes, shorts, counts, ends, strict=True):
+        start, held = end - lengths * count / rows, count > 0
+        corners = np.array([[start, end, end, start, gap], [low, low, high, high, gap]])
+        corners = corners[::-1] if is_upright else corners
         filled: Json = {"fill": "toself", "fillcolor": _colour(code), "hoverinfo": "skip"}
         if code is not None and len(classes) > _MOST_PLAIN:
             filled["fillpattern"] = class_pattern(code)

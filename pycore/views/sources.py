@@ -72,15 +72,20 @@ def of_fit(run: Run, name: str | None = None) -> str:
     return f"{name or run.model.title}, {how} {rows} of {run.origin.name}."
 
 
+def without_outcome(evaluation: Evaluation | None) -> str:
+    if not evaluation or not evaluation.shaped:
+        return ""
+    passed_over = evaluation.passed_over
+    known = evaluation.table.rows if passed_over is None else len(passed_over)
+    return without(evaluation.shaped.rows - known, "row", "with no outcome")
+
+
 def of_evaluation(evaluation: Evaluation, name: str | None = None) -> str:
-    run, table = evaluation.run, evaluation.table
-    given = evaluation.shaped.rows if evaluation.shaped else table.rows
-    known = table.rows if evaluation.passed_over is None else len(evaluation.passed_over)
-    remark = without(given - known, "row", "with no outcome")
+    run, remark = evaluation.run, without_outcome(evaluation)
     if evaluation.selection:
         return of_scores(run, name, evaluation.part) + remark
-    rows = counted(len(evaluation.rows), "row")
-    return f"{name or run.title}, on {rows} of {table.name}{standing(evaluation)}.{remark}"
+    rows = f"{counted(len(evaluation.rows), 'row')} of {evaluation.table.name}"
+    return f"{name or run.title}, on {rows}{standing(evaluation)}.{remark}"
 
 
 def standing(evaluation: Evaluation) -> str:

@@ -83,13 +83,16 @@ def figures_of_fit(run: Run | FailedRun, own: Evaluation | None, name: str | Non
         run.closing_scores,
         run.interim_baseline,
     )
-    figures = blocks.sourced(learning_figures(so_far, seen), sources.of_learning(run, name))
-    tree = blocks.sourced(tree_blocks(run.model), sources.of_fit(run, name))
+    remark = sources.without_outcome(own)
+    of_fit = sources.of_fit(run, name) + remark
+    figures = learning_figures(so_far, seen)
+    figures = blocks.sourced(figures, sources.of_learning(run, name) + remark)
+    tree = blocks.sourced(tree_blocks(run.model), of_fit)
     if run.training.ending == "exact" and is_linear(run.model):
         plots = equation.forest_plots(run, coefficients(run.model))
         if run.model.recipe.has_chosen_terms:
             plots.append(effects.chosen_curve(run.model, {})[-1])
-        figures += blocks.sourced(plots, sources.of_fit(run, name))
+        figures += blocks.sourced(plots, of_fit)
     return tree + figures
 
 
@@ -103,7 +106,9 @@ def figures_of_scores(
         figures.append(confusion_matrix(run.judged.scores[part or run.held_out_part]))
     elif own and len(run.model.recipe.features) > 1:
         figures.append(results.main_chart(own))
-    return blocks.sourced(figures, sources.of_scores(run, name, part))
+    return blocks.sourced(
+        figures, sources.of_scores(run, name, part) + sources.without_outcome(own)
+    )
 
 
 def overview(run: Run) -> list[Json]:

@@ -19,6 +19,7 @@ from pycore.recipe.selection import select
 from pycore.views import diagnostics, sources
 from pycore.views.disclosure import About, Disclosure, Section
 from pycore.views.exploration import columns_view, explorer_of
+from pycore.views.training import figures_of
 from pycore.views.tree import tree_blocks
 from pycore.work import finish
 from tests.helpers import FAULTS, fit
@@ -67,9 +68,10 @@ def test_the_colours_show_on_both_pages_and_shapes_tell_further_classes_apart():
     assert len({(class_colour(k), class_symbol(k)) for k in range(100)}) == 100
 
 
-def test_tiles_have_the_areas_of_the_counts_of_all_rows():
+@pytest.mark.parametrize("highest", [3, 5])
+def test_tiles_have_the_areas_of_the_counts_of_all_rows(highest):
     random = np.random.default_rng(0)
-    frame = pd.DataFrame(random.integers(1, 6, (4_000, 2)), columns=["a", "b"])
+    frame = pd.DataFrame(random.integers(1, [6, highest + 1], (4_000, 2)), columns=["a", "b"])
     frame["y"] = np.where(random.random(4_000) < frame.a / 12, "yes", "no")
     (chart,) = explored(frame.sort_values("y"), "y", "scatter", x="a", y="b")
     areas = {}
@@ -115,6 +117,8 @@ def test_a_models_charts_count_what_is_left_out():
     run = fit(SURVEY, RECOMMEND)
     evaluation = finish(Evaluation.of_all_rows(run, pycore.read_table(SURVEY)))
     assert sources.of_evaluation(evaluation).endswith("99 rows with no outcome are left out.")
+    own = finish(Evaluation.of(run, pycore.read_table(SURVEY)))
+    assert all("99 rows with no outcome" in chart["source"] for chart in figures_of(run, own))
     found = finish(diagnostics.importance_of(evaluation))
     _, importance, dependence = diagnostics.reliance(evaluation, found, {"feature": "Country"})
     assert "25 of 59 features are drawn; 34 are left out" in importance["caption"]
