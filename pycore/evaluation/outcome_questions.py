@@ -69,6 +69,8 @@ def _about_positive(selection: Selection) -> Iterator[Notice]:
         return
     if reference_code(target, settings) is not None:
         return
+    if selection.source.is_sample and classes == ("A", "B"):
+        return  # the two colours of points that were made up, of which neither is an event
     text = (
         f"Which class of '{target.name}' is the event? {listed([str(settings.positive)])} was "
         "taken, so the sensitivity, the threshold and any odds ratios are about that class."

@@ -66,6 +66,13 @@ def test_train_and_the_summary_share_only_warnings_on_the_scores():
     assert "weights" in shared
 
 
+def test_made_up_points_raise_no_question_about_their_event():
+    bench = Bench()
+    bench("open", sample="xor")
+    bench("train", settings={"target": "class", "model": "tree"})
+    assert not any(block.get("choices") for block in bench("results", run=1)["summary"])
+
+
 def test_the_confidence_floor_has_a_view_of_its_own():
     bench = opened(clinic(80))
     bench("train", settings={"target": "ill", "optimizer": "exact"})
