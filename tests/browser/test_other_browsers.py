@@ -1,4 +1,4 @@
-"""The main path, the report and the calculator, in Firefox and in WebKit."""
+"""The main path, typed Python, the report and the calculator, in Firefox and in WebKit."""
 
 import json
 import re
@@ -21,6 +21,7 @@ WATCH = """void (() => {
         saved[this.download] = await blobs[this.href].text();
     };
 })()"""
+ENTER, BACKSPACE = "\ue007", "\ue003"
 BUSY = ".status, [aria-busy=true], .waiting, .chart:not(.js-plotly-plot)"
 
 
@@ -52,8 +53,7 @@ def download(window, name, path):
 
 def enter(window, label, keys):
     field = f"//input[@id=//label[.='{label}']/@for] | //label[text()='{label}']/input"
-    window.clear(field)
-    window.type(field, keys)
+    window.type(field, BACKSPACE * 12 + keys)
 
 
 def chance(window):
@@ -88,7 +88,10 @@ def test_from_a_workbook_to_a_report_and_a_calculator(window, site, tmp_path):
     for label, keys in case.items():
         enter(window, label, keys)
     webdriver.eventually(lambda: chance(window) == expected, lambda: window.text)
-    assert window.value("faults") == []
+    press(window, "Python", "Run code")
+    window.type("//*[@aria-label='Python code']", f"print('answer', 6 * 7){ENTER}")
+    press(window, "Run code", "answer 42")
+    assert window.value("document.querySelector('.traceback')?.innerText ?? faults") == []
 
     window.visit(report.as_uri())
     shows(window, "test rows that it never saw")

@@ -17,7 +17,6 @@ _ROUTES = {
     "ExecuteScript": "execute/sync",
     "FindElement": "element",
     "ElementClick": "element/{id}/click",
-    "ElementClear": "element/{id}/clear",
     "ElementSendKeys": "element/{id}/value",
     "SetWindowRect": "window/rect",
 }
@@ -68,9 +67,6 @@ class Window:
 
     def click(self, xpath):
         self._act(xpath, "ElementClick")
-
-    def clear(self, xpath):
-        self._act(xpath, "ElementClear")
 
     def type(self, xpath, keys):
         self._act(xpath, "ElementSendKeys", text=keys)

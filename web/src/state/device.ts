@@ -53,7 +53,8 @@ function write(key: string, value: Blob | string): void {
     .catch((error) => {
       stopKeeping();
       keeping.value = "elsewhere";
-      fail(new Error(`This browser could not keep the project (${error}). Press Save project.`));
+      const remedy = "A private window may not allow it. Press Save project.";
+      fail(new Error(`This browser could not keep the project (${error}). ${remedy}`));
     })
     .finally(() => unwritten--);
 }
