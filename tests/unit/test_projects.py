@@ -2,7 +2,7 @@ import io
 import json
 import time
 import zlib
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 import numpy as np
 import pandas as pd
@@ -381,7 +381,7 @@ def test_a_newer_project_is_refused_but_a_field_that_was_added_is_not(whole):
     assert len(finish(file.read(io.BytesIO(with_index(whole, ("colour",), "red")))).runs) == 5
 
 
-def test_limits_are_refused_quickly(whole, tmp_path):
+def test_limits_are_refused_quickly(busy, whole, tmp_path):
     with (tmp_path / "huge.pycore").open("wb") as huge:
         huge.truncate(limits.PROJECT_BYTES.most + 1)  # sparse, so it takes no room
     many = with_index(whole, ("runs",), lambda index: index["runs"][:1] * 1_001)
@@ -391,9 +391,7 @@ def test_limits_are_refused_quickly(whole, tmp_path):
             way_in(tmp_path / "huge.pycore")
     assert "1,001 runs" in refusal(many, LimitError)
     assert "the index is over" in refusal(b"pycore-project 1\n" + b"x" * 33_000_000, LimitError)
-    body = whole.removesuffix(
-        checked({"settings": {"target": "cost", "epochs": "4"}, "notes": NOTES})
-    )
+    body = whole.removesuffix(checked(asdict(file.Desk.of(busy))))
     assert "1,000,001 characters" in refusal(body + checked({"notes": "x" * 1_000_001}), LimitError)
     assert time.process_time() - began < 3
 

@@ -1,8 +1,9 @@
 import { Button } from "../parts/controls";
-import { hasInstructions, hasTyping } from "../state/desk";
+import { hasInstructions, hasTyping, isExercise } from "../state/desk";
 import { forget, keep, keeping } from "../state/device";
 import { discard, goBackTo, saveSetAside, setAside } from "../state/files";
-import { fail, notes, runs, table } from "../state/store";
+import { fail, notes, runs, table, view } from "../state/store";
+import { ReportAllRuns } from "./Instructions";
 
 export function EarlierWork() {
   return (
@@ -27,23 +28,32 @@ export function EarlierWork() {
 
 export function Notes() {
   if (!table.value && !runs.value.length && !hasTyping.value && !hasInstructions.value) return null;
+  // Where there are instructions, the button is with them.
+  const offersReport = !isExercise.value && view.value === "train" && runs.value.length > 0;
   return (
-    <details class="notes">
-      <summary>
-        {hasInstructions.value ? "Edit the notes" : "Your notes"}
-        {notes.value && ` (${notes.value.length.toLocaleString("en")} characters)`}
-      </summary>
-      <textarea
-        aria-label="Notes"
-        rows={6}
-        maxLength={CATALOGUE.mostNotes}
-        placeholder="What you tried, and why. Whoever opens the project sees these first, as its instructions."
-        value={notes.value}
-        onInput={(event) => {
-          notes.value = event.currentTarget.value;
-        }}
-      />
-    </details>
+    <>
+      {offersReport && (
+        <div class="row">
+          <ReportAllRuns />
+        </div>
+      )}
+      <details class="notes">
+        <summary>
+          {hasInstructions.value ? "Edit the notes" : "Your notes"}
+          {notes.value && ` (${notes.value.length.toLocaleString("en")} characters)`}
+        </summary>
+        <textarea
+          aria-label="Notes"
+          rows={6}
+          maxLength={CATALOGUE.mostNotes}
+          placeholder="What you tried, and why. Whoever opens the project sees these first, as its instructions."
+          value={notes.value}
+          onInput={(event) => {
+            notes.value = event.currentTarget.value;
+          }}
+        />
+      </details>
+    </>
   );
 }
 

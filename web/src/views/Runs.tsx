@@ -1,12 +1,10 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import { Button, Scrolling } from "../parts/controls";
 import { Panel } from "../parts/Panel";
-import { isExercise } from "../state/desk";
 import { draft } from "../state/drafts";
 import { deleteRun, rename, restore } from "../state/runs";
 import { activity, current, fail, results, runs } from "../state/store";
 import type { Run } from "../types";
-import { ReportAllRuns } from "./Instructions";
 
 const SHOWN_AT_FIRST = 12;
 
@@ -115,12 +113,6 @@ export function Runs() {
           </Button>
         )}
       </div>
-      {/* Where there are instructions, the button is with them. */}
-      {!isExercise.value && (
-        <div class="row">
-          <ReportAllRuns />
-        </div>
-      )}
       {compared.length > 0 && (
         <Panel op="compare" body={{ runs: compared.toSorted((a, b) => a - b) }} />
       )}
