@@ -82,6 +82,11 @@ class Project:
             read[self.open, None] = replace(self.table, columns=columns)
         return replace(self, runs=dict(self.runs), _read=read, _tested_as={})
 
+    def runs_tested_since(self, original: "Project") -> list[int]:
+        """Of a copy: the original's runs whose test scores it has since shown."""
+        new = (key[0] for key, seen in self._tested_as.items() if seen not in original.tested)
+        return sorted(original.runs.keys() & new)
+
     def read(self, kept: KeptTable) -> Work[Table]:
         if (kept, None) not in self._read:
             self._remember(kept, None, (yield from kept.load()))

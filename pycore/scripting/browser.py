@@ -60,6 +60,5 @@ def run(text: str, post: Callable[[str], None]) -> str:
     opened = replace(_project.copy(), **request["desk"])
     failure = session.run(request["code"], request.get("task"), opened, emit)
     written = [path for path in FOLDER.rglob("*") if path.is_file() and not path.is_symlink()]
-    new = (key[0] for key, seen in opened._tested_as.items() if seen not in _project.tested)
-    tested = sorted(_project.runs.keys() & new)
+    tested = opened.runs_tested_since(_project)
     return to_json({"failure": failure, "files": sorted(map(str, written)), "tested": tested})

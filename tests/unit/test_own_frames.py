@@ -122,5 +122,5 @@ def test_the_api_gives_the_same_tables_without_pandas():
     without, with_pandas = (
         subprocess.check_output([*command, way], text=True) for way in ("without", "with")
     )
-    assert "DataFrame" not in without.replace("'DataFrame", "")
+    assert without.count("\nFrame ") == 21
     assert without.splitlines() == with_pandas.replace("\nDataFrame ", "\nFrame ").splitlines()
