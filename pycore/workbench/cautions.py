@@ -11,6 +11,9 @@ from pycore.plain import Json
 from pycore.views import blocks
 from pycore.workbench.state import State
 
+# These say nothing on how far the scores can be trusted.
+_NOT_ABOUT_TRUST = (underfitting.CODE, "collinearity")
+
 
 def cautions(
     state: State,
@@ -36,9 +39,20 @@ def cautions(
     questions = blocks.questions(finding for finding in findings if finding.status != DECIDED)
     warnings = [each for each in notices if each.status == WARNING]
     if not again:
-        return [*questions, *map(blocks.asking, warnings)]
-    advice = [each for each in warnings if each.code == underfitting.CODE]
+        return questions + _first_of_each_kind(warnings)
+    advice = [each for each in warnings if each.code in _NOT_ABOUT_TRUST]
     seen = [*questions, *map(blocks.asking, advice)]
-    title = f"{counted(len(seen), 'question')} still open from the Train step"
-    standing = [blocks.asking(each) for each in warnings if each not in advice]
+    title = f"{counted(len(seen), 'note')} from the Train step"
+    standing = _first_of_each_kind([each for each in warnings if each not in advice])
     return standing + blocks.folded(seen, title)
+
+
+def _first_of_each_kind(warnings: Sequence[Notice]) -> list[Json]:
+    """A long row of one kind would bury the others."""
+    found = []
+    for code in dict.fromkeys(each.code for each in warnings):
+        first, *rest = (blocks.asking(each) for each in warnings if each.code == code)
+        if len(rest) > 1:
+            rest = blocks.folded(rest, f"{len(rest)} more like it")
+        found += [first, *rest]
+    return found

@@ -66,6 +66,17 @@ def test_train_and_the_summary_share_only_warnings_on_the_scores():
     assert "weights" in shared
 
 
+def test_many_warnings_of_one_kind_take_one_place():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(200, 4)), columns=list("abcy"))
+    bench = opened(frame.assign(d=frame.a + frame.b, e=frame.a - frame.c, f=frame.b + frame.c))
+    bench("train", settings={"target": "y", "optimizer": "exact"})
+    summary = bench("evaluate", run=1, view="summary", parameters={})
+    for blocks, in_view in ((bench("results", run=1)["summary"], 1), (summary, 0)):
+        alike = [block for block in blocks if block.get("text", "").startswith("Collinearity")]
+        assert len(alike) == 3
+        assert sum("fold" not in block for block in alike) == in_view
+
+
 def test_made_up_points_raise_no_question_about_their_event():
     bench = Bench()
     bench("open", sample="xor")

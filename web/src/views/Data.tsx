@@ -12,6 +12,9 @@ import { ColumnOffers, Shaping } from "./Shaping";
 const OFFERED = ["missing", "recode"];
 const NOTICES_SHOWN = 5;
 
+const counted = (count: number, noun: string) =>
+  `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+
 function Cards(props: {
   title: string;
   cards: typeof CATALOGUE.samples;
@@ -79,8 +82,7 @@ function Opened({ open }: { open: OpenTable }) {
       <div class="title">
         <h2>{open.name}</h2>
         <p class="quiet">
-          {open.rows.toLocaleString("en")} rows, {open.names.length.toLocaleString("en")} columns.{" "}
-          {open.about}
+          {counted(open.rows, "row")}, {counted(open.names.length, "column")}. {open.about}
         </p>
         <Onward to="explore">Next: explore it</Onward>
       </div>
