@@ -37,11 +37,20 @@ _SERIES = (ACCENT, NEGATIVE, "#C2456B", NEUTRAL, "#8C6D31", "#3F51B5", "#6B8E23"
 _DASHES = ("solid", "dash", "dot")
 
 
+def _turning_points(curve: Array) -> Array:
+    """Its ends, and the lowest and highest of each short stretch: no spike is left out."""
+    size = -(-2 * len(curve) // MOST_EPOCHS_DRAWN)
+    stretches = np.pad(curve, (0, -len(curve) % size), "edge").reshape(-1, size)
+    starts = np.arange(0, len(curve), size)
+    lowest, highest = starts + stretches.argmin(axis=1), starts + stretches.argmax(axis=1)
+    return np.unique(np.concatenate([[0, len(curve) - 1], lowest, highest]))
+
+
 def epoch_line(name: str, curve: Sequence[float], colour: str, dash: str = "solid") -> Json:
-    places = np.arange(len(curve))
+    heights, places = np.array(curve, float), np.arange(len(curve))
     if len(curve) > MOST_EPOCHS_DRAWN:
-        places = np.linspace(0, len(curve) - 1, MOST_EPOCHS_DRAWN).round().astype(np.intp)
-    return line(name, places + 1, [curve[place] for place in places.tolist()], colour, dash)
+        places = _turning_points(heights)
+    return line(name, places + 1, heights[places], colour, dash)
 
 
 def _epoch_axis(epochs: int, unit: str = "epoch") -> Json:

@@ -13,6 +13,7 @@ import pytest
 
 import pycore
 from pycore.charts.figure import axis, class_colour, class_symbol, dots, figure
+from pycore.charts.learning import epoch_line
 from pycore.evaluation.evaluation import Evaluation
 from pycore.learners import AllSettings
 from pycore.recipe.selection import select
@@ -163,3 +164,12 @@ def test_a_report_knows_a_columns_own_axis_by_its_whole_name():
     chart = figure("Far", "", [dots("", [400], [0], "red")], axis(STAY), axis(""))
     (released,) = Disclosure(evaluation).release([Section(About.NOBODY, [chart])])
     assert released["kind"] == "text"
+
+
+def test_a_long_curve_keeps_every_spike():
+    curve = np.linspace(1, 0.1, 5_003)
+    curve[[7, 2_501]], curve[4_000] = 9, 0
+    drawn = epoch_line("Loss", curve.tolist(), "red")
+    points = dict(zip(drawn["x"], drawn["y"], strict=True))
+    assert len(points) <= 402
+    assert [points.get(epoch) for epoch in (1, 8, 2_502, 4_001, 5_003)] == [1, 9, 9, 0, 0.1]

@@ -78,7 +78,7 @@ function inAddress(): Flags {
 function write(flags: Flags, mayPush: boolean): void {
   const text = asText(flags);
   const address = `${location.pathname}${location.search}${text && `#${text}`}`;
-  const state = { own: ownPart(), target: linkedPath.peek() && settings.peek().target };
+  const state = { own: ownPart(), ...(linkedPath.peek() && { target: settings.peek().target }) };
   // A lesson's step opens its own table, which is no further stop for Back.
   const isOtherTable = !flags.lesson && state.own !== (history.state?.own ?? false);
   const hasMoved = isOtherTable || !same(placeOf(flags), placeOf(inAddress()));
