@@ -15,6 +15,7 @@ DECIDED, OPEN, BLOCKING = "decided", "open", "blocking"
 WARNING = "warning"  # about a run
 # A message keeps its flags in brackets. What it quotes is a person's own, and may look the same.
 _QUOTED_OR_FLAGS = re.compile(r"(?<!\w)'[^']*'(?!\w)| \((--[a-z][^()]*)\)")
+_FLAG = re.compile(r"""--([a-z0-9-]+)(?: (?!or |and |--)('[^']*'|"[^"]*"|[^\s]*[^\s,;]))?""")
 
 
 def changes_of(choice: Choice) -> dict[str, str]:
@@ -52,6 +53,23 @@ def with_flags_replaced(text: str, instead: Callable[[str, str], str] = lambda *
         return f" ({words})" if words else ""
 
     return _QUOTED_OR_FLAGS.sub(replaced, text) if "(--" in text else text
+
+
+def _as_keyword(flag: re.Match[str]) -> str:
+    name, value = flag[1].replace("-", "_"), (flag[2] or "").strip("'\"")
+    if not value:
+        return name
+    return f"{name}={value}" if re.fullmatch(r"[0-9.]+", value) else f'{name}="{value}"'
+
+
+def with_keywords(text: str) -> str:
+    """For Python, where each flag is a keyword."""
+
+    def keywords(flags: str, before: str) -> str:
+        named = _FLAG.sub(_as_keyword, flags)
+        return "" if before.casefold().endswith(named) else named
+
+    return with_flags_replaced(text, keywords)
 
 
 @dataclass(frozen=True)

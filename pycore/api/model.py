@@ -26,7 +26,7 @@ from pycore.model.joint_tests import joint_tests
 from pycore.model.predict import predict_blocks, predict_table
 from pycore.model.rules import rules
 from pycore.model.run import RESAMPLED, Run
-from pycore.notices import Notice
+from pycore.notices import Notice, with_keywords
 from pycore.parallel import ParallelPool
 from pycore.plain import Json
 from pycore.project import workflows
@@ -215,7 +215,11 @@ class Model:
         return frame
 
     def summary(self) -> str:
-        return as_text([*training.overview(self._seen()), *map(blocks.notice, self.warnings)])
+        found = [*training.overview(self._seen()), *map(blocks.notice, self.warnings)]
+        return as_text(
+            block | {key: with_keywords(block[key]) for key in ("text", "caption") if key in block}
+            for block in found
+        )
 
     def predict(self, table: Source, *, interval: bool = False) -> "DataFrame":
         """One row for each case: prediction, p_<class>... and note. A dict is one case."""

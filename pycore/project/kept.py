@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from pathlib import PurePosixPath
 
 from pycore.evaluation.search import Leaderboard
 from pycore.model import serial, storage
@@ -78,14 +77,6 @@ class KeptTable:
     @property
     def is_bundled(self) -> bool:
         return self.is_sample and self.name in SAMPLES
-
-    @property
-    def is_file(self) -> bool:
-        """Whether code finds it in the page's folder, as it would find the file natively."""
-        is_plain_name = (
-            self.name not in ("", "-", "..") and PurePosixPath(self.name).name == self.name
-        )
-        return is_plain_name and not self.copy and not self.is_bundled
 
     @property
     def source(self) -> tuple[str, object]:

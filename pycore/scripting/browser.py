@@ -11,6 +11,7 @@ from pathlib import Path
 from pycore.errors import PycoreError
 from pycore.plain import to_json
 from pycore.project import file
+from pycore.project.folder import files_of
 from pycore.project.project import Project
 from pycore.scripting import session
 from pycore.views import blocks
@@ -35,9 +36,8 @@ def open_project(path: str, mount: Callable[[int, int], str]) -> None:
         _project = finish(file.read(Path(path).open("rb", buffering=1 << 16)))  # noqa: SIM115
     except PycoreError as error:
         _problem = f"This code runs without your table and runs. {error}"
-    for kept in _project.tables:
-        if kept.is_file:
-            _tables.setdefault(kept.name, mount(kept.contents.start, kept.contents.size))
+    for name, kept in files_of(_project).items():
+        _tables[name] = mount(kept.contents.start, kept.contents.size)
 
 
 def _fresh_folder() -> None:

@@ -11,6 +11,7 @@ from typing import NoReturn
 
 from pycore.api.project import Project
 from pycore.model.run import Run
+from pycore.notices import with_keywords
 from pycore.plain import Json
 from pycore.project import project
 from pycore.scripting.output import Emit, Output
@@ -55,7 +56,7 @@ def _as_main(module: ModuleType, output: Output) -> Iterator[None]:
     try:
         with redirect_stdout(output), redirect_stderr(output), warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: output.add(
-                [blocks.notice(str(message))]
+                [blocks.notice(with_keywords(str(message)))]
             )
             yield
     finally:

@@ -1,15 +1,31 @@
 """An error as its author needs to see it: their own lines, and none of ours."""
 
 import traceback
+from pathlib import Path
 
-from pycore.errors import MissingExtraError
+from pycore.errors import MissingExtraError, PycoreError, listed
+from pycore.notices import with_keywords
 from pycore.plain import Json
+from pycore.table.columns import Table
 
 FILE_NAME = "your code"
-_AVAILABLE = (
-    "The page has NumPy, pycore and most of the standard library. For anything else, install "
-    "pycore on your computer."
-)
+
+
+def _advice(error: BaseException) -> str | None:
+    """What the page has, in place of what the code looked for."""
+    if isinstance(error, ModuleNotFoundError | MissingExtraError):
+        return (
+            "The page has NumPy, most of the standard library, and pycore, with pycore.plot for "
+            "charts and pycore.frame for tables. Anything else needs Python on your computer."
+        )
+    if isinstance(error, AttributeError) and isinstance(error.obj, Table):
+        return "For its rows and columns as a DataFrame, call .to_frame() on it first."
+    if any(isinstance(each, FileNotFoundError) for each in (error, error.__context__)):
+        files = listed(sorted(path.name for path in Path().iterdir())) or "no file"
+        return (
+            f"The folder has {files}. `table` is the open table, and project.table(1) is run 1's."
+        )
+    return None
 
 
 def _keep_own_frames(found: traceback.TracebackException | None) -> None:
@@ -23,8 +39,10 @@ def _keep_own_frames(found: traceback.TracebackException | None) -> None:
 
 def failure_of(error: BaseException) -> Json:
     """The traceback, and the line of the editor that it ends in."""
-    if isinstance(error, ModuleNotFoundError | MissingExtraError):
-        error.add_note(_AVAILABLE)
+    if advice := _advice(error):
+        error.add_note(advice)
+    if isinstance(error, PycoreError):
+        error.args = (with_keywords(str(error)),)
     found = traceback.TracebackException.from_exception(error)
     _keep_own_frames(found)
     lines = [frame.lineno for frame in found.stack if frame.filename == FILE_NAME]

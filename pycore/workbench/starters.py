@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from pycore.model.run import Run
+from pycore.project.folder import files_of
 from pycore.project.project import Project
 from pycore.views.methods import script
 from pycore.workbench.state import Request, State
@@ -33,7 +34,7 @@ def _repeating(project: Project, number: int) -> str:
     run, kept = project.run(number), project.kept(number).table
     if run.earlier or kept is None:
         return script(run)
-    is_found = kept.name == run.origin.name and (kept.is_file or kept.is_bundled)
+    is_found = kept.name == run.origin.name and (kept.is_bundled or kept.name in files_of(project))
     return script(run, None if is_found else f"project.table({number})")
 
 

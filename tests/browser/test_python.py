@@ -111,6 +111,22 @@ def test_a_table_that_came_from_no_file_is_found_too(new_lab, tmp_path):
     np.testing.assert_allclose(again.predict(frame).p_yes, made.predict(frame).p_yes, atol=1e-9)
 
 
+def test_a_file_that_was_opened_anew_is_not_read_stale(new_lab, tmp_path):
+    lab, path = new_lab().visit(target="ill", optimizer="exact"), tmp_path / "ward.csv"
+    clinic(200)[[*FEATURES, "ill"]].to_csv(path, index=False)
+    lab.open(path)
+    lab.train()
+    clinic(150)[[*FEATURES, "ill"]].to_csv(path, index=False)
+    lab.open(path)
+    lab.go("Python")
+    assert "The folder has 'ward (2).csv'" in run(
+        lab, "import pycore; pycore.read_table('ward.csv')"
+    )
+    assert run(lab, "table.rows, project.table(1).rows").strip() == "(150, 200)"
+    editor(lab).press("Control+Enter")
+    expect(lab.button("Run code")).to_be_focused()
+
+
 @pytest.mark.parametrize("endless", ["while True: pass", "while True: print('more')"])
 def test_stop_ends_an_endless_loop_and_loses_nothing(new_lab, tmp_path, endless):
     lab = new_lab().visit(table="penguins", optimizer="exact")

@@ -35,6 +35,8 @@ f.dose["x"], f.dose.loc["y"], f.dose.iloc[-1], f.dose[f.ill], f.dose[1:3]
 f.dose.head(2), f.dose[f.visits == 5].item()
 f.dose.isna(), f.ward.isna(), f.ward.dropna(), f.ward.value_counts(), list(f.ward.unique())
 f.dose.to_numpy(na_value=0), f.dose.tolist(), f.dose.to_dict(), f.dose[f.dose > 9].mean()
+f.describe().round(9), f.groupby("ward").size(), f.groupby("ill")["dose"].mean(), f.dose.count()
+f.groupby("ward")[["dose", "visits"]].std().round(9), f.groupby("visits").count()
 f.visits @ f.visits, f.visits.to_numpy() @ f.visits, f.dose.round(), f.dose.unique()
 """
 
@@ -75,8 +77,10 @@ def test_rows_that_do_not_line_up_are_refused_where_pandas_would_align_them():
 
 
 def test_what_it_lacks_is_said():
-    with pytest.raises(AttributeError, match="Without pandas, tables have no 'groupby'"):
-        Frame(COLUMNS).groupby("ward")
+    with pytest.raises(
+        AttributeError, match=r"Without pandas, tables have no 'merge'\. They have assign"
+    ):
+        Frame(COLUMNS).merge()
     with pytest.raises(KeyError, match="Did you mean 'dose'"):
         Frame(COLUMNS)["dosw"]
 

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import pycore
+from pycore.notices import with_keywords
 from pycore.project.project import Project
 from pycore.scripting import output, session
 
@@ -49,6 +50,8 @@ def test_a_long_table_says_what_is_left_out_and_its_csv_has_all():
         ("import pycore\n\npycore.train('cubic', 'why')", 3, "no column 'why'"),
         ("try:\n  import nothing\nexcept ImportError:\n  [][0]", 4, "During handling"),
         ("import nothing", 1, "The page has NumPy"),
+        ("import pycore; pycore.read_table('cubic').head()", 1, "call .to_frame()"),
+        ("import pycore; pycore.train('cubic', 'y', model='forest')", 1, "Model must"),
         ("input('Age?')", 1, "cannot ask for input"),
         ("raise SystemExit('No rows')", 1, "No rows"),
     ],
@@ -97,3 +100,14 @@ def test_plot_draws_what_it_is_given():
 def test_plot_refuses_with_the_cause(arguments, kind, words):
     with pytest.raises(pycore.SettingsError, match=words):
         pycore.plot(*arguments, kind=kind)
+
+
+def test_a_summary_names_keywords_and_no_flags():
+    assert '(optimizer="exact")' in " ".join(
+        pycore.train("penguins", "species", epochs=5, backend="numpy").summary().split()
+    )
+    said = "Drop '(--a)' (--missing 'Blood pressure=0' or --test-size 0.1, --keep-rows)."
+    assert (
+        with_keywords(said)
+        == """Drop '(--a)' (missing="Blood pressure=0" or test_size=0.1, keep_rows)."""
+    )

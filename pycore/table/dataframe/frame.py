@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from pycore.plain import Array, Json
+from pycore.table.dataframe.groups import DESCRIPTION, Groups, described
 from pycore.table.dataframe.labels import Indexer, Labels, lacking
 from pycore.table.dataframe.series import Series
 from pycore.table.dataframe.text import as_text, full_text
@@ -82,7 +83,7 @@ class Frame:
 
     def __getattr__(self, name: str) -> Series:
         if name not in self.__dict__.get("_columns", ()):
-            raise lacking("tables", name)
+            raise lacking("tables", name, vars(Frame))
         return self._columns[name]
 
     def _take(self, rows: Any, columns: Any = slice(None)) -> Any:
@@ -129,6 +130,17 @@ class Frame:
         order = sorted(np.flatnonzero(~gaps), key=cells.__getitem__, reverse=not ascending)
         return self._take(np.array([*order, *np.flatnonzero(gaps)], np.intp))
 
+    def describe(self) -> "Frame":
+        """Of its columns of numbers."""
+        numbers = {n: described(c) for n, c in self.items() if c.values.dtype.kind in "iuf"}
+        return Frame(numbers, DESCRIPTION)
+
+    def groupby(self, by: Any) -> Groups:
+        """By one column."""
+        if isinstance(by, list):
+            raise ValueError("Without pandas, rows are grouped by one column. Give its name.")
+        return Groups(self, by)
+
     def round(self, decimals: int = 0) -> "Frame":
         return self._like(
             {name: column.round(decimals) for name, column in self.items()}, self.index
@@ -167,7 +179,7 @@ class Frame:
             rows = zip(*self._columns.values(), strict=True)
             return [dict(zip(self, row, strict=True)) for row in rows]
         if orient not in ("dict", "list"):
-            raise lacking("tables", f"to_dict({orient})")
+            raise ValueError("Without pandas, `orient` is dict, list or records.")
         convert = Series.tolist if orient == "list" else Series.to_dict
         return {name: convert(column) for name, column in self.items()}
 

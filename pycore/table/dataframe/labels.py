@@ -1,6 +1,6 @@
 """The labels of rows or columns, and finding places by them."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -70,7 +70,6 @@ class Indexer:
         return self._find(key)
 
 
-def lacking(things: str, name: str) -> AttributeError:
-    return AttributeError(
-        f"Without pandas, {things} have no '{name}'. For arithmetic, use .to_numpy()."
-    )
+def lacking(things: str, name: str, names: Iterable[str]) -> AttributeError:
+    offered = ", ".join(sorted(each for each in names if not each.startswith("_")))
+    return AttributeError(f"Without pandas, {things} have no '{name}'. They have {offered}.")

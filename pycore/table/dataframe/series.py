@@ -74,7 +74,7 @@ class Series(NDArrayOperatorsMixin):
         return as_text(self.index, {"" if self.name is None else self.name: self.values})
 
     def __getattr__(self, name: str) -> Any:
-        raise lacking("columns", name)
+        raise lacking("columns", name, vars(Series))
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
         return np.array(self.values, dtype, copy=copy)
@@ -150,11 +150,16 @@ class Series(NDArrayOperatorsMixin):
     def mean(self, **_: Any) -> Any:
         return self._reduced(np.mean)
 
+    def count(self) -> int:
+        return len(self) - int(self.isna().values.sum())
+
     def median(self) -> Any:
         return self._reduced(np.median)
 
     def std(self, ddof: int = 1, **_: Any) -> Any:
-        return self._reduced(lambda present: np.std(present, ddof=ddof))
+        return self._reduced(
+            lambda present: np.std(present, ddof=ddof) if len(present) > ddof else np.nan
+        )
 
     def min(self, **_: Any) -> Any:
         return self._reduced(np.min)

@@ -40,7 +40,12 @@ export function createEditor(
   text: string,
   attributes: Record<string, string>,
   onType: (text: string) => void,
+  onDone: () => void,
 ): Editor {
+  const done = () => {
+    onDone();
+    return true;
+  };
   const view = new EditorView({
     parent,
     doc: text,
@@ -53,7 +58,13 @@ export function createEditor(
       lineNumbers(),
       history(),
       failedLine,
-      keymap.of([...defaultKeymap, ...historyKeymap, indentWithTab]),
+      keymap.of([
+        { key: "Mod-Enter", run: done },
+        { key: "Shift-Enter", run: done },
+        ...defaultKeymap,
+        ...historyKeymap,
+        indentWithTab,
+      ]),
       EditorView.lineWrapping,
       EditorView.contentAttributes.of(attributes),
       EditorView.updateListener.of(({ docChanged, transactions, state }) => {

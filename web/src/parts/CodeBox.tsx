@@ -18,7 +18,12 @@ function loadEditor(): Promise<typeof Editing> {
   return import(`${address}${attempts ? `#${attempts}` : ""}`);
 }
 
-function Editor(props: { text: string; failedLine: number | null; onType(text: string): void }) {
+function Editor(props: {
+  text: string;
+  failedLine: number | null;
+  onType(text: string): void;
+  onDone(): void;
+}) {
   const [holder, latest, help] = [useRef<HTMLDivElement>(null), useRef(props), useId()];
   const [editor, setEditor] = useState<Editing.Editor | null>(null);
   const [hasFailed, setHasFailed] = useState(false);
@@ -30,7 +35,9 @@ function Editor(props: { text: string; failedLine: number | null; onType(text: s
       if (!holder.current) return;
       const attributes = { "aria-label": "Python code", "aria-describedby": help };
       const onType = (text: string) => latest.current.onType(text);
-      made = createEditor(holder.current, latest.current.text, attributes, onType);
+      made = createEditor(holder.current, latest.current.text, attributes, onType, () =>
+        latest.current.onDone(),
+      );
       setEditor(made);
     };
     loadEditor().then(start, () => {
@@ -53,7 +60,9 @@ function Editor(props: { text: string; failedLine: number | null; onType(text: s
   return (
     <div class="editor" aria-busy={!editor}>
       <div ref={holder} />
-      <small id={help}>Tab indents. To leave the editor, press Escape and then Tab.</small>
+      <small id={help}>
+        Tab indents. Ctrl+Enter goes to the button, and Enter then presses it.
+      </small>
     </div>
   );
 }
@@ -97,6 +106,7 @@ export function CodeBox(props: {
   const given = starters.value[name];
   const starter = given ?? props.starter;
   const code = scripts.value[name] ?? starter;
+  const button = useRef<HTMLButtonElement>(null);
   const [output] = outputOf(name);
   const mine = running.value?.name === name ? running.value : null;
   const [replaced, setReplaced] = useState<{ name: string; code: string } | null>(null);
@@ -123,10 +133,11 @@ export function CodeBox(props: {
           text={code}
           failedLine={(output?.code === code && output.failure?.line) || null}
           onType={type}
+          onDone={() => button.current?.focus()}
         />
         <div class="row">
           {/* One button in two roles, so that keyboard focus survives the change. */}
-          <button type="button" class={mine ? "danger" : "primary"} onClick={run}>
+          <button ref={button} type="button" class={mine ? "danger" : "primary"} onClick={run}>
             {mine ? "Stop" : "Run code"}
           </button>
           <span class="quiet" role="status">
