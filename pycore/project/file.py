@@ -21,7 +21,7 @@ from pycore.outcomes import OUTCOMES
 from pycore.output import replacing
 from pycore.parts import require
 from pycore.project.contents import Contents
-from pycore.project.kept import Copy, KeptRun, KeptTable
+from pycore.project.kept import Bookmark, Copy, KeptRun, KeptTable
 from pycore.project.project import Project
 from pycore.project.tested import Tested
 from pycore.release import VERSION
@@ -65,6 +65,13 @@ class RunEntry:
 
 
 @dataclass(frozen=True)
+class BookmarkEntry:
+    table: int | None
+    shown: int | None
+    settings: dict[str, str]
+
+
+@dataclass(frozen=True)
 class Index:
     warning: str
     release: str
@@ -75,6 +82,7 @@ class Index:
     shown: int | None
     last_number: int
     tested: tuple[Tested, ...] = ()
+    exercise: BookmarkEntry | None = None
 
 
 @dataclass(frozen=True)
@@ -111,7 +119,7 @@ def _checked_line(value: object) -> str:
 
 def layout_of(project: Project) -> Work[Layout]:
     """As the project is at the call, whatever happens to it while the checksums are taken."""
-    tables, runs = project.tables, dict(project.runs)
+    tables, runs, mark = project.tables, dict(project.runs), project.saved_exercise
     places: dict[KeptTable | None, int | None] = {table: n for n, table in enumerate(tables)}
     parts = list(dict.fromkeys(table.contents for table in tables))
     parts += filter(None, (part for kept in runs.values() for part in (kept.contents, kept.extras)))
@@ -139,6 +147,7 @@ def layout_of(project: Project) -> Work[Layout]:
         project.shown,
         project.last_number,
         project.tested,
+        BookmarkEntry(places[mark.table], mark.shown, mark.settings) if mark else None,
     )
     entries = []
     for part in parts:
@@ -241,6 +250,8 @@ def _check_index(index: Index) -> None:
     require(index.shown is None or index.shown in numbers, "the run that is shown")
     places = {None, *range(len(index.tables))}
     require(index.open in places, "the open table")
+    if index.exercise:
+        require(index.exercise.table in places - {None}, "the exercise's table")
     for run in index.runs:
         require({run.table, run.second} <= places, "a run's table")
         require(run.extras or run.table is not None, "a run's table")
@@ -258,12 +269,16 @@ def _assemble(index: Index, parts: dict[str, Contents], desk: Desk) -> Project:
         runs[entry.number] = KeptRun(
             run, tables[entry.table], entry.name, tables[entry.second], entry.leaderboard
         )
+    exercise = None
+    if index.exercise and (table := tables[index.exercise.table]):
+        exercise = Bookmark(table, index.exercise.shown, index.exercise.settings)
     return Project(
         tables[index.open],
         runs,
         index.shown,
         index.last_number,
         tested=index.tested,
+        exercise=exercise,
         **asdict(desk),
     )
 

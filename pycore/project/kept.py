@@ -91,6 +91,15 @@ class KeptTable:
         return replace(table, is_sample=self.is_sample)
 
 
+@dataclass(frozen=True)
+class Bookmark:
+    """A table to come back to, with the run that was on show and the form's settings."""
+
+    table: KeptTable
+    shown: int | None
+    settings: dict[str, str]
+
+
 @dataclass(frozen=True, eq=False)
 class KeptRun:
     """`table` is the one that it was made from, and `second` another to score it on."""

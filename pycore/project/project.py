@@ -13,7 +13,7 @@ from pycore.evaluation.underfitting import about_underfitting, is_worth_checking
 from pycore.learners import learner_of, resolve
 from pycore.model.run import FailedRun, Run
 from pycore.project import workflows
-from pycore.project.kept import KeptRun, KeptTable
+from pycore.project.kept import Bookmark, KeptRun, KeptTable
 from pycore.project.reading import own_table, table_for
 from pycore.project.tested import Tested
 from pycore.project.workflows import Job
@@ -32,6 +32,7 @@ class Project:
 
     `scripts` is typed Python by name, which only a person runs. `link` is the path by which the
     page opened the project, if a link did, and `starters` the scripts as they then were.
+    `exercise` is the table that came with the instructions, as it was last left.
     """
 
     open: KeptTable | None = None
@@ -46,24 +47,34 @@ class Project:
     starters: dict[str, str] = field(default_factory=dict)
     link: str = ""
     earlier: KeptTable | None = None
+    exercise: Bookmark | None = None
+    before_lesson: Bookmark | None = None
     deleted: tuple[int, KeptRun] | None = None  # the last, so that it can be put back
     _read: dict[tuple[KeptTable, object], Table] = field(default_factory=dict)
     _tested_as: dict[tuple[int, bool], Tested] = field(default_factory=dict)
 
     @property
-    def _tables_of_runs(self) -> list[KeptTable]:
-        used = (table for kept in self.runs.values() for table in (kept.table, kept.second))
+    def saved_exercise(self) -> Bookmark | None:
+        """Only a link's, or else a teacher who replaces a table would hand out the old one too."""
+        return self.exercise if self.link else None
+
+    @property
+    def _lasting_tables(self) -> list[KeptTable]:
+        used = [table for kept in self.runs.values() for table in (kept.table, kept.second)]
+        if self.saved_exercise:
+            used.append(self.saved_exercise.table)
         return list(dict.fromkeys(filter(None, used)))
 
     @property
     def tables(self) -> list[KeptTable]:
-        """Those that are saved: the open one, and every run's."""
-        return list(dict.fromkeys(filter(None, (self.open, *self._tables_of_runs))))
+        """Those that are saved: the open one, every run's, and a linked exercise's."""
+        return list(dict.fromkeys(filter(None, (self.open, *self._lasting_tables))))
 
     @property
     def spare_tables(self) -> list[KeptTable]:
         """Those that are not saved, but that Undo or Back may need."""
         spare = [self.earlier]
+        spare += [mark.table for mark in (self.exercise, self.before_lesson) if mark]
         if self.deleted:
             spare += [self.deleted[1].table, self.deleted[1].second]
         return list(filter(None, spare))
@@ -99,7 +110,7 @@ class Project:
 
     def _named_apart(self, kept: KeptTable) -> Work[KeptTable]:
         """A corrected export often keeps its name, and scores must say which file is meant."""
-        tables = self._tables_of_runs
+        tables = self._lasting_tables
         if not kept.is_own or kept in tables:
             return kept
         path, count, name = PurePath(kept.name), 1, kept.name
@@ -139,6 +150,24 @@ class Project:
         if self.open and self.open.is_own:
             self.earlier = self.open
         self.open, self._read = None, {}
+
+    @property
+    def is_at_exercise(self) -> bool:
+        """Whether its table is open, however it is read."""
+        mark = self.exercise
+        return bool(mark and self.open and self.open.contents is mark.table.contents)
+
+    def bookmark(self, settings: dict[str, str]) -> Bookmark | None:
+        return Bookmark(self.open, self.shown, settings) if self.open else None
+
+    def note_place(self, settings: dict[str, str] | None) -> None:
+        """Before another table opens. Without `settings`, what is on show is a lesson's doing."""
+        if settings is not None and self.is_at_exercise:
+            self.exercise = self.bookmark(settings)
+
+    def return_to(self, mark: Bookmark) -> Work[None]:
+        yield from self.open_table(mark.table)
+        self.shown = mark.shown if mark.shown in self.runs else None
 
     def _as_read_for(self, run: Run, kept: KeptTable) -> Work[KeptTable]:
         """The same file as the model read it, if that makes it the model's own table."""

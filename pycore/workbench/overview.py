@@ -46,10 +46,11 @@ def _handing_over(run: Run | FailedRun) -> Json:
 
 
 def overview(project: Project) -> Json:
-    labels = runs.labels(project.runs)
+    labels, exercise = runs.labels(project.runs), project.exercise
     return {
         "table": _table(project.open, project.table) if project.open else None,
         "earlier": project.earlier.contents.key if project.earlier else None,
+        "awayFrom": exercise.table.name if exercise and not project.is_at_exercise else None,
         "shown": project.shown,
         "runs": [
             runs.listing(kept.run)

@@ -7,6 +7,7 @@ from pycore.model.run import Run
 from pycore.options import flag_name
 from pycore.plain import Json
 from pycore.project import file
+from pycore.project.kept import Bookmark
 from pycore.project.project import Project
 from pycore.views import methods
 from pycore.work import Work
@@ -22,8 +23,12 @@ _PICKED = {
 
 
 def open_project(state: State, request: Request) -> Work[Json]:
-    """A file that cannot be read replaces nothing."""
+    """A file that cannot be read replaces nothing. `link` is the path that it was fetched by."""
     state.project = project = yield from file.read(request.named_file[1])
+    if link := request.body.get("link"):
+        project.link, project.exercise = link, None
+    if not project.exercise and (project.link or project.notes.strip() or project.answers):
+        project.exercise = project.bookmark(project.settings)
     state.table_changed()
     desk = asdict(file.Desk.of(project))
     return {"project": overview(project), "spans": spans(project.tables), **desk}
@@ -56,6 +61,7 @@ def layout(state: State, request: Request) -> Work[Json]:
 def restore(state: State, request: Request) -> Work[Json]:
     """`changes` are made to the run's settings, for a run that goes on from it."""
     project, before = state.project, state.project.open
+    project.note_place(request.body.get("leaving"))
     settings = yield from project.restore(request.body["run"])
     if project.open is not before:
         state.table_changed()
@@ -67,6 +73,29 @@ def restore(state: State, request: Request) -> Work[Json]:
         name = project.run(request.body["run"]).origin.name
         found["notice"] = f"This model was made from {name}. Open that table to go on from it."
     return found
+
+
+def _return_to(state: State, mark: Bookmark | None) -> Work[Json]:
+    if mark is None:
+        return {"project": overview(state.project)}
+    yield from state.project.return_to(mark)
+    state.table_changed()
+    return {"project": overview(state.project), "settings": mark.settings}
+
+
+def return_to_exercise(state: State, _: Request) -> Work[Json]:
+    return (yield from _return_to(state, state.project.exercise))
+
+
+def begin_lesson(state: State, request: Request) -> None:
+    project, settings = state.project, request.body["leaving"]
+    project.note_place(settings)
+    is_own = project.open and project.open.is_own
+    project.before_lesson = project.bookmark(settings) if is_own else project.exercise
+
+
+def leave_lesson(state: State, _: Request) -> Work[Json]:
+    return (yield from _return_to(state, state.project.before_lesson))
 
 
 def show(state: State, request: Request) -> Json:
@@ -137,6 +166,9 @@ OPERATIONS: dict[str, Callable[[State, Request], object]] = {
     "use_copy": use_copy,
     "layout": layout,
     "restore": restore,
+    "return_to_exercise": return_to_exercise,
+    "begin_lesson": begin_lesson,
+    "leave_lesson": leave_lesson,
     "show": show,
     "rename": rename,
     "delete": delete,

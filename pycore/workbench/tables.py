@@ -101,6 +101,7 @@ def open_table(state: State, request: Request) -> Work[Json]:
     AllSettings.parse({name: flags.get(name) for name in forms.NAMING_COLUMNS})  # before any change
     awaited = project.shown if project.shown and not project.kept(project.shown).table else None
     new = _new_table(request)
+    project.note_place(request.body.get("leaving"))
     table = yield from project.open_file(new)
     if awaited in project.runs:
         # A saved model's table, opened after it, takes up where that run left off.

@@ -68,6 +68,7 @@ def test_from_the_link_to_the_hand_in(student, host, tmp_path):
     assert instructions(student).locator("*").count() == 0
     student.set("Outcome", "ill")
     student.go("Data")
+    student.page.get_by_text("Samples and lessons").click()
     student.press(re.compile("^Cubic"))
     student.page.go_back()
     expect(student.page.get_by_label("Outcome", exact=True)).to_have_value("ill")
@@ -182,3 +183,71 @@ def test_a_linked_project_and_a_workbook_open_on_a_filtered_network_and_offline(
     arrive(lab, host.url + LINK)
     assert lab.rows == "400"
     assert "as it was last downloaded" in lab.alert
+
+
+def asks_on_leaving(lab, key=""):
+    return not lab.page.evaluate(
+        """key => dispatchEvent(new KeyboardEvent("keydown", { key }))
+            && dispatchEvent(new Event("beforeunload", { cancelable: true }))""",
+        key,
+    )
+
+
+def test_work_that_is_set_aside_outlasts_a_reload(student, host):
+    arrive(student, host.url + LINK)
+    answers(student).fill("Mine")
+    student.press("Reopen the original")
+    expect(student.page.get_by_text("until this tab closes")).to_be_visible()
+    arrive(student)
+    assert "Your earlier work" in student.text
+    assert (asks_on_leaving(student, "F5"), asks_on_leaving(student)) == (False, True)
+    student.press("Go back to it")
+    expect(answers(student)).to_have_value("Mine")
+    student.settle()
+    assert (asks_on_leaving(student, "F5"), asks_on_leaving(student)) == (False, True)
+    assert "set aside" not in student.page.evaluate("Object.keys(sessionStorage).join()")
+
+
+def test_one_click_leads_back_from_a_sample_even_after_a_reload(student, host):
+    arrive(student, host.url + LINK)
+    assert not student.button(re.compile("^Cubic")).is_visible()
+    student.set("Outcome", FEATURES[0])
+    answers(student).fill("Mine")
+    student.page.get_by_text("Samples and lessons").click()
+    student.press(re.compile("^Cubic"))
+    arrive(student)
+    assert student.rows == "100"
+    student.press("Back to visits.csv")
+    expect(student.page.get_by_label("Outcome", exact=True)).to_have_value(FEATURES[0])
+    assert (student.rows, answers(student).input_value()) == ("400", "Mine")
+
+
+def test_leaving_a_lesson_brings_back_the_table_and_the_run(student, host, tmp_path):
+    arrive(student, host.url + LINK)
+    student.set("Outcome", "ill")
+    student.train()
+    student.visit(lesson="trees")
+    student.press("Leave the lesson")
+    project = pycore.open_project(student.download("Save project", tmp_path))
+    assert (project.table().rows, project.settings["target"]) == (400, "ill")
+    assert len(project.runs) > 1
+    assert project.model().predict(clinic()).equals(project.model(1).predict(clinic()))
+
+
+def test_code_outlasts_a_reload_unless_it_may_quote_a_private_table(student, folder):
+    code = student.visit(lesson="maths").page.get_by_role("textbox", name="Python code")
+    code.fill("mine = 1")
+    student.page.reload()
+    assert code.inner_text() == "mine = 1"
+
+    student.settle()
+    student.open(folder.parent / "visits.csv")
+    student.go("Python")
+    code.fill("secret = 1")
+    assert student.page.evaluate("sessionStorage.length") == 0
+    assert asks_on_leaving(student, "F5")
+    student.visit(lesson="maths")
+    stored = student.page.evaluate("JSON.stringify(sessionStorage)")
+    assert ("mine" in stored, "secret" in stored) == (True, False)
+    student.press("Leave the lesson")
+    assert student.rows == "400"

@@ -80,7 +80,14 @@ def test_the_teachers_guide_runs_as_written(tmp_path, monkeypatch, capsys):
     project.save("handed-in/idle.pycore")
     project.train("species", backend="numpy")
     project.answers = "Chinstrap"
-    project.save("handed-in/ada.pycore")
+    project.save("handed-in/first.pycore")
+    Path("handed-in/cut.pycore").write_bytes(Path("week-1.pycore").read_bytes()[:-9])
+    project.open_table("cubic")
+    project.train("y", optimizer="exact")
+    project.save("handed-in/elsewhere.pycore")
     exec(marking, {})
-    assert re.search(r"ada\nChinstrap\n.*accuracy.*idle", capsys.readouterr().out, re.DOTALL)
-    assert "Chinstrap" in Path("handed-in/ada.html").read_text(encoding="utf-8")
+    said = capsys.readouterr().out
+    assert re.search(r"first\nChinstrap\n.*accuracy.*idle", said, re.DOTALL)
+    assert said.count("Not scored") == 3
+    assert Path("handed-in/elsewhere.html").exists()
+    assert "Chinstrap" in Path("handed-in/first.html").read_text(encoding="utf-8")

@@ -114,6 +114,8 @@ export interface Project {
   table: OpenTable | null;
   /** The part of the table that the open one replaced. */
   earlier: string | null;
+  /** The name of the exercise's table, while another is open. */
+  awayFrom?: string | null;
   shown: number | null;
   runs: Run[];
   private: string[];

@@ -1,11 +1,14 @@
 // A project that a link names: opening it without losing work, and beginning it again.
 
 import { batch } from "@preact/signals";
+import { setAside } from "./aside";
 import { bodyToKeep } from "./copy";
 import { linkedPath, takeDesk } from "./desk";
 import { keeping } from "./device";
-import { openHosted, resumeProject, setAside, showFirstStep } from "./files";
+import { openHosted, resumeProject, showFirstStep } from "./files";
 import { addressOf, fetchProject, quoted } from "./hosted";
+import { stopStep } from "./lessons";
+import { returnTo } from "./runs";
 import { fail, message, settings } from "./store";
 import { held } from "./tab";
 
@@ -61,6 +64,11 @@ export async function openLinked(path: string): Promise<boolean> {
     fail(error);
   }
   return Boolean(path) && path === linkedPath.value;
+}
+
+export async function returnToExercise(): Promise<void> {
+  await stopStep();
+  await returnTo("return_to_exercise").catch(fail);
 }
 
 /** From the host's file as it is now. Unsaved work is set aside. */

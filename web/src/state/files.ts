@@ -1,10 +1,12 @@
 // Saving and opening projects and models.
 
-import { batch, signal } from "@preact/signals";
+import { batch } from "@preact/signals";
 import { fileName, save } from "../parts/save";
+import { heldAside, type SetAside, setAside } from "./aside";
 import { copyFailure, copyIsCurrent, partOf, projectFile } from "./copy";
 import { decision, saveDecision } from "./decision";
 import {
+  answers,
   hasUnsavedTyping,
   isExercise,
   lastLine,
@@ -12,10 +14,12 @@ import {
   markTypingSaved,
   takeDesk,
 } from "./desk";
-import { isKeeping } from "./device";
+import { isKeeping, keeping } from "./device";
 import { clearDrafts } from "./drafts";
 import { callBusy } from "./engine";
+import { isCodeHeld } from "./heldCode";
 import { changeBusy } from "./project";
+import { isReloading } from "./reloading";
 import { abandon, loadResults, show } from "./runs";
 import {
   activity,
@@ -24,6 +28,7 @@ import {
   hasUnsavedRuns,
   lesson,
   message,
+  notes,
   project,
   results,
   runs,
@@ -31,18 +36,8 @@ import {
   table,
   view,
 } from "./store";
-import { hold, release, startAfresh, stopHolding } from "./tab";
+import { hasOnlyHostedTables, hold, isUpToDate, release, startAfresh, stopHolding } from "./tab";
 
-/** Work that another project replaced before it was saved. */
-export interface SetAside {
-  name: string;
-  file: Blob;
-  isOwn: boolean;
-  /** The path of the link that leads back to it, or "". */
-  link: string;
-}
-
-export const setAside = signal<SetAside[]>([]);
 const SLIDERS_LEFT_OUT = "The threshold that you last moved is not in it: Python had stopped.";
 let downloadedModel: string | null = null;
 
@@ -91,7 +86,9 @@ async function replaceProject(file: Blob, isSaved: boolean, path = ""): Promise<
   // Whoever follows a link did not choose to close their table.
   const losesTable = path && !link && project.value.private.length > 0;
   const isUnsaved = hasUnsavedRuns.value || hasUnsavedTyping.value || losesTable;
-  const opened = await changeBusy("Opening the project", "open_project", {}, file, stopHolding);
+  const mayBeHeld = Boolean(link) && hasOnlyHostedTables(link);
+  const body = { link: path };
+  const opened = await changeBusy("Opening the project", "open_project", body, file, stopHolding);
   batch(() => {
     setAside.value = setAside.value.filter((work) => work.file !== file);
     takeDesk(opened, isSaved, Boolean(path));
@@ -99,7 +96,8 @@ async function replaceProject(file: Blob, isSaved: boolean, path = ""): Promise<
     const isLinked = !isSaved || opened.link === link;
     linkedPath.value = path || (isLinked ? (opened.link ?? "") : "");
     if (before && isUnsaved) {
-      const work = { name, file: before, isOwn, link: link === linkedPath.value ? "" : link };
+      const wayBack = link === linkedPath.value ? "" : link;
+      const work = { name, file: before, isOwn, mayBeHeld, link: wayBack };
       setAside.value = [...setAside.value, work];
     }
     hasUnsavedRuns.value = !isSaved && runs.value.length > 0;
@@ -188,8 +186,13 @@ addEventListener("beforeunload", (event) => {
   const own = ownRuns();
   const hasRuns =
     hasUnsavedRuns.value && own.some((run) => !run.model || run.model !== downloadedModel);
-  const hasUnsaved = (hasRuns || hasUnsavedTyping.value) && !isKeeping();
+  const isHeld = linkedPath.value
+    ? isUpToDate() && keeping.value !== "on"
+    : isCodeHeld() && !hasRuns && !notes.value && !answers.value;
+  // What the tab holds outlasts a reload, but not the tab.
+  const isReload = isReloading();
+  const hasUnsaved = (hasRuns || hasUnsavedTyping.value) && !isKeeping() && !(isReload && isHeld);
+  const isLost = (work: SetAside) => work.isOwn && !(isReload && heldAside.value.includes(work));
   const hasMovedSlider = own.some((run) => run.id === decision.value?.run);
-  if (hasUnsaved || hasMovedSlider || setAside.value.some((work) => work.isOwn))
-    event.preventDefault();
+  if (hasUnsaved || hasMovedSlider || setAside.value.some(isLost)) event.preventDefault();
 });

@@ -4,7 +4,7 @@ import { batch, computed, effect, signal } from "@preact/signals";
 import type { Block, Flags } from "../types";
 import { call } from "./engine";
 import { change } from "./project";
-import { abandon, loadResults, train } from "./runs";
+import { abandon, loadResults, returnTo, train } from "./runs";
 import {
   activity,
   current,
@@ -41,6 +41,7 @@ export const hasStrayed = computed(
 );
 export const wasStopped = signal(false);
 let underway: Promise<void> = Promise.resolve();
+let beganAtTable = false;
 
 async function trainSlowly() {
   const usual = pace.value;
@@ -102,11 +103,32 @@ async function perform(place: Place): Promise<void> {
 
 export function goToStep(name: string, step: number, inputs: Flags = {}): Promise<void> {
   const place = { name, step, inputs };
+  const [isBeginning, leaving] = [!lesson.value, settings.value];
+  if (isBeginning) beganAtTable = table.value !== null;
+  const mark = () => isBeginning && beganAtTable && call("begin_lesson", { leaving }).catch(fail);
   batch(() => {
     [lesson.value, lessonText.value, view.value, message.value] = [place, null, "train", null];
     [wasStopped.value, leftOnScreen.value] = [false, null];
   });
   // The step that is left may still be opening its table, and must not do so under this one.
-  underway = Promise.all([underway, abandon()]).then(() => perform(place));
+  underway = Promise.all([underway, abandon()])
+    .then(mark)
+    .then(() => perform(place));
   return underway;
+}
+
+/** A step that went on would open its own table again. */
+export async function stopStep(): Promise<void> {
+  wasStopped.value = true;
+  await Promise.all([underway, abandon()]);
+}
+
+/** Brings back the person's own table and run, or an exercise's. */
+export async function leaveLesson(): Promise<void> {
+  const place = lesson.value;
+  if (beganAtTable) {
+    await stopStep();
+    if (lesson.value === place) await returnTo("leave_lesson").catch(fail);
+  }
+  if (lesson.value === place) lesson.value = null;
 }

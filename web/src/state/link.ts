@@ -2,12 +2,14 @@
 
 import { effect } from "@preact/signals";
 import type { Flags } from "../types";
+import { holdSetAside } from "./aside";
 import { linkedPath } from "./desk";
 import { resume } from "./device";
 import { call } from "./engine";
 import { openLinked } from "./exercise";
 import { resumeProject } from "./files";
-import { goToStep } from "./lessons";
+import { holdCode } from "./heldCode";
+import { goToStep, leaveLesson } from "./lessons";
 import { filtersWereTyped, markTyped } from "./steps";
 import { fail, lesson, message, project, same, settings, table, VIEWS, view } from "./store";
 import { isHeld } from "./tab";
@@ -101,11 +103,13 @@ async function follow(): Promise<void> {
     view.value = wantedView ?? "train";
     return;
   }
+  if (lesson.value && !sample && (linkedPath.value || history.state?.own)) await leaveLesson();
   if (linkedPath.value && !sample) {
     [lesson.value, view.value] = [null, wantedView ?? view.value];
     // A sample or a lesson took the place of the exercise's table, and Back undoes that.
     const { own, target } = history.state ?? {};
-    if (own && own === project.value.earlier) await openTable("reopen", { settings: { target } });
+    if (own && own === project.value.earlier && own !== ownPart())
+      await openTable("reopen", { settings: { target } });
     return;
   }
   const part = (isReading: boolean) =>
@@ -138,8 +142,10 @@ async function follow(): Promise<void> {
 async function arrive(): Promise<void> {
   const { project: path, table: sample, lesson: name, view: asked } = inAddress();
   view.value = VIEWS.find((known) => known === asked) ?? view.value;
+  await holdSetAside();
   // What this tab holds is its own work, and what the device keeps is then another tab's.
   const isResumed = !(path && isHeld(path)) && (await resume(resumeProject));
+  holdCode(!isResumed && path === undefined);
   if (!isResumed || sample || name || path !== undefined) await follow();
 }
 

@@ -136,12 +136,24 @@ export async function abandon(): Promise<void> {
   await underway;
 }
 
+/** The form, for Python to put back when the person returns to this table. */
+export const leaving = () => (lesson.value ? {} : { leaving: settings.value });
+
+/** Goes back to a table that Python has marked, with its run and settings, and ends any lesson. */
+export async function returnTo(op: "return_to_exercise" | "leave_lesson"): Promise<void> {
+  await abandon();
+  await changeBusy("Opening the table", op, {}, undefined, () => {
+    [lesson.value, results.value] = [null, null];
+  });
+  if (current.value?.here) await loadResults();
+}
+
 /** Shows a run, with its table as it was read and its settings as they were typed. */
 export async function restore(run: number, changes: Flags = {}): Promise<boolean> {
   try {
     await abandon();
     const before = table.value;
-    await changeBusy("Restoring the run", "restore", { run, changes });
+    await changeBusy("Restoring the run", "restore", { run, changes, ...leaving() });
     if (table.value !== before) lesson.value = null; // its words are about its own table
     await loadResults();
     return true;

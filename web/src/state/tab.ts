@@ -8,10 +8,10 @@ import { keeping } from "./device";
 import { project } from "./store";
 
 // Browsers give a tab about 5 MB, and nothing larger than this would shrink to that.
-const MOST_BYTES = 40_000_000;
+export const MOST_BYTES = 40_000_000;
 const CHECKSUM_LETTERS = 9;
 
-type Part = "body" | "last line" | "tables";
+type Part = "body" | "last line" | "tables" | "code" | "set aside";
 const keyOf = (path: string, part: Part) => `pycore-lab ${location.pathname} ${path} ${part}`;
 
 const lacksBody = signal(false);
@@ -19,9 +19,11 @@ const lacksTyping = signal(false);
 /** Whether a reload would lose some of the work after all. */
 export const isBehind = computed(() => lacksBody.value || lacksTyping.value);
 let stop = () => {};
+let packing = 0;
+export const isUpToDate = () => !isBehind.value && !packing;
 
 // A browser may forbid the storage altogether, and then even naming it throws.
-function get(path: string, part: Part): string | null {
+export function get(path: string, part: Part): string | null {
   try {
     return sessionStorage.getItem(keyOf(path, part));
   } catch {
@@ -29,7 +31,7 @@ function get(path: string, part: Part): string | null {
   }
 }
 
-function put(path: string, part: Part, text: string | null): boolean {
+export function put(path: string, part: Part, text: string | null): boolean {
   try {
     if (text === null) sessionStorage.removeItem(keyOf(path, part));
     else sessionStorage.setItem(keyOf(path, part), text);
@@ -39,7 +41,7 @@ function put(path: string, part: Part, text: string | null): boolean {
   }
 }
 
-async function packed(body: Blob): Promise<string> {
+export async function packed(body: Blob): Promise<string> {
   const zipped = await new Response(
     body.stream().pipeThrough(new CompressionStream("gzip")),
   ).blob();
@@ -51,7 +53,7 @@ async function packed(body: Blob): Promise<string> {
   });
 }
 
-function unpacked(text: string): Promise<Blob> {
+export function unpacked(text: string): Promise<Blob> {
   const zipped = new Blob([Uint8Array.from(atob(text), (letter) => letter.charCodeAt(0))]);
   return new Response(zipped.stream().pipeThrough(new DecompressionStream("gzip"))).blob();
 }
@@ -70,15 +72,19 @@ export function release(path: string): void {
   for (const part of ["body", "last line"] as const) put(path, part, null);
 }
 
+const hostedTables = (path: string): string[] => JSON.parse(get(path, "tables") ?? "[]");
+
 /** The open project is as its host gave it. */
 export function startAfresh(path: string): void {
   release(path);
-  put(path, "tables", JSON.stringify(project.value.privateParts));
+  // Work that was set aside may be on the tables of an earlier edition.
+  const parts = new Set([...hostedTables(path), ...(project.value.privateParts ?? [])]);
+  put(path, "tables", JSON.stringify([...parts]));
 }
 
 /** A table of the person's own is stored only if they ask, by Keep on this device. */
-function hasOnlyHostedTables(path: string): boolean {
-  const hosted: string[] = JSON.parse(get(path, "tables") ?? "[]");
+export function hasOnlyHostedTables(path: string): boolean {
+  const hosted = hostedTables(path);
   return (project.peek().privateParts ?? []).every((part) => hosted.includes(part));
 }
 
@@ -100,7 +106,9 @@ export function hold(isAsHosted: boolean): void {
   async function holdBody(body: Blob): Promise<void> {
     wanted = body;
     const fits = body.size <= MOST_BYTES && hasOnlyHostedTables(path);
+    packing++;
     const text = fits ? await packed(body).catch(() => null) : null;
+    packing--;
     if (wanted === body) lacksBody.value = !(text && put(path, "body", text));
   }
 

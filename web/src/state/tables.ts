@@ -3,7 +3,7 @@
 import type { Choice, Flags } from "../types";
 import { call } from "./engine";
 import { change, changeBusy } from "./project";
-import { abandon, restore, train } from "./runs";
+import { abandon, leaving, restore, train } from "./runs";
 import { snapshot } from "./snapshot";
 import {
   activity,
@@ -39,7 +39,7 @@ export async function openTable(
   alongside?: () => void,
 ): Promise<boolean> {
   try {
-    await changeBusy("Opening the table", op, body, file, alongside);
+    await changeBusy("Opening the table", op, { ...body, ...leaving() }, file, alongside);
     await leaveResults();
     return true;
   } catch (error) {

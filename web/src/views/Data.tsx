@@ -2,6 +2,7 @@ import { Grid } from "../grid/Grid";
 import { Button, Input, Select } from "../parts/controls";
 import { Notice } from "../parts/Notice";
 import { Onward } from "../parts/Onward";
+import { isExercise } from "../state/desk";
 import { goToStep } from "../state/lessons";
 import { message, table } from "../state/store";
 import { openSample, reread } from "../state/tables";
@@ -107,6 +108,19 @@ function Opened({ open }: { open: OpenTable }) {
   );
 }
 
+function Offers() {
+  return (
+    <>
+      <Cards
+        title={table.value ? "Samples" : "Or start from a sample"}
+        cards={CATALOGUE.samples}
+        onPick={openSample}
+      />
+      <Cards title="Lessons" cards={CATALOGUE.lessons} onPick={(name) => goToStep(name, 0)} />
+    </>
+  );
+}
+
 export function Data() {
   return (
     <>
@@ -129,12 +143,16 @@ export function Data() {
           </button>
         </section>
       )}
-      <Cards
-        title={table.value ? "Samples" : "Or start from a sample"}
-        cards={CATALOGUE.samples}
-        onPick={openSample}
-      />
-      <Cards title="Lessons" cards={CATALOGUE.lessons} onPick={(name) => goToStep(name, 0)} />
+      {isExercise.value && table.value ? (
+        <details>
+          <summary>Samples and lessons</summary>
+          <div class="stack">
+            <Offers />
+          </div>
+        </details>
+      ) : (
+        <Offers />
+      )}
     </>
   );
 }

@@ -2,9 +2,9 @@ import { Button } from "../parts/controls";
 import { MAIN, showScript } from "../state/code";
 import { answers, isExercise, linkedPath } from "../state/desk";
 import { keeping } from "../state/device";
-import { reopenOriginal } from "../state/exercise";
+import { reopenOriginal, returnToExercise } from "../state/exercise";
 import { reportAllRuns } from "../state/report";
-import { fail, notes, scripts, view } from "../state/store";
+import { fail, notes, project, scripts, view } from "../state/store";
 import { isBehind } from "../state/tab";
 
 export function ReportAllRuns() {
@@ -30,15 +30,14 @@ function HowKept() {
   }
   return (
     <p class="quiet">
-      Press <strong>Save project</strong> before you close this tab.
+      {linkedPath.value ? "A reload keeps your work, but closing" : "Reloading or closing"} this tab
+      loses {linkedPath.value ? "it" : "your work"}. Press <strong>Save project</strong> first.
     </p>
   );
 }
 
-/** The notes that came with a project, as plain text, and a place to answer them. */
-export function Instructions() {
+function Sheet() {
   const hasCode = Boolean(scripts.value[MAIN]?.trim());
-  if (!isExercise.value) return null;
   return (
     <details class="instructions" open>
       <summary>Instructions</summary>
@@ -78,5 +77,24 @@ export function Instructions() {
         </div>
       </div>
     </details>
+  );
+}
+
+/** The notes that came with a project, as plain text, and a place to answer them. */
+export function Instructions() {
+  const { awayFrom } = project.value;
+  if (!isExercise.value) return null;
+  return (
+    <>
+      <Sheet />
+      {awayFrom && (
+        <div class="row">
+          <Button onClick={returnToExercise}>Back to {awayFrom}</Button>
+          <span class="quiet">
+            The instructions came with that table. Your answers and runs stay.
+          </span>
+        </div>
+      )}
+    </>
   );
 }

@@ -1,6 +1,6 @@
 import { Blocks } from "../parts/Blocks";
 import { Button, Input } from "../parts/controls";
-import { goToStep, hasStrayed, wasStopped } from "../state/lessons";
+import { goToStep, hasStrayed, leaveLesson, wasStopped } from "../state/lessons";
 import { activity, lesson, lessonText, table, withFlag } from "../state/store";
 import { Writing, writing } from "./Writing";
 
@@ -20,9 +20,6 @@ export function Lesson() {
   const isLast = step === about.steps.length - 1;
   const hasNoWords = lessonText.value?.length === 0;
   const hasFailed = hasNoWords && !wasStopped.value;
-  const leave = () => {
-    lesson.value = null;
-  };
   return (
     <section class="lesson stack" aria-label="Lesson" aria-busy={!lessonText.value}>
       <div class="title">
@@ -32,7 +29,7 @@ export function Lesson() {
           {table.value && !wanted && `, on the table ${table.value.name}`}
         </p>
         <div class="row">
-          <Button class="minor" onClick={leave}>
+          <Button class="minor" onClick={leaveLesson}>
             Leave the lesson
           </Button>
           <Button disabled={!step} onClick={() => goToStep(name, step - 1, inputs)}>
@@ -40,7 +37,7 @@ export function Lesson() {
           </Button>
           <Button
             class={wanted ? undefined : "primary"}
-            onClick={() => (isLast ? leave() : goToStep(name, step + 1, inputs))}
+            onClick={() => (isLast ? leaveLesson() : goToStep(name, step + 1, inputs))}
           >
             {isLast ? "Finish" : "Next"}
           </Button>

@@ -1,7 +1,8 @@
 import { Button } from "../parts/controls";
+import { heldAside, setAside } from "../state/aside";
 import { hasInstructions, hasTyping, isExercise } from "../state/desk";
 import { forget, keep, keeping } from "../state/device";
-import { discard, goBackTo, saveSetAside, setAside } from "../state/files";
+import { discard, goBackTo, saveSetAside } from "../state/files";
 import { fail, notes, runs, table, view } from "../state/store";
 import { ReportAllRuns } from "./Instructions";
 
@@ -12,7 +13,8 @@ export function EarlierWork() {
         <div key={work} class="notice warning">
           <div class="question">
             <p>
-              Your earlier work ({work.name}) is not saved. It waits here until this tab closes.
+              Your earlier work ({work.name}) is not saved. It waits here until this tab{" "}
+              {heldAside.value.includes(work) ? "closes" : "reloads or closes"}.
             </p>
             <div class="choices">
               <Button onClick={() => goBackTo(work)}>Go back to it</Button>
