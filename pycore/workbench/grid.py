@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pycore.charts.names import short_names
 from pycore.plain import Array, Json
 from pycore.recipe.roles import reason_to_leave_out
 from pycore.recipe.shaping import Shaped
@@ -183,8 +184,14 @@ def _share(part: int, whole: int) -> str:
     return ">99%" if 99 * whole < 100 * part < 100 * whole else f"{part / whole:.0%}"
 
 
+def labels(_: State, request: Request) -> list[str]:
+    """Columns' names cut to what tells them apart, for the page's tables and lists."""
+    return short_names(request.body["names"], request.body["room"])
+
+
 OPERATIONS: dict[str, Callable[[State, Request], object]] = {
     "grid_layout": layout,
     "grid_cells": cells,
     "grid_headers": headers,
+    "labels": labels,
 }

@@ -1,5 +1,7 @@
 // Draws what pycore/views describes. All of it goes in as text, never as markup.
 
+import { useState } from "preact/hooks";
+import { shortened } from "../state/names";
 import type { Block, Stat, TableBlock } from "../types";
 import { Button, Prose, Scrolling, Select, Source } from "./controls";
 import { Figure } from "./Figure";
@@ -42,6 +44,23 @@ function Spark({ heights }: { heights: number[] }) {
   );
 }
 
+function Cell({ text }: { text: string }) {
+  const [isWhole, setWhole] = useState(false);
+  const short = shortened(text);
+  if (short === text) return <>{text}</>;
+  return (
+    <button
+      type="button"
+      class="shortened"
+      title={text}
+      aria-expanded={isWhole}
+      onClick={() => setWhole(!isWhole)}
+    >
+      {isWhole ? text : short}
+    </button>
+  );
+}
+
 function Table({ table }: { table: TableBlock }) {
   return (
     <div class="card">
@@ -73,7 +92,9 @@ function Table({ table }: { table: TableBlock }) {
             {table.rows.map((row, place) => (
               <tr>
                 {row.map((cell) => (
-                  <td>{cell}</td>
+                  <td>
+                    <Cell key={cell} text={cell} />
+                  </td>
                 ))}
                 {table.sparks && (
                   <td>

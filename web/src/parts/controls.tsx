@@ -1,5 +1,6 @@
 import type { ComponentChildren } from "preact";
 import { useId } from "preact/hooks";
+import { shortened } from "../state/names";
 import type { Field } from "../types";
 
 export function Select(props: {
@@ -14,20 +15,24 @@ export function Select(props: {
   const options = props.options.map((option) =>
     typeof option === "string" ? [option, option] : option,
   );
+  const [, chosen = ""] = options.find(([value]) => value === props.value) ?? [];
+  const whole = shortened(chosen) === chosen ? undefined : chosen;
   return (
     <div class={props.class ?? "field"} title={props.help}>
       <label for={id}>{props.label}</label>
       <select
         id={id}
+        title={whole}
         value={props.value}
         onChange={(event) => props.onChange(event.currentTarget.value)}
       >
-        {options.map(([value, text]) => (
-          <option key={value} value={value}>
-            {text}
+        {options.map(([value, text = ""]) => (
+          <option key={value} value={value} title={shortened(text) === text ? undefined : text}>
+            {shortened(text)}
           </option>
         ))}
       </select>
+      {whole && <small class="whole-name">{whole}</small>}
     </div>
   );
 }
