@@ -80,8 +80,9 @@ def dependence(
     traces = []
     moved_most = np.argsort(-np.ptp(means, axis=1), kind="stable")[:MOST_CLASS_LINES].tolist()
     drawn = sorted(moved_most) if outcome.positive is None else [outcome.positive]
-    for k in drawn:
-        title, colour = (outcome.classes[k], class_colour(k)) if outcome.classes else ("", ACCENT)
+    for place, k in enumerate(drawn):
+        own = class_colour(place if len(means) > MOST_CLASS_LINES else k)
+        title, colour = (outcome.classes[k], own) if outcome.classes else ("", ACCENT)
         bars = {
             "type": "bar",
             "name": escaped(title),

@@ -9,14 +9,15 @@ from pycore.charts.figure import (
     ACCENT,
     NEGATIVE,
     SEQUENTIAL,
+    about_grey,
     axis,
-    class_colour,
+    class_colours,
     figure,
     named_axis,
     ranked_bars,
     values,
 )
-from pycore.charts.left_out import commonest, first_few, only, without_gaps
+from pycore.charts.left_out import class_sizes, commonest, first_few, only, without_gaps
 from pycore.charts.markup import escaped, for_hover
 from pycore.errors import counted
 from pycore.evaluation.ranking import some_rows
@@ -56,6 +57,7 @@ def class_balance(outcome: Column) -> Json:
     names, shown = outcome.levels or (), commonest(outcome, MOST_CLASS_BARS)
     counts = np.bincount(outcome.values, minlength=len(names))
     shares, top = counts / counts.sum(), int(counts.argmax())
+    colours = class_colours(counts)
     between = " " if counts.max() < 1000 else "<br>"
     bars = {
         "type": "bar",
@@ -66,13 +68,13 @@ def class_balance(outcome: Column) -> Json:
         "textangle": 0,
         "constraintext": "none",
         "cliponaxis": False,
-        "marker": {"color": [class_colour(k) for k in shown]},
+        "marker": {"color": [colours[k] for k in shown]},
     }
     caption = (
         f"Always answering '{names[top]}' is right {percent(shares[top])} of the time. "
         "That is the baseline that a model has to beat."
     )
-    caption += only("largest", len(shown), len(names), "classes")
+    caption += only("largest", len(shown), len(names), "classes") + about_grey(counts)
     x = named_axis([names[k] for k in shown], outcome.name)
     y = axis("Rows", range=[0, 1.12 * int(counts.max())])
     return figure("Class balance", caption, [bars], x, y)
@@ -83,8 +85,8 @@ def _groups(outcome: Column) -> tuple[list[tuple[str, str, Array]], str]:
     and what that leaves out."""
     if outcome.levels is None:
         return [("", ACCENT, np.ones(len(outcome.values), bool))], ""
-    shown = commonest(outcome, MOST_BARS)
-    groups = [(outcome.levels[k], class_colour(k), outcome.values == k) for k in shown]
+    shown, colours = commonest(outcome, MOST_BARS), class_colours(class_sizes(outcome))
+    groups = [(outcome.levels[k], colours[k], outcome.values == k) for k in shown]
     return groups, only("largest", len(shown), len(outcome.levels), "classes")
 
 
@@ -111,7 +113,7 @@ def histogram(column: Column, outcome: Column) -> Json:
     )
     if len(traces) > MOST_OVERLAID:
         traces, y = _in_rows(traces), named_axis(names, range=[len(names) - 0.5, -0.6])
-        caption += " Each class is scaled to fill its row."
+        caption += " Each class is scaled to fill its row." + about_grey(class_sizes(outcome))
     else:
         y = axis("Share of class" if outcome.levels else "Share of rows", tickformat=".0%")
     return figure(
@@ -183,7 +185,7 @@ def _level_bars(column: Column, outcome: Column) -> Json:
 def box_plot(column: Column, by: Column, *, by_class: bool) -> Json:
     """The numbers in `column` for each level of `by`."""
     shown, names, left_out = _top_levels(by)
-    traces, spoken = [], []
+    traces, spoken, colours = [], [], class_colours(class_sizes(by))
     for place, code in enumerate(shown):
         if len(present := column.values[(by.values == code) & ~column.gaps]):
             lower, middle, upper = _quartiles(present).tolist()
@@ -200,14 +202,14 @@ def box_plot(column: Column, by: Column, *, by_class: bool) -> Json:
                 "q3": [upper],
                 "name": "",
             }
-            traces.append(
-                box | ends | {"marker": {"color": class_colour(code) if by_class else ACCENT}}
-            )
+            traces.append(box | ends | {"marker": {"color": colours[code] if by_class else ACCENT}})
             spoken.append(f"{number(lower)} to {number(upper)} for '{names[place]}'")
     caption = (
         f"The middle half: {first_few(spoken, 4, 'boxes')}. Whiskers reach 1.5 boxes; values "
         f"beyond are not drawn.{left_out}{without_gaps(column, by)}"
     )
+    if by_class:
+        caption += about_grey(class_sizes(by))
     return figure(
         f"{column.name} by {by.name}",
         caption,

@@ -9,13 +9,15 @@ from pycore.charts.fitting import Fitting
 from pycore.charts.markup import escaped
 from pycore.plain import Array, Json
 
+Sizes = Array | Sequence[float]  # each class's rows, or its share of them
+
 # Six of Okabe and Ito's colours, and six that are as far from those and from each other under each
 # kind of colour blindness, and that show on a light and on a dark page.
 _CLASS_COLOURS = (
     *("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00"),
     *("#885577", "#99CCAA", "#993300", "#CCBB77", "#556644", "#AA66FF"),
 )
-# No count shares a factor with that of the colours, so classes of one colour differ in these.
+# No count shares a factor with that of the colours, so series of one colour differ in these.
 _SYMBOLS = (
     *("circle", "square", "triangle-up", "x", "diamond", "triangle-down"),
     *("cross", "star", "triangle-left", "hourglass", "triangle-right"),
@@ -40,6 +42,32 @@ CONFIG: Json = {
 def class_colour(index: int, opacity: float = 1.0) -> str:
     red, green, blue = bytes.fromhex(_CLASS_COLOURS[index % len(_CLASS_COLOURS)][1:])
     return f"rgba({red},{green},{blue},{opacity})"
+
+
+def grey(opacity: float = 1.0) -> str:
+    red, green, blue = bytes.fromhex(NEUTRAL[1:])
+    return f"rgba({red},{green},{blue},{opacity})"
+
+
+def coloured_classes(sizes: Sizes) -> list[int]:
+    """The codes of the classes that have a colour of their own: all, or else the commonest."""
+    return sorted(np.argsort(-np.asarray(sizes), kind="stable")[: len(_CLASS_COLOURS)].tolist())
+
+
+def class_colours(sizes: Sizes, opacity: float = 1.0) -> list[str]:
+    """One for each class. Those that there is no colour left for are grey."""
+    colours = [grey(opacity)] * len(sizes)
+    for place, code in enumerate(coloured_classes(sizes)):
+        colours[code] = class_colour(place, opacity)
+    return colours
+
+
+def about_grey(sizes: Sizes) -> str:
+    own = len(_CLASS_COLOURS)
+    if (others := int(np.count_nonzero(sizes)) - own) <= 0:
+        return ""
+    rest = "the other is" if others == 1 else f"the other {others:,} are"
+    return f" The {own} commonest classes have their own colours, and {rest} grey."
 
 
 def class_symbol(index: int) -> str:

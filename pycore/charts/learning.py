@@ -10,8 +10,10 @@ from pycore.charts.figure import (
     ACCENT,
     NEGATIVE,
     NEUTRAL,
+    about_grey,
     axis,
     class_colour,
+    class_colours,
     class_dash,
     dots,
     figure,
@@ -77,7 +79,8 @@ def _pair(train: Sequence[float], validation: Sequence[float]) -> list[Json]:
 
 
 def loss_text(model: Model, loss: float) -> str:
-    return metric("log_loss", loss) if model.outcome.classes else number(loss)
+    """As among the scores, unless their three decimals would hide it."""
+    return metric("log_loss", loss) if model.outcome.classes and loss >= 0.001 else number(loss)
 
 
 def loss_in(model: Model, scores: Json) -> float | None:
@@ -214,11 +217,12 @@ def shape(model: Model, table: Table, rows: Array) -> Json | None:
     outputs = model.forward(model.recipe.encode([grid.ravel() for grid in np.meshgrid(*grids)]))
     if not outcome.levels:
         outputs = model.outcome.response(outputs)
-    x = axis(features[0].name)
+    x, sizes = axis(features[0].name), model.outcome.baseline if outcome.levels else ()
     if len(features) == 2:
         traces, about_rows = _surface(model, grids, outputs), ""
         if len(known := np.flatnonzero(~columns[0].gaps & ~columns[1].gaps)):
-            drawn, about_rows = rows_drawn(*(each.take(known) for each in (*columns, outcome)))
+            across, up, answers = (each.take(known) for each in (*columns, outcome))
+            drawn, about_rows = rows_drawn(across, up, answers, sizes)
             traces += drawn
         title = "Decision boundary" if outcome.levels else "Fitted surface"
         caption = f"The background is what the model predicts there. {about_rows}{sampling}"
@@ -234,22 +238,20 @@ def shape(model: Model, table: Table, rows: Array) -> Json | None:
             if len(classes) == 1
             else -0.04 * (1 + outcome.values)
         )
-        chances, names = softmax(outputs), outcome.levels
+        chances, names, colours = softmax(outputs), outcome.levels, class_colours(sizes)
         curves = [
-            line(
-                f"P({names[k]})", grids[0], chances[k], class_colour(k), class_dash(k, len(classes))
-            )
+            line(f"P({names[k]})", grids[0], chances[k], colours[k], class_dash(k, len(classes)))
             | {"showlegend": len(classes) <= 4}
             for k in classes
         ]
         caption = (
             f"The predicted probability at each {features[0].name}, with the rows as "
-            f"points.{sampling}"
+            f"points.{about_grey(sizes)}{sampling}"
         )
         return figure(
             "Fitted curve",
             caption,
-            [*points(seen[0], heights, outcome), *curves],
+            [*points(seen[0], heights, outcome, sizes), *curves],
             x,
             axis("Probability"),
         )
@@ -302,8 +304,8 @@ def _surface(model: Model, grids: Sequence[Array], outputs: Array) -> list[Json]
         ]
     if len(chances) > MOST_SHADED:
         # The likeliest class alone, in steps of flat colour.
-        count = len(chances)
-        steps = [[(k + end) / count, class_colour(k, 0.3)] for k in range(count) for end in (0, 1)]
+        count, colours = len(chances), class_colours(model.outcome.baseline, 0.3)
+        steps = [[(k + end) / count, colours[k]] for k in range(count) for end in (0, 1)]
         likeliest = chances.argmax(axis=0).reshape(GRID, GRID)
         names = np.array(list(map(for_hover, model.outcome.classes)))[likeliest].tolist()
         heat |= {"z": values(likeliest), "zsmooth": False, "text": names, "hoverinfo": "text"}

@@ -19,6 +19,13 @@ def sampled(rows: Array) -> tuple[Array, str]:
     return some_rows(rows, MOST_POINTS), remark
 
 
+def class_sizes(outcome: Column) -> Array:
+    """The rows of each level. Numbers have none."""
+    if outcome.levels is None:
+        return np.zeros(0)
+    return np.bincount(outcome.present, minlength=len(outcome.levels))
+
+
 def commonest(column: Column, most: int) -> Array:
     """The codes of its commonest levels, in their own order."""
     counts = np.bincount(column.present)

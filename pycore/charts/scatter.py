@@ -1,4 +1,7 @@
-"""Rows as points, drawn so that no class hides another. `outcome` has levels, or is of numbers."""
+"""Rows as points, drawn so that no class hides another. `outcome` has levels, or is of numbers.
+
+`sizes` are those of the classes in the whole table, so that a class keeps its colour in any part.
+"""
 
 from collections.abc import Sequence
 
@@ -6,17 +9,21 @@ import numpy as np
 
 from pycore.charts.figure import (
     NEUTRAL,
+    Sizes,
+    about_grey,
     axis,
-    class_colour,
+    class_colours,
     class_pattern,
     class_symbol,
+    coloured_classes,
     dots,
     figure,
+    grey,
     line,
     named_axis,
     values,
 )
-from pycore.charts.left_out import commonest, sampled, without_gaps
+from pycore.charts.left_out import class_sizes, commonest, sampled, without_gaps
 from pycore.charts.markup import escaped, for_hover
 from pycore.charts.names import short_names
 from pycore.errors import counted
@@ -25,17 +32,16 @@ from pycore.plain import Array, Json
 from pycore.randomness import Random
 from pycore.table.columns import Column, number_text
 
-MOST_CLASSES_DRAWN = 12
 MOST_LEVELS_DRAWN = 20
 _MOST_STEPS = 12  # between the ends of a number that is drawn as a scale of answers
 _MOST_PLAIN = 3  # classes that colour alone tells apart
 
 
-def _classes(outcome: Column) -> tuple[list[tuple[str, int | None]], Array]:
+def _classes(outcome: Column, sizes: Sizes) -> tuple[list[tuple[str, int | None]], Array]:
     """The name and code of each class that is drawn, and each row's place among them.
     Those beyond the largest are one more, with no code."""
     levels = outcome.levels or ()
-    shown = commonest(outcome, MOST_CLASSES_DRAWN)
+    shown = np.intersect1d(coloured_classes(sizes), outcome.values).astype(np.intp)
     places = np.full(len(levels), len(shown))
     places[shown] = np.arange(len(shown))
     found: list[tuple[str, int | None]] = [(levels[k], k) for k in shown.tolist()]
@@ -44,8 +50,8 @@ def _classes(outcome: Column) -> tuple[list[tuple[str, int | None]], Array]:
     return found, places[outcome.values]
 
 
-def _colour(code: int | None) -> str:
-    return NEUTRAL if code is None else class_colour(code)
+def _colour(code: int | None, sizes: Sizes) -> str:
+    return class_colours(sizes)[code] if code is not None else grey()
 
 
 def _colour_bar(outcome: Column) -> Json:
@@ -53,15 +59,15 @@ def _colour_bar(outcome: Column) -> Json:
     return {"colorscale": "Viridis", "colorbar": {"title": title, "thickness": 10, "xpad": 4}}
 
 
-def points(x: Array, y: Array, outcome: Column) -> list[Json]:
+def points(x: Array, y: Array, outcome: Column, sizes: Sizes) -> list[Json]:
     """All are in one trace, in random order, so that what lies on top is a fair sample."""
     order = Random(0, "drawing order").permutation(len(x))
     x, y, outcome = x[order], y[order], outcome.take(order)
     if outcome.levels is None:
         return [dots("", x, y, values(outcome.values), **_colour_bar(outcome))]
-    classes, places = _classes(outcome)
+    classes, places = _classes(outcome, sizes)
     has_shapes = len(classes) > _MOST_PLAIN
-    colours = [_colour(code) for _, code in classes]
+    colours = [_colour(code, sizes) for _, code in classes]
     symbols = [class_symbol(code or 0) if has_shapes else "circle" for _, code in classes]
     drawn = dots("", x, y, [colours[place] for place in places], line={"width": 0})
     if has_shapes:
@@ -96,7 +102,9 @@ def _where(column: Column, value: float) -> str:
     return number_text(value) if column.levels is None else column.levels[int(value)]
 
 
-def _tiles(x: Column, y: Column, outcome: Column, steps: Sequence[float]) -> list[Json]:
+def _tiles(
+    x: Column, y: Column, outcome: Column, sizes: Sizes, steps: Sequence[float]
+) -> list[Json]:
     """A tile for each pair of values. Its area is its rows, and is shared among their classes."""
     (xs, across), (ys, up) = (np.unique(c.values, return_inverse=True) for c in (x, y))
     cells, cell_of = np.unique(across * len(ys) + up, return_inverse=True)
@@ -114,7 +122,7 @@ def _tiles(x: Column, y: Column, outcome: Column, steps: Sequence[float]) -> lis
         hovers = [f"{text}, mean {number(mean)}" for text, mean in zip(hovers, means, strict=True)]
         tiles = dots("", xs, ys, values(means), **style, **_colour_bar(outcome))
         return [tiles | telling | {"text": hovers}]
-    classes, places = _classes(outcome)
+    classes, places = _classes(outcome, sizes)
     counts = np.bincount(cell_of * len(classes) + places, minlength=len(cells) * len(classes))
     counts = counts.reshape(len(cells), -1).T
     # A tile is divided along the side that has fewer values, and so more room.
@@ -129,30 +137,32 @@ def _tiles(x: Column, y: Column, outcome: Column, steps: Sequence[float]) -> lis
         start, held = end - lengths * count / rows, count > 0
         corners = np.array([[start, end, end, start, gap], [low, low, high, high, gap]])
         corners = corners[::-1] if is_upright else corners
-        filled: Json = {"fill": "toself", "fillcolor": _colour(code), "hoverinfo": "skip"}
+        filled: Json = {"fill": "toself", "fillcolor": _colour(code, sizes), "hoverinfo": "skip"}
         if code is not None and len(classes) > _MOST_PLAIN:
             filled["fillpattern"] = class_pattern(code)
         around_x, around_y = (side.T[held].ravel() for side in corners)
-        traces.append(line(name, around_x, around_y, _colour(code), **filled) | {"mode": "none"})
+        traces.append(
+            line(name, around_x, around_y, _colour(code, sizes), **filled) | {"mode": "none"}
+        )
         for cell in np.flatnonzero(held):
             hovers[cell] += f"<br>{escaped(short)}: {count[cell]:,}"
     return [*traces, dots("", xs, ys, NEUTRAL, size=20, opacity=0) | telling | {"text": hovers}]
 
 
-def rows_drawn(x: Column, y: Column, outcome: Column) -> tuple[list[Json], str]:
+def rows_drawn(x: Column, y: Column, outcome: Column, sizes: Sizes) -> tuple[list[Json], str]:
     """Traces for rows that have both values, and the sentences that explain them."""
     steps = [_step(x), _step(y)]
     if steps[0] and steps[1]:
         how = "divided among the classes of" if outcome.levels else "coloured by the mean of"
         caption = f"A tile's area is its number of rows, {how} '{outcome.name}'."
-        return _tiles(x, y, outcome, [steps[0], steps[1]]), caption
+        return _tiles(x, y, outcome, sizes, [steps[0], steps[1]]), caption + about_grey(sizes)
     rows, sampling = sampled(np.arange(len(x.values)))
     places = []
     for column, step in zip((x, y), steps, strict=True):
         aside = Random(0, "jitter").uniform(len(rows), -0.3, 0.3) * step if step else 0
         places.append(column.values[rows] + aside)
     caption = f"Each point is a row, coloured by '{outcome.name}'."
-    traces = points(places[0], places[1], outcome.take(rows))
+    traces = points(places[0], places[1], outcome.take(rows), sizes)
     if any(steps):
         caption += " Equal values are spread a little, to be seen."
     for side, column, step in zip("xy", (x, y), steps, strict=True):
@@ -162,7 +172,7 @@ def rows_drawn(x: Column, y: Column, outcome: Column) -> tuple[list[Json], str]:
             held = column.few_values if column.few_values is not None else column.values
             nearest = np.abs(np.subtract.outer(traces[0][side], held)).argmin(axis=1)
             traces[0]["hovertext"] = list(map(number_text, held[nearest].tolist()))
-    return traces, caption + sampling
+    return traces, caption + about_grey(sizes) + sampling
 
 
 def _axis_of(column: Column) -> Json:
@@ -189,6 +199,6 @@ def scatter(x: Column, y: Column, outcome: Column) -> Json:
     if not len(rows):
         return figure(title, "No row has both values.", [], axis(x.name), axis(y.name))
     x, y = (column.take(rows).without_unused_levels() for column in (x, y))
-    traces, caption = rows_drawn(x, y, outcome.take(rows))
+    traces, caption = rows_drawn(x, y, outcome.take(rows), class_sizes(outcome))
     caption += left_out
     return figure(title, caption, traces, _axis_of(x), _axis_of(y), may_turn=False, height=380)

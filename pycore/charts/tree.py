@@ -5,7 +5,15 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from pycore.charts.figure import ACCENT, CLEAR, NEUTRAL, class_colour, figure, line
+from pycore.charts.figure import (
+    ACCENT,
+    CLEAR,
+    NEUTRAL,
+    class_colours,
+    coloured_classes,
+    figure,
+    line,
+)
 from pycore.charts.markup import as_lines, for_hover
 from pycore.charts.names import short_lines, short_names, wrapped
 from pycore.model.rules import Levels, Node
@@ -41,6 +49,12 @@ def tree_diagram(
     ends: list[Node] = []
     features = list({name: 0 for leaf in root.leaves() for name in leaf.reached})
     answers = list({answer(leaf)[1][0]: 0 for leaf in root.leaves()})
+    codes = [code for leaf in root.leaves() if (code := answer(leaf)[0]) is not None]
+    leaves = np.bincount(codes) if codes else np.zeros(0)
+    edges, fills = (
+        dict(enumerate(class_colours(leaves))),
+        dict(enumerate(class_colours(leaves, 0.2))),
+    )
 
     def place(node: Node, depth: int) -> float:
         chosen, lines = answer(node)
@@ -53,8 +67,8 @@ def tree_diagram(
             text = as_lines([*said, *lines[1:], *more])
             if said != lines[:1]:
                 box["hovertext"] = for_hover(lines[0])
-            edge = ACCENT if chosen is None else class_colour(chosen)
-            fill = "rgba(123,97,217,0.15)" if chosen is None else class_colour(chosen, 0.2)
+            edge = ACCENT if chosen is None else edges.get(chosen, NEUTRAL)
+            fill = "rgba(123,97,217,0.15)" if chosen is None else fills.get(chosen, CLEAR)
             box |= {"text": text, "bordercolor": edge, "bgcolor": fill}
             boxes.append(box | {"x": x, "yanchor": "top"})
             return x
@@ -89,6 +103,8 @@ def tree_diagram(
     caption = "A case starts at the top, and its answers lead it to one of the coloured leaves."
     if any(node.children for node in ends):
         caption += f" The first {most_levels} levels are drawn; the rules have them all."
+    if set(codes) - set(coloured_classes(leaves)):
+        caption += " The classes with the fewest leaves are grey."
     levels = 0.85 - min(box["y"] for box in boxes)
     hidden = {"visible": False, "fixedrange": True}
     x, y = [point[0] for point in links], [point[1] for point in links]

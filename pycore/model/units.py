@@ -129,6 +129,20 @@ class Nudging:
         by_layer = (np.split(np.column_stack(each), cuts) for each in (rises, falls))
         return Responses(chosen, next(by_layer), next(by_layer), rows)
 
+    def pulls(self, found: Responses) -> Array:
+        """How much each of the network's inputs moves its outputs. A term that a step makes, which
+        cannot move alone, goes by the weakest of the features that it is made from."""
+        moves = np.zeros(len(self.nudges))
+        moves[found.nudges] = np.nan_to_num(found.rises[-1] + found.falls[-1], posinf=0).sum(axis=0)
+        by_name = {nudge.name: move for nudge, move in zip(self.nudges, moves, strict=True)}
+        by_feature = [moves[span].max(initial=0) for span in self._recipe.spans]
+        return np.array(
+            [
+                by_name.get(term.name, min(by_feature[feature] for feature in term.features))
+                for term in self._recipe.terms
+            ]
+        )
+
     def _strongest(self, first: Array, affordable: int) -> list[int]:
         """All the nudges if there is time, or else those that move the first layer's sums most."""
         count = min(max(affordable, FEWEST_NUDGES), MOST_NUDGES)

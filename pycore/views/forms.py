@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from itertools import islice
 
 from pycore.charts import explaining
-from pycore.charts.figure import class_colour
+from pycore.charts.figure import class_colours
 from pycore.errors import PycoreError, listed
 from pycore.learners import LEARNERS, SEARCHED, AllSettings, resolve
 from pycore.model.contributions import contributions_of_likeliest
@@ -268,6 +268,7 @@ def case_view(model: Model, case: Mapping[str, str]) -> list[Json]:
         return notes
     if outcome.classes:
         chances = [answer[f"p_{name}"] for name in outcome.classes]
+        colours = class_colours(outcome.baseline)
         found = [blocks.text(f"{outcome.name}: {answer['prediction']}", "answer")]
         found.append(
             {
@@ -277,7 +278,7 @@ def case_view(model: Model, case: Mapping[str, str]) -> list[Json]:
                         "label": name,
                         "share": float(chance),
                         "text": percent(chance),
-                        "colour": class_colour(k),
+                        "colour": colours[k],
                     }
                     for k, (name, chance) in enumerate(zip(outcome.classes, chances, strict=True))
                 ],

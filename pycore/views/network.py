@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from pycore.charts.figure import ACCENT, NEGATIVE, NEUTRAL, class_colour
+from pycore.charts.figure import ACCENT, NEGATIVE, NEUTRAL, about_grey, class_colours
 from pycore.charts.names import short_names
 from pycore.evaluation.ranking import some_rows
 from pycore.learners.dense import Layers
@@ -20,6 +20,7 @@ from pycore.views.unit_pictures import MOST_POINTS, Pictures, can_be_pictured, p
 
 MOST_UNITS, MOST_IN_ALL = 32, 256  # drawn of a layer, and of the hidden layers together
 MOST_BARS = 8
+_FOLDED = 16  # the units of a layer that the page shows at first
 MOST_LAYERS_OFFERED = 8
 _NEW_UNITS, _LOSS_POINTS = 4, 100
 _UNIT_ROOM, _BAR_ROOM = 20, 36  # in letters
@@ -39,7 +40,6 @@ class Inside:
                     self._about_points = f"The points are {MOST_POINTS} of the training rows."
             elif sample := _sample(seen, min(_SAMPLE_ROWS, _SAMPLE_CELLS // len(recipe.terms))):
                 self._nudging = Nudging(recipe, recipe.own_terms(recipe.sources(sample)))
-        self._names = tuple(term.name for term in recipe.terms[:MOST_UNITS])
 
     def block(
         self,
@@ -52,12 +52,20 @@ class Inside:
     ) -> Json:
         hidden = network.sizes[1:-1]
         most = max(2, min(MOST_UNITS, MOST_IN_ALL // len(hidden)))
-        layers = self._layers(network, most)
         with np.errstate(all="ignore"):  # a diverging run has wild weights
-            _add_weights(layers, network)
-            words = self._add_outputs(layers, network, most, is_live=is_live)
+            found = None
+            if self._nudging:
+                found = self._nudging.responses(network, self.outcome, most, is_live=is_live)
+            inputs, about_inputs = self._inputs(network, found, most)
+            layers = self._layers(network, inputs, most)
+            _add_weights(layers, network, inputs)
+            words = [about_inputs, *self._add_outputs(layers, network, found, most)]
+        layers[0]["is_ranked"] = bool(about_inputs)
+        sizes = self.outcome.baseline if self.outcome.classes else ()
+        if self._pictures:
+            words.append(about_grey(sizes).strip())
         words.append("Lines are weights: violet positive, green negative, and thicker if larger.")
-        if max(network.sizes) > most:
+        if max(network.sizes[1:] if about_inputs else network.sizes) > most:
             words.append(f"Only a layer's first {most} units, and their weights, can be shown.")
         if is_editable:
             for place, layer in enumerate(layers[1:-1]):
@@ -68,7 +76,7 @@ class Inside:
             "caption": " ".join(filter(None, words)),
             "source": source,
             "colours": {"positive": ACCENT, "negative": NEGATIVE},
-            "classes": [class_colour(k) for k in range(len(self.outcome.classes))],
+            "classes": class_colours(sizes),
             "main": self.outcome.positive or 0,
             "plane": self._pictures.plane if self._pictures else None,
             "layers": layers,
@@ -76,7 +84,22 @@ class Inside:
             "deeper": _deeper(hidden) if is_editable else None,
         }
 
-    def _layers(self, network: Layers, most: int) -> list[Json]:
+    def _inputs(self, network: Layers, found: Responses | None, most: int) -> tuple[list[int], str]:
+        """The places of those that are drawn, and how they were chosen if not all are in view."""
+        count = network.sizes[0]
+        if self._pictures or count <= min(most, _FOLDED):
+            return list(range(min(count, most))), ""
+        if self._nudging and found:
+            pulls, which = self._nudging.pulls(found), "that move the output most"
+        else:
+            pulls, which = np.square(network.layers[0][:-1]).sum(axis=1), "with the largest weights"
+        places = np.argsort(-pulls, kind="stable")[:most].tolist()
+        return places, f"The inputs {which} are drawn, strongest first."
+
+    def _layers(self, network: Layers, inputs: Sequence[int], most: int) -> list[Json]:
+        terms = [self.recipe.terms[place].name for place in inputs]
+        in_order = tuple(sorted(terms))  # so that a change of rank shortens nothing again
+        labels = dict(zip(in_order, _short(in_order, _UNIT_ROOM), strict=True))
         outcome, hidden = self.outcome, network.sizes[1:-1]
         answers = [
             (f"P({name})", short)
@@ -89,7 +112,7 @@ class Inside:
             answers = [(name, _short((name,), _UNIT_ROOM)[0])]
         titles = ["Inputs", *(f"Layer {depth + 1}" for depth in range(len(hidden))), "Output"]
         names = [
-            list(zip(self._names, _short(self._names, _UNIT_ROOM), strict=True)),
+            [(name, labels[name]) for name in terms],
             *(
                 [(f"{title}, unit {unit + 1}", "") for unit in range(min(size, most))]
                 for title, size in zip(titles[1:], hidden, strict=False)
@@ -106,7 +129,7 @@ class Inside:
         ]
 
     def _add_outputs(
-        self, layers: list[Json], network: Layers, most: int, *, is_live: bool
+        self, layers: list[Json], network: Layers, found: Responses | None, most: int
     ) -> list[str]:
         """Gives the sentences that explain them."""
         if self._pictures:
@@ -125,9 +148,8 @@ class Inside:
                 answer,
                 self._about_points,
             ]
-        if not self._nudging:
+        if not self._nudging or not found:
             return ["Open the model's table to see what each unit responds to."]
-        found = self._nudging.responses(network, self.outcome, most, is_live=is_live)
         nudges = self._nudging.nudges
         names_tried = tuple(nudges[place].name for place in found.nudges)
         _add_to_units(layers[1:], _bars(found, names_tried))
@@ -158,10 +180,11 @@ def _add_to_units(layers: Sequence[Json], found: Sequence[Sequence[Json]]) -> No
             unit.update(addition)
 
 
-def _add_weights(layers: Sequence[Json], network: Layers) -> None:
+def _add_weights(layers: Sequence[Json], network: Layers, inputs: Sequence[int]) -> None:
     """For each unit, its weight from each unit that is drawn before it, and then its bias."""
-    for before, layer, weights in zip(layers, layers[1:], network.layers, strict=False):
-        drawn = weights[[*range(len(before["units"])), -1], : len(layer["units"])]
+    befores = [inputs, *(range(len(layer["units"])) for layer in layers[1:-1])]
+    for before, layer, weights in zip(befores, layers[1:], network.layers, strict=True):
+        drawn = weights[[*before, -1], : len(layer["units"])]
         layer["weights"] = packed(np.nan_to_num(drawn.T.astype(np.float32)), "<f4")
 
 
@@ -176,24 +199,28 @@ def _bars(found: Responses, names: tuple[str, ...]) -> list[list[Json]]:
     return layers
 
 
+def _way(rise: float, fall: float) -> str:
+    if min(rise, fall) > max(rise, fall) / 3:
+        return "both"
+    return "rises" if rise > fall else "falls"
+
+
 def _responding(
     names: tuple[str, ...], order: Sequence[int], rises: Sequence[float], falls: Sequence[float]
 ) -> Json:
     labels = _short(names, _BAR_ROOM)
     bars = [
         {"name": names[place], "label": labels[place], "rise": rise, "fall": fall}
+        | {"way": _way(rise, fall)}
         for place, rise, fall in zip(order, rises, falls, strict=True)
         if rise + fall > 0
     ]
     if not bars:
         return {"bars": [], "summary": "No feature moves it on these rows."}
-    name, rise, fall = bars[0]["name"], rises[0], falls[0]
-    if min(rise, fall) > max(rise, fall) / 3:
-        way, summary = "both", f"Responds most to {name}: up in some rows, and down in others."
-    elif rise > fall:
-        way, summary = "rises", f"Responds most to {name}, and rises with it."
-    else:
-        way, summary = "falls", f"Responds most to {name}, and falls with it."
+    name, way = bars[0]["name"], bars[0]["way"]
+    summary = f"Responds most to {name}, and {way} with it."
+    if way == "both":
+        summary = f"Responds most to {name}: up in some rows, and down in others."
     strongest = _short(names, _UNIT_ROOM)[order[0]]
     return {"bars": bars, "way": way, "strongest": strongest, "summary": summary}
 

@@ -62,7 +62,7 @@ function Head({ layer, shown, onEdit }: { layer: Layer; shown: number; onEdit: O
       )}
       {shown < size && (
         <small>
-          first {shown} of {size.toLocaleString("en")}
+          {layer.is_ranked ? "top" : "first"} {shown} of {size.toLocaleString("en")}
         </small>
       )}
     </>

@@ -1,7 +1,7 @@
 // One unit at full size, or else the network's output.
 
 import { useLayoutEffect, useRef } from "preact/hooks";
-import { figures, type NetworkBlock, type Place, type Unit, unitAt } from "./block";
+import { ARROWS, figures, type NetworkBlock, type Place, type Unit, unitAt } from "./block";
 import { pixels } from "./layout";
 import { paintEnlarged, penFor } from "./paint";
 
@@ -48,10 +48,12 @@ function Bars({ bars = [] }: Unit) {
   return (
     <>
       <dl class="responses">
-        {bars.map(({ name, label, rise, fall }) => (
+        {bars.map(({ name, label, rise, fall, way }) => (
           <div title={`${name}: rises by ${figures(rise)}, and falls by ${figures(fall)}`}>
             <dt>{label}</dt>
-            <dd>{figures(rise - fall)}</dd>
+            <dd>
+              {figures(rise + fall)} {ARROWS[way]}
+            </dd>
             <dd class="sides" aria-hidden="true">
               <span style={{ width: `${(50 * fall) / most}%` }} />
               <span style={{ width: `${(50 * rise) / most}%` }} />
@@ -60,8 +62,8 @@ function Bars({ bars = [] }: Unit) {
         ))}
       </dl>
       <p class="quiet">
-        Its mean change for one standard deviation of each feature: falls to the left, and rises to
-        the right.
+        How far it moves, on average, for one standard deviation of each feature: up (▲), down (▼)
+        or both (◆). Bars show falls to the left, and rises to the right.
       </p>
     </>
   );

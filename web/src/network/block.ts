@@ -6,6 +6,8 @@ export interface Edit {
   hidden: string | null;
 }
 
+type Way = "rises" | "falls" | "both";
+
 export interface Unit {
   name: string;
   label: string;
@@ -16,15 +18,17 @@ export interface Unit {
   high: number;
   middle: number;
   /** The features that move it most, then a short name for the first, and which way it does. */
-  bars?: { name: string; label: string; rise: number; fall: number }[];
+  bars?: { name: string; label: string; rise: number; fall: number; way: Way }[];
   strongest?: string;
-  way?: "rises" | "falls" | "both";
+  way?: Way;
 }
 
 export interface Layer {
   title: string;
   size: number;
   units: Unit[];
+  /** The strongest come first, and are not in their own order. */
+  is_ranked?: boolean;
   /** Floats: for each unit, its weight from each unit before it, and then its bias. */
   weights?: string;
   edits?: { more: Edit; fewer: Edit; remove: Edit };
@@ -42,6 +46,7 @@ export interface NetworkBlock {
   title: string;
   caption: string;
   source: string;
+  is_untrained?: boolean;
   colours: { positive: string; negative: string };
   classes: string[];
   /** The output that is enlarged until a unit is chosen. */
@@ -79,7 +84,7 @@ export const unitAt = (block: NetworkBlock, place: Place | null) =>
 
 export const figures = (value: number) => String(Number(value.toPrecision(3))).replace("-", "−");
 
-const ARROWS = { rises: "▲", falls: "▼", both: "◆" };
+export const ARROWS = { rises: "▲", falls: "▼", both: "◆" };
 
 /** The words on a unit, or beneath its picture. */
 export function tagOf({ label, way, strongest, bars }: Unit): string {
