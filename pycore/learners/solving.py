@@ -153,11 +153,14 @@ class Solving(Fitting):
         high = np.flatnonzero(solution.inflation > HIGH_INFLATION).tolist()
         high = [place for place in high if recipe.terms[place].features[0] not in recipe.curved]
         if inflated := [place for place in high if recipe.terms[place].powers]:
+            repeat, unstable = "repeat", "their separate coefficients are"
+            if len(inflated) == 1:
+                repeat, unstable = "repeats", "its coefficient is"
             yield warning(
                 "collinearity",
-                f"Collinearity: {names(inflated)} largely repeat other features (variance "
+                f"Collinearity: {names(inflated)} largely {repeat} other features (variance "
                 f"inflation up to {solution.inflation[inflated].max():,.0f}). Predictions hold, "
-                "but their separate coefficients are unstable.",
+                f"but {unstable} unstable.",
             )
 
 

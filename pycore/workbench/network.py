@@ -79,9 +79,9 @@ def _untrained(planned: _Planned) -> Json:
     inside, network, seed = planned
     limits.PARAMETERS.check(network.parameters, "This model would have")
     weights = first_weights(Problem(network, inside.outcome.loss, np.empty(0), np.empty(0)), seed)
-    source = "Not trained yet: these are the weights that it starts from."
+    source = "Not trained yet: these are the weights that it starts from. Press Train."
     block = inside.block(Layers(network.sizes, network.activation, weights), History(), source)
-    return block | {"title": "Inside the network, before training"}
+    return block | {"title": "Inside the network, before training", "is_untrained": True}
 
 
 def _inside_run(state: State, number: int) -> Work[Inside]:

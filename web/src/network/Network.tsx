@@ -1,8 +1,8 @@
 // Which network to draw: the one that is learning, the last run's, or the one that the form describes.
 
-import { effect } from "@preact/signals";
+import { effect, signal } from "@preact/signals";
 import type { ComponentChildren } from "preact";
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useState } from "preact/hooks";
 import { Dropped } from "../engine/client";
 import { call } from "../state/engine";
 import {
@@ -28,6 +28,9 @@ interface Answer {
   /** The form has a mistake, and the block is from before it. */
   isOutdated?: boolean;
 }
+
+/** The diagram is of a network that has yet to be trained, and no longer of the run that is shown. */
+export const isRunReplaced = signal(false);
 
 let settingsOfResults: Flags = {};
 effect(() => {
@@ -78,6 +81,10 @@ export function Network({ children }: { children: ComponentChildren }) {
 
   const isAboutToLearn = now?.kind === "train" && answer.block?.deeper && answer.settings === asked;
   const block = answer.part === part && (!now || live || isAboutToLearn) ? answer.block : null;
+  const isReplaced = Boolean(run && !now && body.edited && block?.is_untrained);
+  useLayoutEffect(() => {
+    isRunReplaced.value = isReplaced;
+  }, [isReplaced]);
   const onEdit = (label: string) => setPresses((waiting) => [...waiting, label]);
   const diagram = block && (
     <div key="diagram" class={answer.isOutdated ? "outdated" : undefined} aria-busy={isStale}>

@@ -48,7 +48,7 @@ function Explored() {
   return (
     <>
       <section class="stack">
-        <h2>What goes with {settings.value.target}?</h2>
+        <h2>What goes with {settings.value.target?.replace(/[?？.:\s]+$/, "")}?</h2>
         <FollowUp />
         <Answering.Provider value={answer}>
           {obstacle ? <Blocks blocks={obstacle} /> : <Unanswered error={error} />}

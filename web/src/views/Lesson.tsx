@@ -26,7 +26,7 @@ export function Lesson() {
         <h2>{about.steps[step]}</h2>
         <p class="quiet">
           {about.title}: step {step + 1} of {about.steps.length}
-          {table.value && !wanted && `, on the table ${table.value.name}`}
+          {table.value && !wanted && ` (table: ${table.value.name})`}
         </p>
         <div class="row">
           <Button class="minor" onClick={leaveLesson}>

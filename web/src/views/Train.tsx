@@ -1,4 +1,4 @@
-import { Network } from "../network/Network";
+import { isRunReplaced, Network } from "../network/Network";
 import { Blocks } from "../parts/Blocks";
 import { Button, Select } from "../parts/controls";
 import { Onward } from "../parts/Onward";
@@ -25,7 +25,7 @@ import { writing } from "./Writing";
 function heading(): string {
   const now = activity.value;
   if (!now)
-    return results.value && current.value
+    return results.value && current.value && !isRunReplaced.value
       ? `Run ${current.value.id}: ${current.value.label}`
       : "Ready to learn";
   if (now.stopping) return "Stopping…";
@@ -71,10 +71,11 @@ function Controls({ form }: { form?: Form }) {
   );
 }
 
-function Results() {
+/** Hidden scores keep their room, so that the diagram's buttons stay under the pointer. */
+function Summary() {
   const shown = results.value;
   return (
-    <>
+    <div class={isRunReplaced.value ? "stack scores replaced" : "stack scores"}>
       <div class="stack" role="status">
         {shown && <Blocks blocks={shown.summary} />}
       </div>
@@ -85,6 +86,21 @@ function Results() {
           </Onward>
         </div>
       )}
+      {isRunReplaced.value && (
+        <p class="lead instead" role="status">
+          This network is not trained yet. Press <strong>Train</strong>, above. The other charts are
+          still those of run {current.value?.id}.
+        </p>
+      )}
+    </div>
+  );
+}
+
+function Results() {
+  const shown = results.value;
+  return (
+    <>
+      <Summary />
       {/* One place for live and final charts, so that they are updated and not made again. */}
       <Network>
         <Blocks blocks={shown?.figures ?? frame.value?.blocks ?? []} />
