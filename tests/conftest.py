@@ -2,6 +2,8 @@ import os
 
 import pytest
 
+from tooling.environment import OTHER_BROWSERS, other_browser
+
 # Tests run two at a time, and the matrices are small: extra threads would only contend.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
@@ -51,3 +53,15 @@ def new_lab(browser, site):
 def lab(request, new_lab):
     """The page on each engine in turn."""
     return new_lab(request.getfixturevalue(request.param))
+
+
+@pytest.fixture(params=OTHER_BROWSERS)
+def window(request, tmp_path_factory):
+    """Firefox and then WebKit."""
+    from tests.browser import webdriver
+
+    name = request.param
+    if not (program := other_browser(name)):
+        pytest.skip(f"It needs Debian's {' and '.join(OTHER_BROWSERS[name].packages)}, or the like")
+    with getattr(webdriver, name)(program, tmp_path_factory.mktemp(name)) as opened:
+        yield opened

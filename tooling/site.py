@@ -8,6 +8,7 @@ from pathlib import Path
 
 from tooling import runtime, wheels
 from tooling.environment import node_packages
+from tooling.kernel import kernel
 from tooling.licences import notices
 from tooling.shell import CACHE, ROOT, fingerprint, run, say
 
@@ -81,7 +82,12 @@ class _Site:
         }
         later["pycore.scripting"] = self._asset("code.pack", runtime.code_pack(self._work))
         folder = self._folder("pyodide", pyodide)
-        python = {"pyodide": folder, "later": later, "lock": runtime.lock_file()}
+        python = {
+            "pyodide": folder,
+            "later": later,
+            "lock": runtime.lock_file(),
+            "kernel": kernel(),
+        }
         worker = self._bundle("src/engine/worker.ts", {"PYTHON": python})
         plotly = MODULES / "plotly.js-cartesian-dist-min" / "plotly-cartesian.min.js"
         addresses = {

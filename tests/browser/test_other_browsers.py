@@ -8,7 +8,6 @@ import pytest
 import pycore
 from tests.browser import webdriver
 from tests.helpers import clinic
-from tooling.environment import OTHER_BROWSERS, other_browser
 
 # WebDriver cannot follow a download, so each is kept as the page hands it over.
 WATCH = """void (() => {
@@ -23,15 +22,6 @@ WATCH = """void (() => {
 })()"""
 ENTER, BACKSPACE = "\ue007", "\ue003"
 BUSY = ".status, [aria-busy=true], .waiting, .chart:not(.js-plotly-plot)"
-
-
-@pytest.fixture(params=OTHER_BROWSERS)
-def window(request, tmp_path_factory):
-    name = request.param
-    if not (program := other_browser(name)):
-        pytest.skip(f"It needs Debian's {' and '.join(OTHER_BROWSERS[name].packages)}, or the like")
-    with getattr(webdriver, name)(program, tmp_path_factory.mktemp(name)) as opened:
-        yield opened
 
 
 def shows(window, words):

@@ -11,7 +11,12 @@ import {
 } from "./protocol";
 import { inflate } from "./runtime";
 
-declare const PYTHON: { pyodide: string; later: Record<string, string>; lock: Lockfile };
+declare const PYTHON: {
+  pyodide: string;
+  later: Record<string, string>;
+  lock: Lockfile;
+  kernel: string;
+};
 
 const LIBRARY = "/lib/python3.14";
 
@@ -40,16 +45,27 @@ function unpack(files: PyodideAPI["FS"], pack: Uint8Array): void {
   }
 }
 
+/** The matrix product with SIMD, on NumPy's own arrays. tooling/kernel.py makes it safe there. */
+function loadProduct(memory: WebAssembly.Memory): unknown {
+  const bytes = Uint8Array.from(atob(PYTHON.kernel), (letter) => letter.charCodeAt(0));
+  if (!WebAssembly.validate(bytes)) return undefined;
+  const kernel = new WebAssembly.Instance(new WebAssembly.Module(bytes), { env: { memory } });
+  return kernel.exports.matmul_f64;
+}
+
 export async function boot(base: string): Promise<PyodideAPI> {
   // Pyodide would fetch its wasm and its standard library itself, and only logs a failure to
   // instantiate. Standing in for both calls gives it ours, and gives us the error.
   const real = { fetch, instantiate: WebAssembly.instantiateStreaming };
+  let memory: WebAssembly.Memory;
   const failed = new Promise<never>((_, reject) => {
     WebAssembly.instantiateStreaming = async (_source, imports) => {
       const module = await wasm;
       const making = WebAssembly.instantiate(module, imports);
       making.catch(reject);
-      return { module, instance: await making };
+      const instance = await making;
+      memory = (instance.exports.memory ?? imports?.env?.memory) as WebAssembly.Memory;
+      return { module, instance };
     };
   });
   globalThis.fetch = async () => new Response("");
@@ -62,7 +78,9 @@ export async function boot(base: string): Promise<PyodideAPI> {
         for (const pack of await packs) unpack(files, new Uint8Array(pack));
       },
     });
-    return await Promise.race([loading, failed]);
+    const pyodide = await Promise.race([loading, failed]);
+    pyodide.registerJsModule("simd", { load_product: () => loadProduct(memory) });
+    return pyodide;
   } finally {
     globalThis.fetch = real.fetch;
     WebAssembly.instantiateStreaming = real.instantiate;
