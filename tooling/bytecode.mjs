@@ -1,6 +1,7 @@
 // Compiles a folder's Python with Pyodide itself, so that the bytecode's version matches.
 // Usage: node bytecode.mjs FOLDER [LIBRARY], where LIBRARY holds the compiled runtime.
-// Given LIBRARY, it also starts pycore and writes what the first screen shows to catalogue.json.
+// Given LIBRARY, it also starts pycore, and writes to started.json the modules that a first model
+// needs and what the first screen shows.
 import { loadPyodide } from "pyodide";
 
 const [folder, library] = process.argv.slice(2);
@@ -20,8 +21,14 @@ if (library) {
   pyodide.mountNodeFS("/library", library);
   pyodide.runPython(`
 sys.path[:0] = ["/stage/site-packages", "/library/site-packages"]
+import importlib, pycore.workbench.browser
 from pycore.plain import to_json
-from pycore.workbench.tables import catalogue
-pathlib.Path("/stage/catalogue.json").write_text(to_json(catalogue()))
+for name in pycore.workbench.exchange.FOR_A_FIRST_MODEL:
+    importlib.import_module(name)
+specs = (getattr(module, "__spec__", None) for module in list(sys.modules.values()))
+modules = [spec.name for spec in specs if spec and spec.origin != "frozen"]
+from pycore.workbench.catalogue import catalogue
+started = {"modules": modules, "catalogue": catalogue()}
+pathlib.Path("/stage/started.json").write_text(to_json(started))
 `);
 }

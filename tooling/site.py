@@ -74,12 +74,13 @@ class _Site:
         return out.read_bytes()
 
     def write(self, version: str) -> None:
-        packs, catalogue = runtime.build(self._work)
+        packs, rest, catalogue = runtime.build(self._work)
         pyodide = [MODULES / "pyodide" / name for name in ("pyodide.asm.mjs", "pyodide.asm.wasm")]
         later = {
             wheel.name: self._asset(f"{wheel.name}.pack", runtime.later_pack(wheel))
             for wheel in (wheels.CALAMINE, wheels.CHARDET)
         }
+        later["pycore.lessons"] = self._asset("rest.pack", rest)
         later["pycore.scripting"] = self._asset("code.pack", runtime.code_pack(self._work))
         folder = self._folder("pyodide", pyodide)
         python = {

@@ -7,6 +7,7 @@ import traceback
 from collections.abc import Callable, Generator
 from dataclasses import dataclass
 from importlib import import_module
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, BinaryIO, cast
 
 from pycore.errors import PycoreError
@@ -22,19 +23,16 @@ if TYPE_CHECKING:
 
 SLICE_SECONDS = 0.03
 # Each module is imported when it is first needed, so that Python is ready sooner.
-_MODULES = (
-    "tables",
-    "grid",
-    "steps",
-    "projects",
-    "runs",
-    "models",
-    "comparing",
-    "sharing",
-    "lessons",
-    "starters",
+_FIRST_MODULES = ("tables", "grid", "steps", "projects", "runs", "models")
+_MODULES = (*_FIRST_MODULES, "comparing", "sharing", "lessons", "starters")
+# The page's first download holds just what these import.
+FOR_A_FIRST_MODEL = (
+    *(f"pycore.workbench.{name}" for name in _FIRST_MODULES),
+    "pycore.backends.numpy.backend",
+    "numpy.random",
+    "numpy.ma",
 )
-_FETCHED_ON_USE = ("python_calamine", "chardet")
+_READERS, _THE_REST = ("python_calamine", "chardet"), "pycore.lessons"
 
 
 def _operation(name: str) -> Callable[[State, Request], object]:
@@ -46,7 +44,7 @@ def _operation(name: str) -> Callable[[State, Request], object]:
 
 def _warm_up() -> Job[None]:
     """Import the rest while the person is still reading the page."""
-    for module in (*(f"pycore.workbench.{name}" for name in _MODULES), "numpy.random", "numpy.ma"):
+    for module in FOR_A_FIRST_MODEL:
         yield Wait(0)
         import_module(module)
     gc.freeze()
@@ -136,8 +134,10 @@ class Workbench:
 
 
 def _unexpected(error: Exception) -> Json:
-    if IN_BROWSER and isinstance(error, ModuleNotFoundError) and error.name in _FETCHED_ON_USE:
-        return {"event": "needs", "value": error.name}  # the worker fetches it, and asks again
+    if IN_BROWSER and isinstance(error, ImportError):
+        needed = error.name if error.name in _READERS else _THE_REST
+        if find_spec(needed) is None:
+            return {"event": "needs", "value": needed}  # the worker fetches it, and asks again
     if isinstance(error, OSError):
         return {
             "event": "error",

@@ -1,28 +1,23 @@
 """Requests about the table."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import asdict, replace
+from dataclasses import replace
 
-from pycore import limits
 from pycore.backends import default_backend
-from pycore.charts.figure import CONFIG
 from pycore.errors import Choice, PycoreError
 from pycore.learners import AllSettings
-from pycore.lessons import LESSONS
 from pycore.notices import warning
 from pycore.options import as_text
 from pycore.plain import Json
-from pycore.project import file
 from pycore.project.kept import KeptTable
-from pycore.project.project import Project
 from pycore.project.workflows import settings_to_go_on_from
 from pycore.recipe.selection import select
-from pycore.settings import KINDS, Reading
+from pycore.settings import Reading
 from pycore.table.samples import SAMPLES
 from pycore.views import blocks, event_form, forms
 from pycore.views.exploration import Explorer, columns_view, explorer_of
 from pycore.views.steps import SHAPING, shaped_for
-from pycore.work import Work, finish
+from pycore.work import Work
 from pycore.workbench.overview import overview, spans
 from pycore.workbench.state import Request, State
 
@@ -44,40 +39,12 @@ _EXPLORED = (
 )
 
 
-def catalogue() -> Json:
-    """What the first screen shows. The build writes it into the page, to need no Python."""
-    return {
-        "samples": [
-            {"name": name, "title": s.title, "summary": s.summary} for name, s in SAMPLES.items()
-        ],
-        "lessons": [
-            {
-                "name": lesson.name,
-                "title": lesson.title,
-                "summary": lesson.summary,
-                "steps": [step.title for step in lesson.steps],
-                "writings": [step.writing and asdict(step.writing) for step in lesson.steps],
-                "inputs": list(forms.fields(lesson.inputs).values()),
-            }
-            for lesson in LESSONS.values()
-        ],
-        "reading": list(forms.fields(Reading).values()),
-        "kinds": KINDS,
-        "plotly": CONFIG,
-        "mostBytes": {
-            "browser": limits.PROJECT_BYTES.browser,
-            "native": limits.PROJECT_BYTES.native,
-        },
-        "mostNotes": limits.NOTES.browser,
-        "mostLineBytes": file.MOST_LINE_BYTES,
-        "emptyProject": finish(file.layout_of(Project())).head,
-    }
-
-
 def _new_table(request: Request) -> KeptTable:
     body = request.body
     reading = Reading.parse(body.get("reading", {}))
     if "lesson" in body:
+        from pycore.lessons import LESSONS  # which the page downloads later
+
         lesson = LESSONS[body["lesson"]]
         assert lesson.make
         return KeptTable.of_table(lesson.make(lesson.inputs.parse(body["inputs"])), is_made=True)

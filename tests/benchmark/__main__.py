@@ -3,9 +3,10 @@
 import sys
 
 from tests.benchmark.accuracy import accuracy
-from tests.benchmark.browser_peers import reading, starting, training
+from tests.benchmark.browser_peers import reading, training
 from tests.benchmark.native_peers import native
 from tests.benchmark.responsiveness import responsiveness
+from tests.benchmark.starting import starting
 from tests.benchmark.trees import trees
 from tests.benchmark.wide import features, files, scale, shaping
 

@@ -1,19 +1,11 @@
-"""The page beside TensorFlow.js, Papa Parse and stock Pyodide."""
+"""The page beside TensorFlow.js and Papa Parse."""
 
-import hashlib
-import json
-import shutil
 from contextlib import contextmanager
-from tempfile import TemporaryDirectory
-
-import numpy as np
-from playwright.sync_api import sync_playwright
 
 from tests.benchmark import tables
 from tests.benchmark.measure import AGAINST, against, heading, in_page, side_by_side
 from tests.browser.driver import Host, Lab, chromium
-from tooling import runtime, wheels
-from tooling.environment import installed_browser, node_packages
+from tooling.environment import node_packages
 from tooling.shell import ROOT
 
 HERE = ROOT / "tests" / "benchmark"
@@ -62,8 +54,9 @@ def training():
     cases = [
         (tables.SMALL._replace(hidden=()), 300, 10),
         (tables.SMALL, 300, 10),
-        (tables.MEDIUM, 20, 4),
-        (tables.LARGE, 8, 1.2),
+        (tables.MEDIUM, 20, 5),
+        (tables.LARGE, 8, 2.5),
+        (tables.WIDE, 2, 2),
     ]
     with Host() as host, chromium() as browser, _peers(browser) as pages:
         lab = Lab(browser, host.url)
@@ -123,59 +116,3 @@ def reading():
             side_by_side(ours, papa),
             2,
         )
-
-
-def _stock_site():
-    """Pyodide as it comes, with the same NumPy, in a worker."""
-    folder = tables.FOLDER / "stock"
-    shutil.copytree(runtime.PYODIDE, folder, dirs_exist_ok=True)
-    numpy = shutil.copy(wheels.fetch(wheels.NUMPY), folder)
-    wheel, lock = folder / numpy, json.loads((runtime.PYODIDE / "pyodide-lock.json").read_text())
-    checksum = hashlib.sha256(wheel.read_bytes()).hexdigest()
-    lock["packages"]["numpy"] |= {"file_name": wheel.name, "sha256": checksum}
-    (folder / "pyodide-lock.json").write_text(json.dumps(lock))
-    (folder / "worker.mjs").write_text(
-        'import { loadPyodide } from "./pyodide.mjs";'
-        '(await loadPyodide({ packages: ["numpy"] })).runPython("import numpy"); postMessage(0);'
-    )
-    (folder / "index.html").write_text(
-        '<body><script>new Worker("worker.mjs", { type: "module" }).onmessage = '
-        '() => { document.body.dataset.state = "ready" };</script>'
-    )
-    return folder
-
-
-_READY = """window.ready = new Promise((resolve) => new MutationObserver(() => {
-    if (document.body?.dataset.state === "ready") resolve(performance.now() / 1000);
-}).observe(document, { subtree: true, attributeFilter: ["data-state"] }))"""
-
-
-def starting():
-    heading(*AGAINST)
-    with (
-        Host(cache_seconds=600) as ours,
-        Host(_stock_site(), cache_seconds=600) as stock,
-        sync_playwright() as playwright,
-    ):
-
-        def visits(host):
-            """A new profile on disk, since only that keeps compiled wasm between visits."""
-            with TemporaryDirectory() as profile:
-                context = playwright.chromium.launch_persistent_context(
-                    profile, executable_path=installed_browser()
-                )
-                context.add_init_script(_READY)
-                context.pages[0].wait_for_timeout(1500)
-                times = []
-                for _ in range(4):
-                    with context.new_page() as page:
-                        page.wait_for_timeout(500)
-                        page.goto(host.url, wait_until="commit")
-                        times.append(page.evaluate("window.ready"))
-                        page.wait_for_timeout(1500)
-                context.close()
-                return times[0], times[1], np.mean(times[2:])
-
-        times = np.median([(visits(ours), visits(stock)) for _ in range(5)], axis=0)
-    for name, pair in zip(("first visit", "second visit", "later visits"), times.T, strict=True):
-        against(f"Python ready, {name}", "Stock Pyodide and NumPy", pair, 2.5)

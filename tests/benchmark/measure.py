@@ -88,9 +88,11 @@ def heading(*names):
     print("|" + "---|" * len(names))
 
 
-def against(work, peer, times, target):
+def against(work, peer, times, target=None):
     ours, theirs = times
-    verdict = f"{target}×" + ("" if theirs / ours >= target else ", **missed**")
+    verdict = f"{target}×" if target else ""
+    if target and theirs / ours < target:
+        verdict += ", **missed**"
     row(work, peer, f"{ours:.2f} s", f"{theirs:.2f} s", f"{theirs / ours:.1f}×", verdict)
 
 

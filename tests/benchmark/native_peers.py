@@ -53,6 +53,6 @@ def _compare(backend, size, epochs, target):
 
 def native():
     heading(*AGAINST)
-    for backend, targets in (("numpy", (4, 2, 1.2)), ("tensorflow", (5, 2, 1.2))):
+    for backend, targets in (("numpy", (4, 2, 1.5)), ("tensorflow", (5, 2, 1.5))):
         for case, target in zip(CASES, targets, strict=True):
             _compare(backend, *case, target)

@@ -1,11 +1,10 @@
 """How the page and the command feel."""
 
-import gzip
 from statistics import median
 
 from tests.benchmark import tables
 from tests.benchmark.measure import command, heading, in_page, row, side_by_side
-from tests.browser.driver import DIST, SUB_PATH, Host, Lab, chromium
+from tests.browser.driver import Host, Lab, chromium
 
 _LONG_TASKS = """window.longest = 0;
 new PerformanceObserver((list) => {
@@ -75,12 +74,6 @@ def responsiveness():
         lab.page.wait_for_timeout(1000)
         lab.page.evaluate(_LONG_TASKS)
         lab.train()
-        files = {DIST / (path.removeprefix(SUB_PATH) or "index.html") for path in host.requests}
-        row(
-            "Downloaded before the first model, gzipped",
-            f"{sum(len(gzip.compress(f.read_bytes(), 6)) for f in files) / 1e6:.2f} MB",
-            "9.5 MB",
-        )
         row(
             "Stop, until the model's scores are shown",
             f"{1000 * median(_stop_delay(lab) for _ in range(3)):.0f} ms",

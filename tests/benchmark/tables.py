@@ -44,6 +44,7 @@ class Size(NamedTuple):
 SMALL = Size(691, 8, (12,), 2, 16)
 MEDIUM = Size(20_000, 20, (32, 16), 2, 64)
 LARGE = Size(50_000, 50, (128, 64), 5, 256)
+WIDE = Size(20_000, 200, (512, 256), 5, 256)
 
 
 def frame(rows, features, classes=2, seed=0):

@@ -2,6 +2,8 @@
 
 import csv
 import gzip
+import re
+from itertools import takewhile
 
 import numpy as np
 import pandas as pd
@@ -167,9 +169,28 @@ def test_the_calculator_agrees_with_pycore(new_lab, tmp_path, target, settings):
     )
 
 
-def test_the_byte_budget(new_lab):
+def test_a_first_model_needs_only_the_first_download(new_lab):
+    def gzipped(paths):
+        files = {DIST / (path.partition("/course/")[2] or "index.html") for path in paths}
+        return sum(len(gzip.compress(path.read_bytes(), 6)) for path in files)
+
     with Host() as host:
-        new_lab(host.url).visit(table="diabetes").train()
-    files = {DIST / (path.partition("/course/")[2] or "index.html") for path in host.requests}
-    assert any(path.name.startswith("plotly") for path in files)
-    assert sum(len(gzip.compress(path.read_bytes(), 6)) for path in files) <= 9_500_000
+        host.broken = "rest-"
+        lab = new_lab(host.url, service_workers="allow")
+        for sample in ("diabetes", "spirals", "smokers"):
+            lab.visit(table=sample).go("Explore")
+            lab.train()
+            lab.go("Evaluate")
+            assert lab.state == "done"
+            assert "could not be downloaded" not in lab.text
+        lab.press("Take it away")
+        assert "could not be downloaded" not in lab.text
+        lab.press("Download calculator")
+        assert "This part of Pycore Lab could not be downloaded" in lab.alert
+        host.broken = None
+        with lab.page.expect_download():
+            lab.press("Download calculator")
+    until_ready = list(takewhile(lambda path: "plotly" not in path, host.requests))
+    assert any("pycore-" in path for path in until_ready)
+    assert not any(re.search("service-worker|rest-|code-|chardet", path) for path in until_ready)
+    assert gzipped(until_ready) <= 8_000_000

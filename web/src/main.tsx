@@ -25,6 +25,9 @@ const VIEWS = {
   python: Python,
 };
 
+// The offline copy has megabytes that a first model does not need, and must not hold it up.
+const OFFLINE_AFTER_MS = 2000;
+
 function App() {
   const View = VIEWS[view.value];
   return (
@@ -63,8 +66,11 @@ view.subscribe(() => scrollTo(0, 0));
 // These wait for Python, which needs the connection and the processor first.
 effect(() => {
   if (booting.value) return;
-  warmUp().catch(() => {}); // the first chart tries again, and reports a failure
-  if (!token) navigator.serviceWorker?.register("service-worker.js").catch(() => {});
+  const keepOffline = () =>
+    token || navigator.serviceWorker?.register("service-worker.js").catch(() => {});
+  warmUp()
+    .catch(() => {}) // the first chart tries again, and reports a failure
+    .then(() => setTimeout(keepOffline, OFFLINE_AFTER_MS));
 });
 
 addEventListener("dragover", (event) => event.preventDefault());

@@ -18,6 +18,9 @@ declare const PYTHON: {
   kernel: string;
 };
 
+/** Its pack has all that a first model does not need. */
+export const THE_REST = "pycore.lessons";
+const REST_AFTER_MS = 3000;
 const LIBRARY = "/lib/python3.14";
 
 const arrivals: { [Part in keyof Runtime]?: (value: Runtime[Part]) => void } = {};
@@ -119,6 +122,10 @@ export async function startPyodide(
   const underway = new Map<number, Parcel>();
   const folder = (id: number) => `/input/${id}`;
 
+  const fetchIn = async (module: string) => install(pyodide, await fetchModule(base, module));
+  // Unasked, so that a connection that is lost later costs no feature.
+  setTimeout(fetchIn, REST_AFTER_MS, THE_REST);
+
   function send(parcel?: Parcel): { replies: Reply[]; wait: number | null } {
     if (!parcel) return JSON.parse(call("", ""));
     const { request, file } = parcel;
@@ -130,13 +137,13 @@ export async function startPyodide(
   async function exchange(parcel?: Parcel): ReturnType<Transport["exchange"]> {
     const answer = send(parcel);
     const need = answer.replies.find((reply) => reply.event === "needs");
-    if (need && install(pyodide, await fetchModule(base, String(need.value)))) {
+    if (need && (await fetchIn(String(need.value)))) {
       const again = await exchange(underway.get(need.id));
       answer.replies = [...answer.replies.filter((reply) => reply !== need), ...again.replies];
       answer.wait = again.wait;
     } else if (need) {
       need.event = "error";
-      need.value = "The reader for this file could not be downloaded. Check your connection.";
+      need.value = `${need.value === THE_REST ? "This part of Pycore Lab" : "The reader for this file"} could not be downloaded. Check your connection.`;
     }
     for (const { id, event } of answer.replies) {
       if (!ENDINGS.includes(event)) continue;

@@ -1,7 +1,7 @@
 // The transport to the Python that runs a person's code. It has a worker to itself.
 
 import type { Parcel, Reply, Transport } from "./protocol";
-import { boot, fetchModule, install, mount } from "./pyodide";
+import { boot, fetchModule, install, mount, THE_REST } from "./pyodide";
 
 // Code may be somebody else's. The page's policy keeps it from other origins. Without these, it
 // has no plain way to this one either: to its host, or to the projects and files kept here.
@@ -34,12 +34,11 @@ export async function startScripting(
   post: (replies: Reply[]) => void,
 ): Promise<Transport> {
   // Running code cannot wait for a download, so the readers come now.
-  const packs = ["pycore.scripting", "python_calamine", "chardet"].map((module) =>
-    fetchModule(base, module),
-  );
+  const modules = ["pycore.scripting", THE_REST, "python_calamine", "chardet"];
+  const packs = Promise.all(modules.map((module) => fetchModule(base, module)));
   const pyodide = await boot(base);
-  const [hasScripting] = (await Promise.all(packs)).map((pack) => install(pyodide, pack));
-  if (!hasScripting) throw new Error("A download failed. Check your connection.");
+  const [hasScripting, hasRest] = (await packs).map((pack) => install(pyodide, pack));
+  if (!hasScripting || !hasRest) throw new Error("A download failed. Check your connection.");
   const python = pyodide.pyimport("pycore.scripting.browser");
   const mounted: string[] = [];
   dropPowers();
