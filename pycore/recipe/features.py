@@ -163,11 +163,12 @@ def _one_digit(value: float) -> float:
 
 def _round_step(values: Array) -> float:
     """The interquartile range; or where most values are the same, how far the others lie off."""
-    values = np.sort(values[:: len(values) // 20_000 + 1])
-    lower, middle, upper = (float(values[len(values) * k // 4]) for k in (1, 2, 3))
-    if lower < upper or values[0] == values[-1]:
+    values = values[:: len(values) // 20_000 + 1]
+    places = (len(values) // 4, 3 * len(values) // 4)
+    lower, upper = (float(np.partition(values, place)[place]) for place in places)
+    if lower < upper or values.min() == values.max():
         return _one_digit(upper - lower)
-    distances = np.sort(np.abs(values[values != middle] - middle))
+    distances = np.sort(np.abs(values[values != lower] - lower))
     return _one_digit(float(distances[len(distances) // 2]))
 
 

@@ -68,7 +68,7 @@ class Column:
     def few_values(self) -> Array | None:
         """The distinct values where there are at most 25, found without sorting a long column."""
         present = self.present
-        if len(np.unique(present[:1000])) > 25:
+        if any(len(np.unique(present[:first])) > 25 for first in (50, 1000)):
             return None
         distinct: Array = np.unique(present)
         return distinct if len(distinct) <= 25 else None

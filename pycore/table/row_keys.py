@@ -14,6 +14,7 @@ _GAP = np.uint64(0x7FF0000000000000)
 # A spreadsheet saves 15 digits, so the last few of a number's 17 must not count.
 _DROPPED_BITS = np.uint64(16)
 _ROWS_COUNTED = 5_000
+_NO_CHANCE = 1e-30  # even among a billion rows
 
 
 def value_keys(column: Column) -> Array:
@@ -77,6 +78,8 @@ def chance_of_agreeing(columns: Iterable[Column]) -> float:
         values = column.values[:: max(1, len(column.values) // _ROWS_COUNTED)]
         counts = np.unique(values, return_counts=True)[1]
         chance *= float(counts @ (counts - 1.0) + 1) / len(values) ** 2
+        if chance < _NO_CHANCE:
+            break
     return chance
 
 
