@@ -1,14 +1,17 @@
 """The native backends beside Keras and scikit-learn. Ours is the whole of `pycore.train`."""
 
 import warnings
+from itertools import pairwise
+from statistics import median
 
+import numpy as np
 import pandas as pd
 from sklearn.neural_network import MLPClassifier
 
 import pycore
 from pycore.backends.tensorflow_import import import_tensorflow
 from tests.benchmark import tables
-from tests.benchmark.measure import AGAINST, against, heading, side_by_side, timed
+from tests.benchmark.measure import AGAINST, against, heading, row, side_by_side, timed
 
 CASES = [(tables.SMALL, 100), (tables.MEDIUM, 20), (tables.LARGE, 20)]
 
@@ -30,6 +33,24 @@ def _scikit_learn(x, y, size, epochs):
     )
     with warnings.catch_warnings(action="ignore"):
         return timed(lambda: model.fit(x, y))
+
+
+def _products_alone(size, epochs):
+    """Those of both passes in float64, in NumPy's BLAS, on arrays that stay in cache."""
+    sizes, products = (size.features, *size.hidden, size.classes), []
+    for depth, (inputs, units) in enumerate(pairwise(sizes)):
+        a, delta = np.ones((inputs, size.batch)), np.ones((units, size.batch))
+        weights = np.ones((inputs, units))
+        products += [(weights.T, a, delta.copy()), (a, delta.T, weights.copy())]
+        if depth:
+            products.append((weights, delta, a.copy()))
+
+    def work():
+        for _ in range(epochs * size.rows // size.batch):
+            for operands in products:
+                np.matmul(*operands)
+
+    return median(timed(work) for _ in range(3))
 
 
 def _compare(backend, size, epochs, target):
@@ -56,3 +77,5 @@ def native():
     for backend, targets in (("numpy", (4, 2, 1.5)), ("tensorflow", (5, 2, 1.5))):
         for case, target in zip(CASES, targets, strict=True):
             _compare(backend, *case, target)
+    heading("the large network's matrix products alone", "time")
+    row("In float64, by NumPy's BLAS", f"{_products_alone(*CASES[-1]):.2f} s")
