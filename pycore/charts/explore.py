@@ -64,7 +64,8 @@ def class_balance(outcome: Column) -> Json:
         "x": list(range(len(shown))),
         "y": values(counts[shown]),
         "text": [f"{counts[k]:,}{between}({percent(shares[k])})" for k in shown],
-        "textposition": "auto",
+        # Left to itself, Plotly writes inside a bar that is too short, and clips the text.
+        "textposition": ["auto" if 2 * counts[k] > counts[top] else "outside" for k in shown],
         "textangle": 0,
         "constraintext": "none",
         "cliponaxis": False,
