@@ -32,15 +32,16 @@ class Steps:
     def behind(self, names: Iterable[str]) -> list[str]:
         """These columns and all that they are made from, each after its own sources."""
         found: dict[str, None] = {}
+        places = {name: place for place, name in enumerate(self.derived)}
 
-        def visit(name: str, earlier: Sequence[str]) -> None:
-            if name not in found and name in earlier:
+        def visit(name: str, before: int) -> None:
+            if name not in found and places.get(name, before) < before:
                 for source in self.derived[name].columns:
-                    visit(source, earlier[: earlier.index(name)])
+                    visit(source, places[name])
             found[name] = None
 
         for name in names:
-            visit(name, list(self.derived))
+            visit(name, len(places))
         return list(found)
 
     def raw_behind(self, names: Iterable[str]) -> list[str]:
@@ -92,7 +93,7 @@ class Workings:
     def value(self, name: str) -> Value:
         order = list(self._steps.derived)
         for needed in self._steps.behind([name]):
-            if needed in order and needed not in self._derived:
+            if needed in self._steps.derived and needed not in self._derived:
                 walk = self._walk(self._steps.derived[needed], order[: order.index(needed)])
                 self._derived[needed] = walk.result()
                 self.compared |= walk.compared

@@ -5,7 +5,7 @@ import re
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from keyword import iskeyword, kwlist
 
 from pycore import limits
@@ -62,14 +62,18 @@ class Formula:
     def error(self, node: ast.expr, problem: str) -> FormulaError:
         return FormulaError(problem, self.text, node.col_offset, node.end_col_offset or 0)
 
-    @property
-    def columns(self) -> list[str]:
+    @cached_property
+    def _nodes(self) -> list[ast.AST]:
+        return list(ast.walk(self.tree))
+
+    @cached_property
+    def columns(self) -> tuple[str, ...]:
         """In the order in which it names them."""
-        return list(dict.fromkeys(map(self.name, self._column_nodes)))
+        return tuple(dict.fromkeys(map(self.name, self._column_nodes)))
 
     @property
     def _column_nodes(self) -> list[ast.Name]:
-        nodes = list(ast.walk(self.tree))
+        nodes = self._nodes
         functions = {node.func for node in nodes if isinstance(node, ast.Call)}
         names = (node for node in nodes if isinstance(node, ast.Name) and node not in functions)
         return sorted(names, key=lambda node: node.col_offset)
@@ -85,21 +89,21 @@ class Formula:
     @property
     def texts(self) -> list[str]:
         """What it holds in quotes."""
-        constants = (node for node in ast.walk(self.tree) if isinstance(node, ast.Constant))
+        constants = (node for node in self._nodes if isinstance(node, ast.Constant))
         return [self.words(node) for node in constants if isinstance(node.value, str)]
 
     @property
     def has_equality(self) -> bool:
         kinds = (ast.Eq, ast.NotEq, ast.In, ast.NotIn)
-        return any(isinstance(node, kinds) for node in ast.walk(self.tree))
+        return any(isinstance(node, kinds) for node in self._nodes)
 
     @property
     def asks_for_gaps(self) -> bool:
-        return any(isinstance(n, ast.Constant) and n.value is None for n in ast.walk(self.tree))
+        return any(isinstance(n, ast.Constant) and n.value is None for n in self._nodes)
 
     def with_constants(self, written: Callable[[str | float], str | None]) -> str:
         """Its text, with each word and number as `written` has it, where that is not None."""
-        text, nodes = self.text, [n for n in ast.walk(self.tree) if isinstance(n, ast.Constant)]
+        text, nodes = self.text, [n for n in self._nodes if isinstance(n, ast.Constant)]
         for node in sorted(nodes, key=lambda node: -node.col_offset):
             value = self.words(node) if isinstance(node.value, str) else node.value
             if isinstance(value, str | int | float) and (new := written(value)):

@@ -111,15 +111,17 @@ def with_one_replaced(
     recipe: Recipe, predictor: Predictor, sources: Sequence[Array]
 ) -> Callable[[int, Array], Array]:
     """A way to predict these cases again and again, each time with one feature's source changed."""
-    if recipe.steps:
-        return lambda place, source: predictor.predict(
-            recipe.encode([*sources[:place], source, *sources[place + 1 :]])
-        )
-    predict_with = predictor.varying(recipe.encode(sources))
-    # Only this feature's terms change, so a wide table need not be encoded again.
-    return lambda place, source: predict_with(
-        recipe.spans[place], Recipe(recipe.features[place : place + 1], ()).encode([source])
-    )
+    spans = recipe.untouched_spans
+    with_terms = predictor.varying(recipe.encode(sources))
+
+    def predict_with(place: int, source: Array) -> Array:
+        if place in spans:
+            # Only this feature's terms change, so a wide table need not be encoded again.
+            alone = Recipe(recipe.features[place : place + 1], ())
+            return with_terms(spans[place], alone.encode([source]))
+        return predictor.predict(recipe.encode([*sources[:place], source, *sources[place + 1 :]]))
+
+    return predict_with
 
 
 class Examples(NamedTuple):

@@ -16,6 +16,10 @@ from pycore.parts import KINDS_OF_PART, Part, require
 from pycore.plain import Array, Wholes
 from pycore.settings import Settings
 
+# The annotations that JSON meets as it is, and the types that each allows.
+_PLAIN: dict[Any, Any] = {kind: kind for kind in (str, int, bool, list, dict)}
+_PLAIN |= {float: (int, float), Any: object}
+
 
 class NewerError(Exception):
     """A part or a setting that this release does not have."""
@@ -54,9 +58,10 @@ def _hints(kind: type) -> dict[str, Any]:
 
 def build(kind: Any, value: Any, path: str) -> Any:
     """Make JSON into the type that an annotation names, or raise ValueError."""
-    origin, arguments = typing.get_origin(kind), typing.get_args(kind)
-    if kind is Any:
+    if kind in _PLAIN:
+        require(isinstance(value, _PLAIN[kind]), path)
         return value
+    origin, arguments = typing.get_origin(kind), typing.get_args(kind)
     if kind == Array:
         array = np.array(build(list, value, path), dtype=np.float64)
         require(np.isfinite(array).all(), path)
@@ -71,7 +76,7 @@ def build(kind: Any, value: Any, path: str) -> Any:
         options = tuple(option for option in arguments if option is not type(None))
         return build(options[0], value, path) if len(options) == 1 else _part(options, value, path)
     if origin in (tuple, list):
-        return origin(build(arguments[0], item, path) for item in build(list, value, path))
+        return origin(_items(arguments[0], build(list, value, path), path))
     if origin is dict:
         return {k: build(arguments[1], item, path) for k, item in build(dict, value, path).items()}
     if isinstance(kind, type) and issubclass(kind, Options):
@@ -80,8 +85,15 @@ def build(kind: Any, value: Any, path: str) -> Any:
         return _part((kind,), value, path)
     if isinstance(kind, type) and is_dataclass(kind):
         return _dataclass(kind, build(dict, value, path))
-    require(isinstance(value, int | float if kind is float else kind), path)
+    require(isinstance(value, kind), path)
     return value
+
+
+def _items(kind: Any, items: list[Any], path: str) -> list[Any]:
+    if kind not in _PLAIN:
+        return [build(kind, item, path) for item in items]
+    require(all(issubclass(found, _PLAIN[kind]) for found in set(map(type, items))), path)
+    return items
 
 
 def _options(kind: type[Options], values: dict[str, Any]) -> Options:

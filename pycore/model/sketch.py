@@ -57,7 +57,7 @@ class Sketch:
         return cls(tuple(np.rint(sums).astype(int).tolist()), chance)
 
     def check(self) -> None:
-        are_small = all(abs(value) < 2**31 for value in self.sums)
+        are_small = max(map(abs, self.sums), default=0) < 2**31
         require(self.sums and are_small and 0 <= self.chance <= 1, "the sketch")
 
     def share_of(self, columns: Sequence[Column]) -> Work[float]:

@@ -26,7 +26,7 @@ from pycore.project.project import Project
 from pycore.project.tested import Tested
 from pycore.release import VERSION
 from pycore.settings import Reading
-from pycore.work import Work
+from pycore.work import Progress, Work
 
 FORMAT_VERSION = 1
 WARNING = "This file holds every row of its tables. Share it only as you would share them."
@@ -220,7 +220,7 @@ def read(file: BinaryIO) -> Work[Project]:
         desk.check()
         for entry in index.parts:
             require((yield from parts[entry.key].checksum()) == entry.checksum, "a checksum")
-        project = _assemble(index, parts, desk)
+        project = yield from _assemble(index, parts, desk)
     if index.open is not None:
         table = project.open
         assert table
@@ -257,7 +257,7 @@ def _check_index(index: Index) -> None:
         require(run.extras or run.table is not None, "a run's table")
 
 
-def _assemble(index: Index, parts: dict[str, Contents], desk: Desk) -> Project:
+def _assemble(index: Index, parts: dict[str, Contents], desk: Desk) -> Work[Project]:
     tables: dict[int | None, KeptTable | None] = {None: None}
     for place, t in enumerate(index.tables):
         tables[place] = KeptTable(t.name, parts[t.part], t.reading, t.is_sample, t.is_made, t.copy)
@@ -269,6 +269,7 @@ def _assemble(index: Index, parts: dict[str, Contents], desk: Desk) -> Project:
         runs[entry.number] = KeptRun(
             run, tables[entry.table], entry.name, tables[entry.second], entry.leaderboard
         )
+        yield Progress("Opening the runs", len(runs) / len(index.runs))
     exercise = None
     if index.exercise and (table := tables[index.exercise.table]):
         exercise = Bookmark(table, index.exercise.shown, index.exercise.settings)

@@ -120,6 +120,20 @@ class Recipe(Part, tag="recipe"):
         ends = accumulate((len(feature.term_names) for feature in self.features), initial=0)
         return [slice(start, end) for start, end in pairwise(ends)]
 
+    @cached_property
+    def untouched_spans(self) -> dict[int, slice]:
+        """Where the terms end up, of each feature that no step changes or makes terms from."""
+        if any(self.fills or isinstance(step, Polynomial) for step in self.steps):
+            return {}  # a polynomial scales every term, and a fill feeds any of them to a step
+        starts: dict[int, int] = {}
+        for start, term in enumerate(self.terms):
+            starts.setdefault(term.features[0], start)
+        return {
+            place: slice(starts.get(place, 0), starts.get(place, 0) + len(feature.term_names))
+            for place, feature in enumerate(self.features)
+            if place not in self.curved
+        }
+
     def sources(self, table: Table) -> list[Array]:
         return [feature.source(table[feature.name]) for feature in self.features]
 

@@ -15,6 +15,7 @@ from pycore.formulas.values import NumpyArithmetic
 from pycore.plain import Array
 from pycore.settings import ALL_COLUMNS, Settings
 from pycore.table.columns import Column, Table
+from pycore.table.row_keys import chance_of_agreeing, mixed
 
 
 class Exclusion(NamedTuple):
@@ -124,15 +125,31 @@ def _count_undefined(whole: Table, steps: Steps, name: str, kept: Array) -> int:
     return int(np.count_nonzero(is_made))
 
 
+def _enough_to_tell_apart(columns: Sequence[Column]) -> list[Column]:
+    """The most varied few, in which most rows are unique. The others matter only for the rest."""
+    chances = {column: chance_of_agreeing([column]) for column in columns}
+    telling, twins_each = [], float(len(columns[0].values))
+    for column in sorted(chances, key=chances.__getitem__):
+        telling.append(column)
+        if (twins_each := twins_each * chances[column]) < 1e-4:
+            break
+    return telling
+
+
 def _is_first(columns: Sequence[Column]) -> Array:
     """Whether each row is the first with its values. Rows with one key are compared in full."""
-    keys = Table("", columns).row_keys(column.name for column in columns)
+    telling = _enough_to_tell_apart(columns)
+    keys = Table("", telling).row_keys(column.name for column in telling)
     is_first, ordered = np.ones(len(keys), bool), np.sort(keys)
     shared = np.unique(ordered[1:][ordered[1:] == ordered[:-1]])
     if not len(shared):
         return is_first
     rows = np.flatnonzero(shared[np.searchsorted(shared, keys) % len(shared)] == keys)
-    _, firsts, place = np.unique(keys[rows], return_index=True, return_inverse=True)
+    keys = keys[rows]
+    for column in columns:
+        if column not in telling:
+            keys = mixed(keys + column.take(rows).bits)
+    _, firsts, place = np.unique(keys, return_index=True, return_inverse=True)
     is_copy = rows != rows[firsts][place]
     for column in columns:
         bits = column.take(rows).bits

@@ -3,8 +3,10 @@
 One mean with a row and one without it are that row's value. See docs/privacy.md.
 """
 
+import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import product
 from typing import NamedTuple, Self
 
@@ -51,6 +53,12 @@ class Described:
         outcome = set(run.model.steps.raw_behind(run.outcome.names))
         return cls(table, file, rows, parts, values, outcome, run.settings.group)
 
+    @cached_property
+    def rows_key(self) -> tuple[object, ...]:
+        """The same for runs that differ only in `values`, once equal arrays are one array."""
+        rows = map(id, (self.rows, *self.parts))
+        return self.table, self.file, frozenset(self.outcome), self.group, *rows
+
     def lines_up_with(self, other: "Described") -> bool:
         return self.file is other.file and self.table.rows == other.table.rows
 
@@ -70,7 +78,7 @@ def _numbered(keys: Array) -> Array:
 
 def _differ_in_few(first: Array, second: Array) -> bool:
     """As heaps of values, in any order."""
-    if abs(len(first) - len(second)) >= LEAST_ROWS or np.array_equal(first, second):
+    if first is second or abs(len(first) - len(second)) >= LEAST_ROWS:
         return False
     shared = len(np.intersect1d(_numbered(first), _numbered(second), assume_unique=True))
     return bool(is_few(max(len(first), len(second)) - shared))
@@ -122,32 +130,37 @@ class Clash(NamedTuple):
     is_whole: bool
 
 
-def _clash(new: Described, number: int, old: Described) -> Work[Clash | None]:
-    pair = yield from _Pair.of(new, old)
-    if pair is None:
-        return None
-    # One seed deals the same rows out almost alike for two outcomes, whose scores do not subtract.
-    are_apart = new.outcome.isdisjoint(old.outcome) and pair.are_same(new.rows, old.rows)
-    parts = [] if are_apart else new.parts
-    if any(pair.are_near(*both) for both in product(parts, [old.rows, *old.parts])):
-        return Clash(number, True)
-    shared = new.values.keys() & old.values.keys()
-    has_few_cells = any(_differ_in_few(new.values[name], old.values[name]) for name in shared)
-    if has_few_cells and any(pair.are_same(*both) for both in product(new.parts, old.parts)):
-        return Clash(number, True)
-    if has_few_cells or any(pair.are_near(new.rows, rows) for rows in (old.rows, *old.parts)):
-        return Clash(number, False)
-    return None
+class _Nearness(NamedTuple):
+    """How the rows of a new run lie to an old one's, whatever their features."""
+
+    has_near_part: bool
+    has_same_part: bool
+    has_near_summary: bool
+
+    @classmethod
+    def of(cls, new: Described, old: Described) -> Work[Self | None]:
+        pair = yield from _Pair.of(new, old)
+        if pair is None:
+            return None
+        # One seed deals the same rows out almost alike for two outcomes, whose scores do not
+        # subtract.
+        are_apart = new.outcome.isdisjoint(old.outcome) and pair.are_same(new.rows, old.rows)
+        parts, theirs = [] if are_apart else new.parts, [old.rows, *old.parts]
+        return cls(
+            any(pair.are_near(*both) for both in product(parts, theirs)),
+            any(pair.are_same(*both) for both in product(new.parts, old.parts)),
+            any(pair.are_near(new.rows, rows) for rows in theirs),
+        )
 
 
 def _leave_few(new: Described, others: Sequence[Described]) -> bool:
     """Whether these sets of rows cut out a few, as everyone less the old and the young may."""
     cells, is_described = np.zeros(new.table.rows, np.intp), np.zeros(new.table.rows, bool)
-    for each in (new, *others):
+    for rows in {id(each.rows): each.rows for each in (new, *others)}.values():
         cells *= 2
-        cells[each.rows] += 1
+        cells[rows] += 1
         cells = np.unique(cells, return_inverse=True)[1]
-        is_described[each.rows] = True
+        is_described[rows] = True
     sizes = new.crowd(others[0]).sizes(cells, cells.max() + 1)
     return bool(is_few(sizes)[cells[is_described]].any())
 
@@ -158,11 +171,34 @@ class Differencing:
 
     _shown: list[tuple[int, Described]] = field(default_factory=list)
     _summarised: list[tuple[int, Described]] = field(default_factory=list)
+    # Most runs share their rows and values, which are then held once and compared once.
+    _arrays: dict[bytes, Array] = field(default_factory=dict)
+    _nearness: dict[object, _Nearness | None] = field(default_factory=dict)
+
+    def _with_shared_arrays(self, new: Described) -> Described:
+        def shared(array: Array) -> Array:
+            digest = hashlib.sha256(array.dtype.str.encode() + array.tobytes()).digest()
+            return self._arrays.setdefault(digest, array)
+
+        values = {name: shared(keys) for name, keys in new.values.items()}
+        return replace(new, rows=shared(new.rows), parts=[*map(shared, new.parts)], values=values)
+
+    def _clash(self, new: Described, number: int, old: Described) -> Work[Clash | None]:
+        if (key := (new.rows_key, old.rows_key)) not in self._nearness:
+            self._nearness[key] = yield from _Nearness.of(new, old)
+        if (near := self._nearness[key]) is None:
+            return None
+        if near.has_near_part:
+            return Clash(number, True)
+        shared = new.values.keys() & old.values.keys()
+        if any(_differ_in_few(new.values[name], old.values[name]) for name in shared):
+            return Clash(number, near.has_same_part)
+        return Clash(number, False) if near.has_near_summary else None
 
     def admit(self, number: int, described: Sequence[Described]) -> Work[Clash | None]:
-        found = None
+        found, described = None, [*map(self._with_shared_arrays, described)]
         for done, (new, (earlier, old)) in enumerate(product(described, self._shown)):
-            clash = yield from _clash(new, earlier, old)
+            clash = yield from self._clash(new, earlier, old)
             if clash and clash.is_whole:
                 return clash
             found = found or clash

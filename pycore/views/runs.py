@@ -51,22 +51,24 @@ def _differences(kept: KeptRun, first: KeptRun) -> list[str]:
     """What the person changed, and not what followed from it."""
     ours, theirs, found = kept.run, first.run, []
     features, before = ours.settings.features, theirs.settings.features
-    added = [name for name in features if name not in before]
-    if dropped := [name for name in before if name not in features]:
+    shared = set(features) & set(before)
+    added = [name for name in features if name not in shared]
+    if dropped := [name for name in before if name not in shared]:
         is_shorter = len(features) <= len(dropped) and not added
         found.append(
             f"only {listed(features, 3)}" if is_shorter else f"without {listed(dropped, 3)}"
         )
     if added:
         found.append(f"with {listed(added, 3)}")
+    reading, first_reading = _reading(kept), _reading(first)
     for name, spec in Reading.specs().items():
-        if (value := getattr(_reading(kept), name)) != getattr(_reading(first), name):
+        if (value := getattr(reading, name)) != getattr(first_reading, name):
             found.append(_described(spec.label, value))
     for name, spec in AllSettings.specs().items():
-        was_changed = getattr(ours.asked, name) != getattr(theirs.asked, name)
+        if getattr(ours.asked, name) == getattr(theirs.asked, name) or name in _SAID_ELSEWHERE:
+            continue
         value = getattr(_used(ours), name)
-        differs = value != getattr(_used(theirs), name) and _used(ours).applies(name)
-        if was_changed and differs and name not in _SAID_ELSEWHERE:
+        if value != getattr(_used(theirs), name) and _used(ours).applies(name):
             found.append(_described(spec.label, value))
     return found
 

@@ -1,11 +1,12 @@
 """The project as the page draws it. Every request that changes the project answers with this."""
 
 from collections.abc import Iterable
+from weakref import WeakKeyDictionary
 
 from pycore.model.holdings import Holdings
 from pycore.model.run import FailedRun, Run
 from pycore.plain import Json
-from pycore.project.kept import KeptTable
+from pycore.project.kept import KeptRun, KeptTable
 from pycore.project.project import Project
 from pycore.settings import Reading
 from pycore.table.columns import Table
@@ -45,6 +46,16 @@ def _handing_over(run: Run | FailedRun) -> Json:
     return {"holds": str(holdings), "caution": caution}
 
 
+# Every click that changes the project lists all its runs, and a kept run never changes.
+_LINES: WeakKeyDictionary[KeptRun, Json] = WeakKeyDictionary()
+
+
+def _line(kept: KeptRun) -> Json:
+    if kept not in _LINES:
+        _LINES[kept] = runs.listing(kept.run) | _handing_over(kept.run)
+    return _LINES[kept]
+
+
 def overview(project: Project) -> Json:
     labels, exercise = runs.labels(project.runs), project.exercise
     return {
@@ -53,8 +64,7 @@ def overview(project: Project) -> Json:
         "awayFrom": exercise.table.name if exercise and not project.is_at_exercise else None,
         "shown": project.shown,
         "runs": [
-            runs.listing(kept.run)
-            | _handing_over(kept.run)
+            _line(kept)
             | {
                 "id": number,
                 "label": labels[number],
