@@ -8,6 +8,7 @@ import zlib
 import numpy as np
 
 from pycore.plain import Array
+from pycore.release import QUICKEST_SORT
 
 
 class Random:
@@ -32,6 +33,6 @@ class Random:
         # Each index rides in the low bits of its random key: no ties, and a plain sort will do.
         low_bits = np.uint64((1 << count.bit_length()) - 1)
         keys = self._bits.random_raw(count) & ~low_bits | np.arange(count, dtype=np.uint64)
-        keys.sort()
+        keys.sort(kind=QUICKEST_SORT)
         order: Array = (keys & low_bits).astype(np.intp)
         return order

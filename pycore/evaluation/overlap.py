@@ -10,6 +10,7 @@ from pycore.evaluation.trainer import selection_of
 from pycore.model.run import Run
 from pycore.plain import Array
 from pycore.recipe.roles import with_outcome
+from pycore.release import QUICKEST_SORT
 from pycore.table.columns import Column, Table
 from pycore.table.row_keys import (
     chance_of_agreeing,
@@ -99,7 +100,10 @@ def _counts_rows(column: Column) -> bool:
 
 
 def _times_in(keys: Array, among: Array) -> Array:
-    ordered, order = np.sort(among), np.argsort(keys)  # searching in order is far quicker
+    ordered, order = (
+        np.sort(among, kind=QUICKEST_SORT),
+        np.argsort(keys),
+    )  # searching in order is far quicker
     times, wanted = np.empty(len(keys), np.intp), keys[order]
     times[order] = np.searchsorted(ordered, wanted, "right") - np.searchsorted(ordered, wanted)
     return times

@@ -9,6 +9,7 @@ from pycore.outcomes.classes import auc_with_influence
 from pycore.plain import Array
 from pycore.randomness import Random
 from pycore.recipe.selection import Selection
+from pycore.release import QUICKEST_SORT
 from pycore.table.columns import Column
 from pycore.work import Progress, Work
 
@@ -84,7 +85,7 @@ def _c_index(truth: Array, risks: Array) -> float:
 def _bins(column: Column) -> Array:
     if column.levels is not None:
         return column.values + 1
-    present = np.sort(column.present)
+    present = np.sort(column.present, kind=QUICKEST_SORT)
     count = int(np.clip(len(present) ** 0.5 / 2, 4, 32))
     edges = (
         np.unique(present[len(present) * np.arange(count) // count]) if len(present) else present

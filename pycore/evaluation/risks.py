@@ -13,6 +13,7 @@ from pycore.backends.numpy.product import multiply
 from pycore.evaluation.scores import Scored
 from pycore.intervals import Interval, Intervals
 from pycore.plain import Array
+from pycore.release import QUICKEST_SORT
 
 _MOST_STEPS = 30  # a likelihood that has a maximum reaches it in far fewer
 _SETTLED = 1e-6
@@ -84,7 +85,7 @@ class Risks(ABC):
     def net_benefit(self, thresholds: Array) -> tuple[Array, Array]:
         """Of acting on the model, and of acting on everyone (Vickers and Elkin, 2006)."""
         cuts = np.append(0.0, thresholds)
-        flagged = len(self) - np.searchsorted(np.sort(self.risks), cuts)
+        flagged = len(self) - np.searchsorted(np.sort(self.risks, kind=QUICKEST_SORT), cuts)
         found = self.events_among_flagged(cuts)
         needless, odds = flagged - found, thresholds / (1 - thresholds)
         of_model, of_all = found[1:] - needless[1:] * odds, found[0] - needless[0] * odds
@@ -187,5 +188,5 @@ class ClassRisks(Risks):
         return Errors(covariance, multiply(covariance, design * residuals))
 
     def events_among_flagged(self, thresholds: Array) -> Array:
-        of_events = np.sort(self.risks[self.is_event])
+        of_events = np.sort(self.risks[self.is_event], kind=QUICKEST_SORT)
         return len(of_events) - np.searchsorted(of_events, thresholds)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from pycore.plain import Array
+from pycore.release import QUICKEST_SORT
 
 FEWEST_KNOTS = 3
 _HEAP = 0.05  # of the rows
@@ -11,7 +12,7 @@ _FEW_VALUES = 100
 
 def place_knots(values: Array, count: int) -> Array:
     """In order. Ties can leave fewer than `count`, or too few for a spline."""
-    values = np.sort(values)
+    values = np.sort(values, kind=QUICKEST_SORT)
     distinct, sizes = np.unique(values, return_counts=True)
     if len(values) < 6:
         return np.zeros(0)

@@ -13,6 +13,7 @@ from pycore.formulas.columns import TableValues, column_of
 from pycore.formulas.steps import Steps, Workings, name_is_taken, steps_of
 from pycore.formulas.values import NumpyArithmetic
 from pycore.plain import Array
+from pycore.release import QUICKEST_SORT
 from pycore.settings import ALL_COLUMNS, Settings
 from pycore.table.columns import Column, Table
 from pycore.table.row_keys import chance_of_agreeing, mixed
@@ -140,7 +141,7 @@ def _is_first(columns: Sequence[Column]) -> Array:
     """Whether each row is the first with its values. Rows with one key are compared in full."""
     telling = _enough_to_tell_apart(columns)
     keys = Table("", telling).row_keys(column.name for column in telling)
-    is_first, ordered = np.ones(len(keys), bool), np.sort(keys)
+    is_first, ordered = np.ones(len(keys), bool), np.sort(keys, kind=QUICKEST_SORT)
     shared = np.unique(ordered[1:][ordered[1:] == ordered[:-1]])
     if not len(shared):
         return is_first

@@ -15,6 +15,7 @@ import numpy as np
 from pycore.plain import Array
 from pycore.randomness import Random
 from pycore.recipe.likeness import likeness, ranks
+from pycore.release import QUICKEST_SORT
 from pycore.table.columns import Column
 from pycore.table.kinds import is_named_id, is_named_person, is_repeated_id
 
@@ -100,7 +101,7 @@ def _some_levels(column: Column) -> Array:
     rows = np.arange(min(count, MOST_ROWS))
     if count > MOST_ROWS:
         rows = ((rows + random.uniform(MOST_ROWS)) * (count / MOST_ROWS)).astype(np.intp)
-        sample = np.sort(column.take(rows).present)
+        sample = np.sort(column.take(rows).present, kind=QUICKEST_SORT)
         first = sample[: 1 + len(sample) * MOST_ROWS // count]
         if len(np.unique(sample)) > 30 * count / MOST_ROWS or len(np.unique(sample)) > 1_000:
             whole = np.flatnonzero(column.values <= first[-1])

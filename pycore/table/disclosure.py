@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pycore.plain import Array
+from pycore.release import QUICKEST_SORT
 
 LEAST_ROWS = 5
 LEAST_FOR_QUARTILES = 4 * LEAST_ROWS  # so that enough rows lie beyond each
@@ -137,7 +138,7 @@ def range_within(values: Array) -> tuple[float, float]:
 
 def runs_of_rows(keys: Array, most: int) -> Array:
     """A number for each row, shared by at least five neighbours in the order of `keys`."""
-    ordered, size = np.sort(keys), max(LEAST_ROWS, len(keys) // most)
+    ordered, size = np.sort(keys, kind=QUICKEST_SORT), max(LEAST_ROWS, len(keys) // most)
     ends, start = [], 0
     while start + size <= len(keys):
         start = int(np.searchsorted(ordered, ordered[start + size - 1], side="right"))

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from pycore.plain import Array
+from pycore.release import QUICKEST_SORT
 from pycore.table.categories import case_matters, level_keys
 from pycore.table.columns import Column
 from pycore.work import Progress, Work
@@ -64,7 +65,7 @@ def portable_keys(columns: Sequence[Column]) -> Work[Array]:
 
 def counts_of(keys: Array) -> tuple[Array, Array]:
     """The distinct keys in order, and how many rows have each."""
-    ordered = np.sort(keys)
+    ordered = np.sort(keys, kind=QUICKEST_SORT)
     is_first = np.ones(len(keys), bool)
     is_first[1:] = ordered[1:] != ordered[:-1]
     starts = np.flatnonzero(is_first)

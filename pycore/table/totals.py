@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pycore.plain import Array
+from pycore.release import QUICKEST_SORT
 from pycore.table.columns import Column
 
 # A row at the table's end has one chance to match. A row between blocks, or a mean, has many.
@@ -241,7 +242,10 @@ def _quantile_rows(sheet: _Sheet, rows: Array) -> list[int]:
 
 def _quantiles(body: Array) -> Array:
     """Each column's least value, quartiles and greatest value, in rows."""
-    ordered, counts = np.sort(body, axis=0), np.count_nonzero(body == body, axis=0)
+    ordered, counts = (
+        np.sort(body, axis=0, kind=QUICKEST_SORT),
+        np.count_nonzero(body == body, axis=0),
+    )
     places = np.outer((0, 0.25, 0.5, 0.75, 1), np.maximum(counts - 1, 0))
     low, high = (
         np.take_along_axis(ordered, f(places).astype(np.intp), 0) for f in (np.floor, np.ceil)

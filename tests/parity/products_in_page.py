@@ -31,7 +31,7 @@ SHAPES += [(rows, 67, columns) for rows in (13, 14, 15, 16) for columns in (17, 
 
 def check(a, b, out):
     wanted, size = np.einsum("ik,kj->ij", a, b), np.abs(a) @ np.abs(b)
-    assert module.product(a, b, out) is out
+    assert module.product_for(10**9)(a, b, out) is out
     assert np.all(np.abs(out - wanted) <= 1e-14 * size), (a.shape, b.shape, a.strides, b.strides)
 
 

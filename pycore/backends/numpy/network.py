@@ -14,7 +14,7 @@ import numpy as np
 
 from pycore.backends.interface import Network
 from pycore.backends.numpy.activations import ACTIVATIONS
-from pycore.backends.numpy.product import product
+from pycore.backends.numpy.product import product_for
 from pycore.backends.sparse import SparseRows
 from pycore.plain import Array
 
@@ -43,6 +43,7 @@ class Passes:
 
     def __init__(self, network: Network, weights: Array, cases: int) -> None:
         self._activate, self._slope = ACTIVATIONS[network.activation]
+        self._product = product_for(len(weights) * cases)
         self._gradient = np.empty_like(weights)
         layers, gradients = network.layers(weights), network.layers(self._gradient)
         self._last_weights, self._first_gradient = layers[-1].T, gradients[0]
@@ -62,19 +63,19 @@ class Passes:
         return self._weigh(self._last_weights, a, outputs)
 
     def _weigh(self, weights: Array, a: Batch, z: Array) -> Array:
-        return a.forward(weights, z) if isinstance(a, SparseRows) else product(weights, a, z)
+        return a.forward(weights, z) if isinstance(a, SparseRows) else self._product(weights, a, z)
 
     def backward(self, batch: Batch, delta: Array) -> Array:
         """The gradient for the batch just seen, given d loss / d outputs: the chain rule, applied
         from the last layer to the first."""
         for layer in reversed(self._hidden):
-            product(layer.units_and_ones, delta.T, layer.gradient_out)
-            delta = product(layer.weights_out, delta, layer.delta)
+            self._product(layer.units_and_ones, delta.T, layer.gradient_out)
+            delta = self._product(layer.weights_out, delta, layer.delta)
             delta *= self._slope(layer.units)
         if isinstance(batch, SparseRows):
             batch.backward(delta, self._first_gradient)
         else:
-            product(batch, delta.T, self._first_gradient)
+            self._product(batch, delta.T, self._first_gradient)
         return self._gradient
 
 

@@ -16,6 +16,7 @@ _LEAST_FOR_KERNEL = 10_000
 _FLOAT = np.dtype(np.float64)
 _start: Callable[[Any], c_double] = c_double.from_buffer
 
+Product: TypeAlias = Callable[[Array, Array, Array], Array]
 Kernel: TypeAlias = Callable[[int, int, int, int, int, int], None]
 
 
@@ -54,10 +55,12 @@ def _in_browser(a: Array, b: Array, out: Array) -> Array:
     return out
 
 
-# `product(a, b, c)` sets c = a @ b. c must share no memory with the others.
-product: Callable[[Array, Array, Array], Array] = _in_browser if IN_BROWSER else np.matmul
+def product_for(multiplications: int) -> Product:
+    """For products of up to this size. `product(a, b, c)` sets c = a @ b, where c shares no memory
+    with the others."""
+    return _in_browser if IN_BROWSER and multiplications >= _LEAST_FOR_KERNEL else np.matmul
 
 
 def multiply(a: Array, b: Array) -> Array:
     """a @ b in a new array."""
-    return product(a, b, np.empty((a.shape[0], b.shape[1])))
+    return product_for(a.size * b.shape[1])(a, b, np.empty((len(a), b.shape[1])))
