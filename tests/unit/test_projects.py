@@ -76,7 +76,8 @@ def whole(busy, tmp_path_factory):
 def test_everything_comes_back_without_training(busy, whole):
     stages = set()
     back = finish(file.read(io.BytesIO(whole)), lambda progress: stages.add(progress.stage))
-    assert stages == {"Checking the project", "Reading the table", "Checking the columns"}
+    opening = {"Checking the project", "Opening the runs"}
+    assert stages == opening | {"Reading the table", "Checking the columns"}
     assert (back.notes, back.settings) == (NOTES, {"target": "cost", "epochs": "4"})
     assert (back.shown, back.last_number) == (5, 5)
     assert cells(back.table) == cells(busy.table)
