@@ -7,6 +7,7 @@ from tests.benchmark.browser_peers import reading, training
 from tests.benchmark.native_peers import native
 from tests.benchmark.responsiveness import responsiveness
 from tests.benchmark.starting import starting
+from tests.benchmark.tree_peers import boosting
 from tests.benchmark.trees import trees
 from tests.benchmark.wide import features, files, scale, shaping
 
@@ -22,6 +23,7 @@ PARTS = {
         files,
         scale,
         native,
+        boosting,
         trees,
         accuracy,
     )
