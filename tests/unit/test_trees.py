@@ -102,7 +102,7 @@ def test_boosting_is_scikit_learns(textbook, seed):
 def test_the_finished_trees_send_rows_where_training_did(target, most_rows, monkeypatch):
     """With merged bins, gaps and oblique cuts, and where each tree is chosen by some rows."""
     monkeypatch.setattr(boosted, "_MOST_ROWS", most_rows)
-    monkeypatch.setattr(growing, "_CELLS_AT_ONCE", 700)
+    monkeypatch.setattr(growing, "_ROWS_AT_ONCE", 700)
     frame = points(0, 2_000, gaps=0.1)
     run = fit(frame, target, features=X, trees=30, patience=0, oblique=True)
     assert any(axis.partner is not None for axis in run.model.predictor.axes)

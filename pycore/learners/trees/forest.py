@@ -20,6 +20,8 @@ from pycore.recipe.recipe import Recipe
 from pycore.work import spans
 
 _PAIRS_AT_ONCE, _CASES_AT_ONCE = 24_000, 2_000  # of a tree and a case: few enough for the cache
+# Picking a whole record costs no more than picking one of its fields.
+_SIGNPOST = np.dtype([("threshold", np.float64), ("axis", np.int32), ("child", np.int32)])
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,9 +134,12 @@ class Forest(Predictor, tag="trees"):
         return Branches(self._roots, columns, thresholds, gaps_last, self._children, values, depth)
 
     @cached_property
-    def _limits(self) -> Array:
-        """Nothing is above a leaf's, so a case that reaches one stays there."""
-        return np.where(self.questions == LEAF, np.inf, self.branches.thresholds)
+    def _signposts(self) -> Array:
+        """Nothing is above a leaf's threshold, so a case that reaches one stays there."""
+        signposts = np.empty(len(self.questions), _SIGNPOST)
+        signposts["threshold"] = np.where(self.questions == LEAF, np.inf, self.branches.thresholds)
+        signposts["axis"], signposts["child"] = self.branches.columns, self._children
+        return signposts
 
     def _along_axes(self, inputs: Array) -> Array:
         """A row for each case."""
@@ -145,10 +150,11 @@ class Forest(Predictor, tag="trees"):
 
     def _descend(self, nodes: Array, cases: Array, values: Array) -> Array:
         """The leaves that these cases reach from these nodes."""
-        columns, starts = self.branches.columns, cases * values.shape[1]
+        starts = cases * values.shape[1]
         for _ in range(self.branches.depth):
-            is_above = pick(values, pick(columns, nodes) + starts) > pick(self._limits, nodes)
-            nodes = pick(self._children, nodes) + is_above
+            asked = pick(self._signposts, nodes)
+            is_above = pick(values, asked["axis"] + starts) > asked["threshold"]
+            nodes = asked["child"] + is_above
         return nodes
 
     def leaves_of(self, inputs: Array) -> Array:

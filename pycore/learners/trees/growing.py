@@ -14,8 +14,9 @@ from pycore.table.disclosure import LEAST_ROWS
 from pycore.work import Progress, Work, spans
 
 LEAF = -1
-_LAST_BIN = 255
-_CELLS_AT_ONCE = 50_000  # so that the work stays in cache
+_LAST_BIN = _LAST_BYTE = 255
+_ROWS_AT_ONCE, _CELLS_IN_CACHE = 50_000, 16_000
+_LEAST_TO_TRANSLATE = 1_500
 
 
 class Tree(NamedTuple):
@@ -38,29 +39,33 @@ def first_children(is_split: Array) -> Array:
     return np.where(is_split, 2 * is_split.cumsum() - 1, np.arange(len(is_split)))
 
 
-def _steps(children: Array, cuts: Array) -> Array:
-    """Added to one of these, a bin above the cut carries into the byte of the first child."""
-    steps: Array = (children << 8) + (_LAST_BIN - cuts)
-    return steps
+def _look_up(table: Array, nodes: Array, most: int) -> Array:
+    """`table[nodes]`, for whole numbers up to `most`. Many bytes are far quicker to translate."""
+    if len(nodes) < _LEAST_TO_TRANSLATE or max(len(table) - 1, most) > _LAST_BYTE:
+        return pick(table, nodes)
+    keys = bytearray(nodes.astype(np.uint8, copy=False).data)
+    found = keys.translate(table.astype(np.uint8).tobytes().ljust(_LAST_BYTE + 1))
+    return np.frombuffer(found, np.uint8)
 
 
-def _one_level_down(bins: Array, rows: Array, nodes: Array, axes: Array, steps: Array) -> Array:
+def _one_level_down(bins: Array, rows: Array, nodes: Array, tree: Tree) -> Array:
     """The child that each of these rows goes to. One that is at a leaf stays there."""
-    children = pick(steps, nodes)
-    children += pick(bins, pick(axes * bins.shape[1], nodes) + rows)
-    children >>= 8
+    places = _look_up(np.maximum(tree.axes, 0), nodes, len(bins)).astype(np.intp, copy=False)
+    places *= bins.shape[1]
+    places += rows
+    is_above = pick(bins, places) > _look_up(tree.cuts, nodes, _LAST_BIN)
+    children = _look_up(first_children(tree.axes != LEAF), nodes, len(tree.axes))
+    children += is_above.view(np.uint8)
     return children
 
 
 def leaves_of(bins: Array, tree: Tree, depth: int, done: Progress) -> Work[Array]:
-    leaves, steps = (
-        np.zeros(bins.shape[1], np.intp),
-        _steps(first_children(tree.axes != LEAF), tree.cuts),
-    )
-    for span in spans(len(leaves), _CELLS_AT_ONCE) if len(tree.axes) > 1 else ():
-        rows = np.arange(span.start, span.stop)
+    leaves = np.zeros(bins.shape[1], np.intp)
+    for span in spans(len(leaves), _ROWS_AT_ONCE) if len(tree.axes) > 1 else ():
+        rows, nodes = np.arange(span.start, span.stop), leaves[span]
         for _ in range(depth):
-            leaves[span] = _one_level_down(bins, rows, leaves[span], tree.axes, steps)
+            nodes = _one_level_down(bins, rows, nodes, tree)
+        leaves[span] = nodes
         yield done
     return leaves
 
@@ -76,17 +81,20 @@ def as_whole_numbers(residuals: Array) -> Array:
 def _histograms(bins: Array, packed: Array, nodes: Array | None, count: int, width: int) -> Array:
     """Sums up to and including each bin, by output, node, axis and bin."""
     axes, rows = bins.shape
-    sums = np.empty((len(packed), count, axes, width))
-    for some in spans(axes, max(1, _CELLS_AT_ONCE // rows)):
-        size = some.stop - some.start
-        cells = bins[some] + np.arange(0, size * width, width)[:, None]
-        if nodes is not None:
-            cells += nodes * (size * width)
-        for output, weights in enumerate(packed):
-            repeated = weights[None].repeat(size, axis=0).ravel()
-            counted = np.bincount(cells.ravel(), repeated, count * size * width)
-            sums[output, :, some] = counted.reshape(count, size, width)
-    return sums.cumsum(axis=3)
+    at_once = min(axes, max(1, _CELLS_IN_CACHE // rows))
+    # The axes that are counted at once have their histograms end to end.
+    starts = np.arange(at_once)[:, None] * (count * width)
+    if nodes is not None:
+        starts = starts + nodes.astype(np.intp) * width
+    repeated = packed if at_once == 1 else np.concatenate([packed] * at_once, axis=1)
+    sums = np.empty((len(packed), axes, count, width))
+    for some in spans(axes, at_once):
+        cells = bins[some].astype(np.intp, order="C")
+        cells += starts[: len(cells)]
+        for weights, found in zip(repeated, sums[:, some], strict=True):
+            counted = np.bincount(cells.ravel(), weights[: cells.size], found.size)
+            found[:] = counted.reshape(found.shape)
+    return sums.cumsum(axis=3).swapaxes(1, 2)
 
 
 def _gains(below: Array, one_row: float, prior_rows: float) -> tuple[Array, Array]:
@@ -127,7 +135,7 @@ def grow(
     """
     size, all_rows = 2 ** (depth + 1), np.arange(bins.shape[1])
     axes, cuts = np.full(size, LEAF), np.full(size, _LAST_BIN)
-    steps, node_of_row = _steps(np.arange(size), cuts), np.zeros(len(all_rows), np.intp)
+    node_of_row = np.zeros(len(all_rows), np.intp)
     if not len(bins):
         return Tree(axes[:1], cuts[:1]), node_of_row
     whole, width = as_whole_numbers(residuals), int(bins.max()) + 1
@@ -137,12 +145,14 @@ def grow(
     packed = whole + one_row
     searched = slice(whole.shape[1])
     below = _histograms(bins[:, searched], packed, None, 1, width)
+    by_row = bins[:, searched].T.copy()  # so that a row's bins are picked in one move
     start, end = 0, 1  # the nodes of this level
     for level in range(1, depth + 1):
         gains, first = _gains(below, one_row, prior_rows)
         if agreement:
             gains += (agreement * gains.sum(axis=0)) * (gains > 0)
-        by_axis = gains.max(axis=2)
+        best_cuts = gains.argmax(axis=2)
+        by_axis = pick(gains, best_cuts + np.arange(0, gains.size, width).reshape(best_cuts.shape))
         is_useful = by_axis > 1e-9 * mean_square
         if noise is not None:
             by_axis += mean_square * noise[start:end]
@@ -150,26 +160,27 @@ def grow(
         if not len(split):
             break
         axis = (by_axis * is_useful).argmax(axis=1)[split]
-        cut = gains[split, axis].argmax(axis=1)
+        cut = best_cuts[split, axis]
         parents, firsts = start + split, np.arange(0, 2 * len(split), 2)
-        axes[parents], cuts[parents], steps[parents] = axis, cut, _steps(end + firsts, cut)
+        axes[parents], cuts[parents] = axis, cut
         start, end = end, end + 2 * len(split)
-        node_of_row = _one_level_down(bins, all_rows, node_of_row, axes, steps)
+        node_of_row = _one_level_down(bins, all_rows, node_of_row, Tree(axes[:end], cuts[:end]))
         if level == depth:
             break
 
         # Only the smaller of each pair of children is counted.
         smaller = firsts + (2 * first[split, axis, cut] > first[split, 0, -1])
-        pair_of_node = np.full(end, -1)
-        pair_of_node[start + smaller] = firsts // 2
-        pair_of_row = pick(pair_of_node, node_of_row[searched])
-        rows = (pair_of_row >= 0).nonzero()[0]
+        pairs = len(split)
+        pair_of_node = np.full(end, pairs)
+        pair_of_node[start + smaller] = np.arange(pairs)
+        pair_of_row = _look_up(pair_of_node, node_of_row[searched], pairs)
+        rows = (pair_of_row < pairs).nonzero()[0]
         counted = _histograms(
-            pick(bins, rows, 1), pick(packed, rows, 1), pick(pair_of_row, rows), len(split), width
+            pick(by_row, rows, 0).T, pick(packed, rows, 1), pick(pair_of_row, rows), pairs, width
         )
         of_parents, below = below[:, split], np.empty((len(whole), end - start, len(bins), width))
         below[:, smaller] = counted
         below[:, smaller ^ 1] = of_parents - counted
-        if len(all_rows) > _CELLS_AT_ONCE:
+        if len(all_rows) > _ROWS_AT_ONCE:
             yield done
-    return Tree(axes[:end], cuts[:end]), node_of_row
+    return Tree(axes[:end], cuts[:end]), node_of_row.astype(np.intp)
