@@ -29,9 +29,9 @@ def best_parts(held_out: Mapping[str, Scored]) -> dict[str, int]:
 
 
 def average_that_helps(
-    held_out: Mapping[str, Scored], readable: Container[str]
+    held_out: Mapping[str, Scored], parts: dict[str, int], readable: Container[str]
 ) -> tuple[dict[str, int], Scored] | None:
-    parts, best = best_parts(held_out), min(held_out.values(), key=lambda s: s.losses.mean())
+    best = min(held_out.values(), key=lambda s: s.losses.mean())
     outputs = np.average([held_out[name].outputs for name in parts], 0, list(parts.values()))
     average, least_gain = replace(best, outputs=outputs), LEAST_GAIN
     if all(name in readable for name in parts):

@@ -95,6 +95,8 @@ class Search:
         self._held: list[Array] = []
         self._trials: dict[str, list[Trial]] = {name: [] for name in self._candidates}
         self._racing = list(self._candidates)
+        self._held_out: dict[str, Scored] = {}
+        self._parts: dict[str, int] = {}  # of the best average of those
         self._dropped: list[Entry] = []
         self._failures: list[str] = []
         self.leaderboard: Leaderboard | None = None
@@ -152,7 +154,8 @@ class Search:
                 seen = len(self._pool.results)
                 self._take(names, held, is_first=True)
             yield progress
-        if is_first or len(self._pool.results) == len(tasks):
+        is_up_to_date = seen == len(tasks)
+        if not is_up_to_date and (is_first or len(self._pool.results) == len(tasks)):
             self._take(names, held, is_first=is_first)
 
     def _take(self, names: Sequence[str], held: Array, *, is_first: bool) -> None:
@@ -169,10 +172,12 @@ class Search:
         for name in self._racing:
             self._trials[name][len(self._held) - 1 :] = [found[name]]
         if self._racing:
+            self._held_out = self._all_predictions()
+            self._parts = best_parts(self._held_out)
             self.leaderboard = self._standings()
 
-    def _held_out(self) -> dict[str, Scored]:
-        """Each candidate's predictions for all the rows that have been held out."""
+    def _all_predictions(self) -> dict[str, Scored]:
+        """Each candidate's, for all the rows that have been held out."""
         rows, found = np.concatenate(self._held), {}
         for name in self._racing:
             trials = self._trials[name]
@@ -185,10 +190,9 @@ class Search:
     def _drop_the_hopeless(self) -> None:
         """One that is no help to an average goes once it is clearly worse than the best. One that
         is slow to fit, and has nothing to read, goes after two folds of merely being worse."""
-        held_out = self._held_out()
-        parts, best = best_parts(held_out), min(held_out.values(), key=lambda s: s.losses.mean())
-        for name, scored in held_out.items():
-            if name in parts or scored is best:
+        best = min(self._held_out.values(), key=lambda scored: scored.losses.mean())
+        for name, scored in self._held_out.items():
+            if name in self._parts or scored is best:
                 continue
             has_had_its_chance = self._candidates[name].is_averaged and len(self._held) >= 2
             if has_had_its_chance or is_clearly_better(best, scored):
@@ -234,10 +238,10 @@ class Search:
         return Entry(learner_of(named).label(named), settings, scores, chosen=is_chosen)
 
     def _standings(self) -> Leaderboard:
-        held_out = self._held_out()
+        held_out = {name: self._held_out[name] for name in self._racing}
         field = [({name: 1}, scored) for name, scored in held_out.items()]
         readable = [name for name in held_out if not self._candidates[name].is_averaged]
-        if average := average_that_helps(held_out, readable):
+        if average := average_that_helps(held_out, self._parts, readable):
             field.append(average)
         best = min((scored for _, scored in field), key=lambda scored: scored.losses.mean())
         entries: list[Entry] = []
