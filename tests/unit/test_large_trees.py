@@ -35,5 +35,5 @@ def test_a_tree_with_too_many_cells_is_refused_before_it_grows(monkeypatch):
     monkeypatch.delattr(single, "grow")
     frame = pd.DataFrame(np.random.default_rng(0).normal(size=(4_000, 70))).add_prefix("x")
     frame["y"] = [f"class {row % 40}" for row in range(len(frame))]
-    with pytest.raises(LimitError, match="histograms would have .* the limit is 300,000,000"):
+    with pytest.raises(LimitError, match=r"histograms would have .* the limit is 300,000,000"):
         pycore.train(frame, "y", model="tree", depth=10)

@@ -156,7 +156,7 @@ def grow(
         is_useful = by_axis > 1e-9 * mean_square
         if noise is not None:
             by_axis += mean_square * noise[start:end]
-        split = is_useful.any(axis=1).nonzero()[0]
+        split = np.flatnonzero(is_useful.any(axis=1))
         if not len(split):
             break
         axis = (by_axis * is_useful).argmax(axis=1)[split]
