@@ -5,6 +5,7 @@ from html import unescape
 
 import numpy as np
 
+from pycore.backends.numpy.product import multiply
 from pycore.charts.figure import (
     ACCENT,
     NEGATIVE,
@@ -227,9 +228,10 @@ def correlation_matrix(matrix: Array) -> Array:
     with np.errstate(all="ignore"):
         filled /= np.abs(filled).max(axis=1, keepdims=True) + 1e-300
         filled -= counted * (filled.sum(axis=1) / np.maximum(counted.sum(axis=1), 1))[:, None]
-        pairs, sums = counted @ counted.T, filled @ counted.T
-        spreads = (filled * filled) @ counted.T - sums**2 / pairs
-        found: Array = (filled @ filled.T - sums * sums.T / pairs) / np.sqrt(spreads * spreads.T)
+        pairs, sums = multiply(counted, counted.T), multiply(filled, counted.T)
+        spreads = multiply(filled * filled, counted.T) - sums**2 / pairs
+        products = multiply(filled, filled.T) - sums * sums.T / pairs
+        found: Array = products / np.sqrt(spreads * spreads.T)
     return np.where(np.isfinite(found), found, np.nan)
 
 

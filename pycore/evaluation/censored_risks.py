@@ -16,6 +16,7 @@ from pycore.intervals import Interval
 from pycore.outcomes.censoring import by_horizon
 from pycore.outcomes.survival import Survival
 from pycore.plain import Array
+from pycore.table.distinct import distinct_in
 
 
 class _FollowUp:
@@ -26,7 +27,7 @@ class _FollowUp:
 
     def __init__(self, truth: Array) -> None:
         self._is_event = truth[:, 1] > 0
-        times = np.unique(truth[self._is_event, 0])
+        times = distinct_in(truth[self._is_event, 0])
         self._size, self._reach = len(times) + 1, np.searchsorted(times, truth[:, 0], "right")
 
     def _at_risk_and_events(self, rows: Array) -> tuple[Array, Array]:

@@ -9,10 +9,12 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from pycore.backends.numpy.product import multiply
 from pycore.distributions import Z_95
 from pycore.evaluation.score_tests import ScoreTest, score_test
 from pycore.outcomes.censoring import Curve, kaplan_meier
 from pycore.plain import Array
+from pycore.table.distinct import distinct_in
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,7 +89,7 @@ def _log_variance(curve: Curve, truth: Array, groups: Array | None) -> Array:
     def total(before: Array, later: Array) -> Array:
         """Over the groups, of something that changes from `before` to `later` as a row leaves."""
         changes = np.bincount(places, later - before, len(left))
-        found: Array = before[np.unique(first)].sum() + np.cumsum(changes)
+        found: Array = before[distinct_in(first)].sum() + np.cumsum(changes)
         return found
 
     squares = total(gone**2, (gone + final) ** 2)
@@ -104,7 +106,7 @@ def follow_up(truth: Array) -> Estimate:
 
 def log_rank(truth: Array, parts: Array, groups: Array | None = None) -> ScoreTest:
     """Whether the parts, which are numbered from 0, share one curve."""
-    times = np.unique(truth[:, 0].compress(truth[:, 1] > 0))
+    times = distinct_in(truth[:, 0].compress(truth[:, 1] > 0))
     order = np.argsort(truth[:, 0])  # searching for values in order is many times quicker
     reached = np.empty(len(truth), np.intp)
     reached[order] = np.searchsorted(times, truth[order, 0], side="right")
@@ -116,7 +118,7 @@ def log_rank(truth: Array, parts: Array, groups: Array | None = None) -> ScoreTe
     excess = np.bincount(parts, truth[:, 1], count) - shares @ events
     if groups is None:
         weighted = shares * (events * (everyone - events) / np.maximum(everyone - 1, 1))
-        variance = np.diag(weighted.sum(axis=1)) - weighted @ shares.T
+        variance = np.diag(weighted.sum(axis=1)) - multiply(weighted, shares.T)
         return score_test(excess, variance)
     hazard, sums = np.append(0, events / everyone), []
     groups = np.unique(groups, return_inverse=True)[1]
@@ -124,4 +126,4 @@ def log_rank(truth: Array, parts: Array, groups: Array | None = None) -> ScoreTe
         is_own = parts == part
         expected = is_own * np.cumsum(hazard)[reached] - np.cumsum(hazard * share)[reached]
         sums.append(np.bincount(groups, truth[:, 1] * (is_own - share[reached]) - expected))
-    return score_test(excess, np.array(sums) @ np.array(sums).T)
+    return score_test(excess, multiply(np.array(sums), np.array(sums).T))

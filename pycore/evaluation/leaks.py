@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from pycore.backends.numpy.product import multiply
 from pycore.evaluation.ranking import rank_features, some_rows
 from pycore.plain import Array
 from pycore.recipe.selection import Selection
@@ -111,7 +112,7 @@ def _sum_of(matrix: Array, target: Array) -> Work[list[int]]:
 
 def _weights(design: Array, target: Array) -> tuple[Array, Array]:
     """By least squares, with how much the squared error would rise without each term."""
-    inverse = np.linalg.inv(design @ design.T + 1e-10 * len(target) * np.eye(len(design)))
+    inverse = np.linalg.inv(multiply(design, design.T) + 1e-10 * len(target) * np.eye(len(design)))
     weights = inverse @ (design @ target)
     return weights, weights**2 / inverse.diagonal()
 
@@ -144,7 +145,7 @@ def _margins(matrix: Array, is_last: Array) -> Work[Array | None]:
         if margins.min() > 0:
             return margins
         wrong = (1 - np.tanh(margins / 2)) / 2
-        hessian = (design * wrong * (1 - wrong)) @ design.T + 1e-9 * np.eye(len(design))
+        hessian = multiply(design * wrong * (1 - wrong), design.T) + 1e-9 * np.eye(len(design))
         step = np.linalg.solve(hessian, design @ (sign * wrong))
         if np.abs(step).max() < 1e-3:
             break

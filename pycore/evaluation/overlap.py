@@ -12,9 +12,9 @@ from pycore.plain import Array
 from pycore.recipe.roles import with_outcome
 from pycore.release import QUICKEST_SORT
 from pycore.table.columns import Column, Table
+from pycore.table.distinct import counts_of
 from pycore.table.row_keys import (
     chance_of_agreeing,
-    counts_of,
     mixed,
     portable_keys,
     share_with_a_twin,

@@ -102,13 +102,14 @@ def proportional_hazards(
     # What the score and variance of x·g(t) keep once the weights of x are fitted too.
     _, timed_gradient, mixed = yield from likelihood.derivatives(weights, _CHECKING, clock)
     _, _, whole = yield from likelihood.derivatives(weights, _CHECKING, clock**2)
-    shared = root @ mixed
-    explained = shared.T @ root
-    score, variance = explained @ gradient - timed_gradient, whole - shared.T @ shared
+    shared = multiply(root, mixed)
+    explained = multiply(shared.T, root)
+    score, variance = explained @ gradient - timed_gradient, whole - multiply(shared.T, shared)
     if groups is not None:
         groups = np.unique(groups[sets.order], return_inverse=True)[1]
         sums = yield from likelihood.gradients_of(groups, weights, _CHECKING, clock)
-        sums -= (yield from likelihood.gradients_of(groups, weights, _CHECKING)) @ explained.T
+        untimed = yield from likelihood.gradients_of(groups, weights, _CHECKING)
+        sums -= multiply(untimed, explained.T)
         variance = multiply(sums.T, sums)
 
     if is_linear(model) and model.recipe.pairs:
@@ -120,7 +121,7 @@ def proportional_hazards(
         raw = np.linalg.inv(to_raw.T)
         raw /= np.linalg.norm(raw, axis=1, keepdims=True)
         score, weights = raw @ score, np.linalg.solve(raw.T, weights)
-        variance, whole = raw @ variance @ raw.T, raw @ whole @ raw.T
+        variance, whole = (multiply(multiply(raw, each), raw.T) for each in (variance, whole))
 
     def tested(name: str, own: list[int]) -> Json:
         test = score_test(score[own], variance[np.ix_(own, own)], whole.diagonal()[own])

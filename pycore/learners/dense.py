@@ -10,6 +10,7 @@ import numpy as np
 from pycore.backends.interface import Network
 from pycore.backends.numpy.activations import ACTIVATIONS
 from pycore.backends.numpy.network import outputs_of
+from pycore.backends.numpy.product import multiply
 from pycore.graph import Operations
 from pycore.learners.learner import Predictor
 from pycore.outcomes import Outcome
@@ -38,11 +39,11 @@ class Dense(Predictor):
     def varying(self, inputs: Array) -> Callable[[slice, Array], Array]:
         # Only some of the first layer's sums change, so a wide table need not be weighed again.
         first, network = self.layers[0], self.network
-        sums = first[:-1].T @ inputs + first[-1][:, None]
+        sums = multiply(first[:-1].T, inputs) + first[-1][:, None]
         rest = Network(network.sizes[1:], network.activation)
 
         def predict_with(terms: slice, values: Array) -> Array:
-            changed: Array = sums + first[terms].T @ (values - inputs[terms])
+            changed: Array = sums + multiply(first[terms].T, values - inputs[terms])
             if len(rest.sizes) == 1:
                 return changed
             ACTIVATIONS[rest.activation].apply(changed)

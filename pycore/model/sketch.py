@@ -17,9 +17,9 @@ from pycore.parts import require
 from pycore.plain import Array
 from pycore.randomness import Random
 from pycore.table.columns import Column
+from pycore.table.distinct import counts_of
 from pycore.table.row_keys import (
     chance_of_agreeing,
-    counts_of,
     portable_keys,
     share_with_a_twin,
     tells_rows_apart,

@@ -8,7 +8,8 @@ import numpy as np
 from pycore.plain import Array
 from pycore.recipe.likeness import likeness
 from pycore.table.columns import Column
-from pycore.table.row_keys import counts_of, mixed
+from pycore.table.distinct import counts_of
+from pycore.table.row_keys import mixed
 
 FEWEST_ORIGINALS = 20
 LIKE_OUTCOMES = 0.4

@@ -4,6 +4,7 @@ import numpy as np
 
 from pycore.plain import Array
 from pycore.release import QUICKEST_SORT
+from pycore.table.distinct import counts_of
 
 FEWEST_KNOTS = 3
 _HEAP = 0.05  # of the rows
@@ -13,7 +14,7 @@ _FEW_VALUES = 100
 def place_knots(values: Array, count: int) -> Array:
     """In order. Ties can leave fewer than `count`, or too few for a spline."""
     values = np.sort(values, kind=QUICKEST_SORT)
-    distinct, sizes = np.unique(values, return_counts=True)
+    distinct, sizes = counts_of(values)
     if len(values) < 6:
         return np.zeros(0)
     if len(distinct) - 2 <= count:

@@ -8,12 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pycore.backends.numpy.product import multiply
 from pycore.formulas.calendar import YEAR
 from pycore.plain import Array
 from pycore.randomness import Random
 from pycore.recipe.likeness import ranks
 from pycore.table.columns import Column
 from pycore.table.dates import days_of
+from pycore.table.distinct import distinct_in
 from pycore.table.kinds import is_named_birth
 
 FEWEST_ROWS, FEWEST_DATES = 30, 8
@@ -105,7 +107,7 @@ def _order_by(
     features = features.reshape(-1, len(rows))[: len(rows) // 10]
     # Copies of a row are alike whatever their dates.
     cases = np.vstack([features, outcome.values[rows]])
-    if len(np.unique(features.sum(axis=0))) > len(rows) / 10 and len(features) > 2:
+    if len(distinct_in(features.sum(axis=0))) > len(rows) / 10 and len(features) > 2:
         firsts = np.sort(np.unique(cases, axis=1, return_index=True)[1])
         rows, features = rows[firsts], features[:, firsts]
     time = ranks(days[rows])
@@ -148,7 +150,8 @@ def _looks(outcome: Column, features: Array) -> list[Array]:
 
 def _fitted(terms: Array, target: Array) -> Array:
     terms = np.vstack([np.ones(len(target)), terms])
-    fitted: Array = np.linalg.lstsq(terms @ terms.T, terms @ target, rcond=1e-10)[0] @ terms
+    squares = multiply(terms, terms.T)
+    fitted: Array = np.linalg.lstsq(squares, terms @ target, rcond=1e-10)[0] @ terms
     return fitted
 
 

@@ -16,6 +16,7 @@ from pycore.plain import Array
 from pycore.release import QUICKEST_SORT
 from pycore.settings import ALL_COLUMNS, Settings
 from pycore.table.columns import Column, Table
+from pycore.table.distinct import distinct_in
 from pycore.table.row_keys import chance_of_agreeing, mixed
 
 
@@ -142,7 +143,7 @@ def _is_first(columns: Sequence[Column]) -> Array:
     telling = _enough_to_tell_apart(columns)
     keys = Table("", telling).row_keys(column.name for column in telling)
     is_first, ordered = np.ones(len(keys), bool), np.sort(keys, kind=QUICKEST_SORT)
-    shared = np.unique(ordered[1:][ordered[1:] == ordered[:-1]])
+    shared = distinct_in(ordered[1:][ordered[1:] == ordered[:-1]])
     if not len(shared):
         return is_first
     rows = np.flatnonzero(shared[np.searchsorted(shared, keys) % len(shared)] == keys)

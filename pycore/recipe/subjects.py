@@ -17,6 +17,7 @@ from pycore.randomness import Random
 from pycore.recipe.likeness import likeness, ranks
 from pycore.release import QUICKEST_SORT
 from pycore.table.columns import Column
+from pycore.table.distinct import distinct_in
 from pycore.table.kinds import is_named_id, is_named_person, is_repeated_id
 
 MOST_ROWS, MOST_COLUMNS = 4_000, 40
@@ -103,7 +104,7 @@ def _some_levels(column: Column) -> Array:
         rows = ((rows + random.uniform(MOST_ROWS)) * (count / MOST_ROWS)).astype(np.intp)
         sample = np.sort(column.take(rows).present, kind=QUICKEST_SORT)
         first = sample[: 1 + len(sample) * MOST_ROWS // count]
-        if len(np.unique(sample)) > 30 * count / MOST_ROWS or len(np.unique(sample)) > 1_000:
+        if len(distinct_in(sample)) > 30 * count / MOST_ROWS or len(distinct_in(sample)) > 1_000:
             whole = np.flatnonzero(column.values <= first[-1])
             whole = whole[~column.take(whole).gaps]
             rows = whole if len(whole) < 4 * MOST_ROWS else rows
@@ -198,7 +199,7 @@ class _Candidate:
             _, place, counts = np.unique(column.values, return_inverse=True, return_counts=True)
             chance = float(counts @ (counts - 1.0)) / len(place) ** 2
             expected = chance * float(self.sizes @ (self.sizes - 1.0)) / 2
-            repeats = len(place) - len(np.unique(self.level * len(counts) + place))
+            repeats = len(place) - len(distinct_in(self.level * len(counts) + place))
             if expected > 10 and repeats <= min(expected, len(place)) / 50:
                 return column
         return None

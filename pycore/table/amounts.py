@@ -11,6 +11,7 @@ from pycore.errors import Choice, counted, listed
 from pycore.notices import BLOCKING
 from pycore.plain import Array
 from pycore.table import units
+from pycore.table.distinct import distinct_in
 from pycore.table.findings import Finding, MarkedCells, question
 from pycore.table.numbers import BARE, Mark, Numbers
 
@@ -29,7 +30,7 @@ class Suffixes:
 def are_few_codes(values: Array) -> bool:
     """Whether these are a few numbers that repeat, as doses and the answers to a question do."""
     present = values[~np.isnan(values)]
-    if len(np.unique(present[:1000])) > 10:
+    if len(distinct_in(present[:1000])) > 10:
         return False
     distinct = len(np.unique(present))
     return distinct <= 10 and len(present) >= 2 * distinct

@@ -18,6 +18,7 @@ from pycore.table.categories import (
 )
 from pycore.table.cells import is_number_gap, read_number
 from pycore.table.columns import Column
+from pycore.table.distinct import distinct_in
 from pycore.table.edits import Edits
 from pycore.table.findings import Finding, question
 from pycore.table.grid import Cells
@@ -139,7 +140,7 @@ class ColumnReader:
         if self.given.stored == "text" or not self._holds_numbers(raw):
             return True
         present = raw.values[: len(raw.values) if self.parser.decimal == "," else 0]
-        if len(present) and "," not in self._hints.file_marks and len(np.unique(present)) < 200:
+        if len(present) and "," not in self._hints.file_marks and len(distinct_in(present)) < 200:
             return True
         # Numbers that began all of one length may have gone on so, with zeros in front.
         lengths = {len(text) if text.isdigit() else 0 for text in self._sample.texts if text}

@@ -13,6 +13,7 @@ from pycore.errors import TableError, suggestion
 from pycore.notices import BLOCKING, DECIDED, Notice
 from pycore.plain import Array
 from pycore.settings import Reading
+from pycore.table.distinct import distinct_in
 from pycore.table.findings import Finding, as_notices
 
 NO_LEVEL = -1
@@ -75,7 +76,7 @@ class Column:
 
     @cached_property
     def distinct(self) -> int:
-        return len(np.unique(self.present))
+        return len(distinct_in(self.present))
 
     def take(self, rows: Array | slice) -> "Column":
         return replace(self, values=self.values[rows])

@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 
 from pycore.plain import Array
 from pycore.release import QUICKEST_SORT
+from pycore.table.distinct import distinct_in
 
 LEAST_ROWS = 5
 LEAST_FOR_QUARTILES = 4 * LEAST_ROWS  # so that enough rows lie beyond each
@@ -44,7 +45,7 @@ class Crowd:
         sizes = np.bincount(cells, minlength=count)
         if self.subjects is None:
             return sizes
-        pairs = np.unique(self.subjects.astype(np.int64) * count + cells)
+        pairs = distinct_in(self.subjects.astype(np.int64) * count + cells)
         subjects = np.bincount(pairs % count, minlength=count)
         return np.where(subjects <= 2, np.minimum(sizes, subjects), sizes)
 

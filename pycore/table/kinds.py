@@ -11,8 +11,10 @@ import numpy as np
 
 from pycore.errors import Choice
 from pycore.plain import Array
+from pycore.release import QUICKEST_SORT
 from pycore.table.categories import are_dates, similar_levels
 from pycore.table.columns import Column
+from pycore.table.distinct import distinct_in
 from pycore.table.findings import Finding, question
 from pycore.table.units import are_convertible
 
@@ -136,7 +138,7 @@ def _number_kind(column: Column, *, is_first: bool) -> tuple[str, bool]:
         if column.distinct <= min(20, len(present) / 2):
             return "category", True
         return "id", True
-    if len(present) < 8 or len(np.unique(present[:1000])) < 0.9 * len(present[:1000]):
+    if len(present) < 8 or len(distinct_in(present[:1000])) < 0.9 * len(present[:1000]):
         return "number", True
     is_unnamed = is_first and (column.name == "X" or not words)
     is_numbering = is_unnamed or bool(_NUMBERING_NAME.fullmatch(words))
@@ -169,7 +171,7 @@ def _never_repeat(values: Array) -> bool:
 
     Levels that an experimenter set, such as 20, 22, 24, share a step; row numbers do not.
     """
-    steps = np.diff(np.sort(values))
+    steps = np.diff(np.sort(values, kind=QUICKEST_SORT))
     pairs_expected = len(values) / (2 * np.mean(steps))
     is_designed = steps.min() > 1 or steps.max() == 1
     return bool(pairs_expected > 7 and not is_designed)

@@ -8,6 +8,7 @@ import numpy as np
 from pycore.errors import Choice, counted
 from pycore.plain import Array
 from pycore.table.columns import Column, number_text
+from pycore.table.distinct import distinct_in
 from pycore.table.findings import Finding, MarkedCells, question
 
 _FEWEST_ROWS = 10
@@ -57,7 +58,7 @@ def _may_have_outliers(present: Array) -> bool:
     """A quick look at a long column, to spare it the sort."""
     if len(present) <= _SCREENED_ROWS:
         return len(present) >= _FEWEST_ROWS
-    sample = np.unique(present[:: len(present) // _SCREENED_ROWS])
+    sample = distinct_in(present[:: len(present) // _SCREENED_ROWS])
     if len(sample) < 50:
         return len(sample) > 1 or present.min() < present.max()
     least, most = float(present.min()), float(present.max())

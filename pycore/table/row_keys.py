@@ -6,9 +6,9 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from pycore.plain import Array
-from pycore.release import QUICKEST_SORT
 from pycore.table.categories import case_matters, level_keys
 from pycore.table.columns import Column
+from pycore.table.distinct import counts_of
 from pycore.work import Progress, Work
 
 _GAP = np.uint64(0x7FF0000000000000)
@@ -63,21 +63,12 @@ def portable_keys(columns: Sequence[Column]) -> Work[Array]:
     return keys
 
 
-def counts_of(keys: Array) -> tuple[Array, Array]:
-    """The distinct keys in order, and how many rows have each."""
-    ordered = np.sort(keys, kind=QUICKEST_SORT)
-    is_first = np.ones(len(keys), bool)
-    is_first[1:] = ordered[1:] != ordered[:-1]
-    starts = np.flatnonzero(is_first)
-    return ordered[starts], np.diff(starts, append=len(keys))
-
-
 def chance_of_agreeing(columns: Iterable[Column]) -> float:
     """That two unrelated rows agree in all of these columns, were the columns independent."""
     chance = 1.0
     for column in columns:
         values = column.values[:: max(1, len(column.values) // _ROWS_COUNTED)]
-        counts = np.unique(values, return_counts=True)[1]
+        counts = counts_of(values)[1]
         chance *= float(counts @ (counts - 1.0) + 1) / len(values) ** 2
         if chance < _NO_CHANCE:
             break

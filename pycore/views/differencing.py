@@ -15,6 +15,7 @@ import numpy as np
 from pycore.evaluation.evaluation import Evaluation
 from pycore.plain import Array
 from pycore.recipe.relations import group_numbers
+from pycore.release import QUICKEST_SORT
 from pycore.table.columns import Table
 from pycore.table.disclosure import LEAST_ROWS, Crowd, is_few
 from pycore.table.row_keys import mixed, portable_keys, value_keys
@@ -26,7 +27,8 @@ class Described:
     """What a run's section describes of one table. Rows go by their places in it.
 
     `rows` are those that are summarised, and `parts` those that a model learned from or was scored
-    on. `values` has each used column's values in `rows`. `file` is the same for one file's tables.
+    on. `values` has each used column's values in `rows`, sorted. `file` is the same for one file's
+    tables.
     """
 
     table: Table
@@ -48,7 +50,11 @@ class Described:
             if run.evaluated:
                 parts.append(np.concatenate(split))
         names = (*run.model.recipe.names, *run.outcome.names)
-        values = {name: value_keys(used[name]) for name in names if name in used}
+        values = {
+            name: np.sort(value_keys(used[name]), kind=QUICKEST_SORT)
+            for name in names
+            if name in used
+        }
         parts = [rows[part] for part in parts if len(part) >= LEAST_ROWS]
         outcome = set(run.model.steps.raw_behind(run.outcome.names))
         return cls(table, file, rows, parts, values, outcome, run.settings.group)
@@ -77,10 +83,17 @@ def _numbered(keys: Array) -> Array:
 
 
 def _differ_in_few(first: Array, second: Array) -> bool:
-    """As heaps of values, in any order."""
+    """As heaps of values. Both are sorted."""
     if first is second or abs(len(first) - len(second)) >= LEAST_ROWS:
         return False
-    shared = len(np.intersect1d(_numbered(first), _numbered(second), assume_unique=True))
+    # A few values more or less move each of the others by only a few places.
+    size = max(0, min(len(first), len(second)) - LEAST_ROWS)
+    if any(np.any(a[:size] > b[LEAST_ROWS:][:size]) for a, b in ((first, second), (second, first))):
+        return False
+    # The nth copy of a value is shared if the other heap has it n places after its first.
+    places = np.searchsorted(second, first) + np.arange(len(first)) - np.searchsorted(first, first)
+    is_inside = places < len(second)
+    shared = np.count_nonzero(second[places[is_inside]] == first[is_inside])
     return bool(is_few(max(len(first), len(second)) - shared))
 
 

@@ -1,5 +1,7 @@
 """The shortcuts that keep large work quick give what the long way gives."""
 
+from collections import Counter
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,6 +9,7 @@ import pytest
 import pycore
 from pycore.learners.learner import with_one_replaced
 from pycore.model import serial
+from pycore.table import distinct
 from pycore.views import differencing
 from tests.helpers import clinic
 
@@ -62,3 +65,26 @@ def test_a_report_compares_the_same_rows_once(tmp_path, monkeypatch):
     monkeypatch.setattr(differencing._Pair, "of", lambda *two: compared.append(two) or of(*two))
     project.report(tmp_path / "report.html")
     assert len(compared) == 1
+
+
+def test_heaps_differ_in_few_as_counting_says():
+    random, answers = np.random.default_rng(0), set()
+    for _ in range(2_000):
+        size, kinds = random.integers(1, 40), random.choice([2, 6, 100])
+        first = random.integers(kinds, size=size)
+        second = np.append(
+            first[random.integers(7) :], random.integers(kinds, size=random.integers(7))
+        )
+        shared = (Counter(first) & Counter(second)).total()
+        expected = 0 < max(len(first), len(second)) - shared < 5
+        assert differencing._differ_in_few(np.sort(first), np.sort(second)) == expected
+        answers.add(expected)
+    assert answers == {False, True}
+
+
+@pytest.mark.parametrize(
+    "values", [[], [np.nan], [2, np.nan, -0.0, 0.0, np.inf, 2, np.nan], [3, -1, 3, 2**31 - 1]]
+)
+def test_values_are_counted_as_numpy_counts_them(values):
+    expected = np.unique(values, return_counts=True)
+    np.testing.assert_array_equal(distinct.counts_of(np.array(values)), expected)
