@@ -64,8 +64,6 @@ class Text:
     def line_blocks(self, characters: int) -> Generator[list[str], None, None]:
         encoding = "utf-8-sig" if self.encoding == "utf-8" else self.encoding
         text = io.TextIOWrapper(self.source.rewound(), encoding, newline="")
-        # In a browser each read is a trip to another process, so reads must be large.
-        text._CHUNK_SIZE = 2_000_000  # type: ignore[attr-defined]
         try:
             while lines := text.readlines(characters):
                 yield lines

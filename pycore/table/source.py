@@ -7,14 +7,14 @@ import zipfile
 import zlib
 from collections.abc import Sequence
 from pathlib import PurePosixPath
-from typing import IO, BinaryIO, cast
+from typing import IO, Any, BinaryIO, cast
 
 from pycore import limits
 from pycore.errors import Choice, TableError, listed, suggestion
 from pycore.output import TABLE_SUFFIXES
 
 _GZIP, _ZIP = b"\x1f\x8b", b"PK\x03\x04"
-_START_BYTES = 65_536
+_START_BYTES, _AHEAD_BYTES = 65_536, 1 << 22
 _FORMATS = {
     "workbook": rb"PK\x03\x04|\xd0\xcf\x11\xe0",
     "Parquet": rb"PAR1",
@@ -46,11 +46,11 @@ class Source:
     """
 
     def __init__(self, file: BinaryIO, member: str | None = None, *, limited: bool = True) -> None:
-        self._file = file
         self._limited = limited
         self.size = file.seek(0, io.SEEK_END)
         if limited:
             limits.FILE_BYTES.check(self.size, "The file has")
+        self._file = file = cast(BinaryIO, _ReadAhead(cast(Any, file), _AHEAD_BYTES))
         file.seek(0)
         magic = file.read(4)
         self._is_gzip = magic.startswith(_GZIP)
@@ -136,6 +136,17 @@ def _tables_among(names: Sequence[str]) -> list[str]:
         if found := [name for name, path in shown.items() if path.suffix.lower() in suffixes]:
             return found
     return []
+
+
+class _ReadAhead(io.BufferedReader):
+    """In a browser each read is a trip to another process, so reads must be large. `tell` counts
+    only what was passed on, so that the first rows foretell how many there will be."""
+
+    def read1(self, size: int = -1, /) -> bytes:
+        return self.read(size)
+
+    def close(self) -> None:
+        """The file belongs to whoever opened it."""
 
 
 class _Unpacked(io.RawIOBase):
