@@ -1,8 +1,8 @@
 """Predictions for a table's rows, each with a note on whatever had to be assumed."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -13,14 +13,13 @@ from pycore.model.exposure import about_exposures, with_counts
 from pycore.model.model import Model
 from pycore.model.remarks import remarks_on
 from pycore.notices import Notice
-from pycore.plain import Array
 from pycore.settings import Reading
 from pycore.table.columns import Table
 from pycore.table.files import opened
 from pycore.table.findings import as_notices
 from pycore.table.grid import LineGrid
 from pycore.table.reader import Reader
-from pycore.table.writer import csv_text
+from pycore.table.writer import csv_text, csv_with_added
 from pycore.work import Progress, Work, row_spans
 
 
@@ -67,21 +66,19 @@ def predict_table(
             margins[span] = prediction_margins(model, some)
     overflows = ~np.isfinite(outputs).all(axis=0)
     outputs[:, overflows] = np.nan
-    remarks = defaultdict(list)
-    for row, text in remarks_on(model, table, workings, given, on_units or {}):
-        remarks[row].append(text)
-    for row in np.flatnonzero(overflows).tolist():
-        remarks[row].append("too extreme to compute")
+    remarks = chain(
+        remarks_on(model, table, workings, given, on_units or {}),
+        ((row, "too extreme to compute") for row in np.flatnonzero(overflows).tolist()),
+    )
     added = model.outcome.columns(outputs, model.settings)
     if exposure := model.outcome.exposure:
         added = with_counts(added["prediction"], table[exposure])
-        for row, text in about_exposures(table[exposure]):
-            remarks[row].append(text)
+        remarks = chain(remarks, about_exposures(table[exposure]))
     if interval:
         added |= {"lower": outputs[0] - margins, "upper": outputs[0] + margins}
     notes = [""] * table.rows
-    for row, texts in remarks.items():
-        notes[row] = "; ".join(texts)
+    for row, text in remarks:
+        notes[row] = f"{notes[row]}; {text}" if notes[row] else text
     return added | {"note": notes}
 
 
@@ -136,15 +133,8 @@ def write_predictions(
         if not rows:
             names = input_names(list(block.given), list(block.added)) + list(block.added)
             write(csv_text([name] for name in names))
-        added = (_texts(column) for column in block.added.values())
-        write(csv_text([*block.given.values(), *added]))
+        write(csv_with_added(list(block.given.values()), block.added.values()))
         rows += block.features.rows
-        noted += sum(map(bool, block.added["note"]))
+        noted += block.features.rows - block.added["note"].count("")
         yield Progress("Predicting", block.done)
     return rows, noted
-
-
-def _texts(column: Array | list[str]) -> list[str]:
-    if isinstance(column, list):
-        return column
-    return [repr(value) if value == value else "" for value in column.tolist()]

@@ -17,6 +17,7 @@ from pycore.recipe.recipe import Recipe
 from pycore.table.categories import match_levels
 from pycore.table.cells import is_number_gap, plain_number
 from pycore.table.columns import NO_LEVEL, Column, Table
+from pycore.table.spans import cells_at
 
 Remark = tuple[int, str]
 
@@ -98,9 +99,10 @@ def _about_features(
         remedy = "treated as its own level" if feature.has_missing else f"used {feature.stand_in}"
         if place in from_others:
             remedy = "filled from the other features"
-        for row in np.flatnonzero(column.gaps).tolist():
-            cell = cells[row] if cells and column.levels is None else ""
-            yield row, f"{feature.name} {_why_missing(cell)}, {remedy}"
+        rows = np.flatnonzero(column.gaps)
+        written = cells_at(cells, rows) if cells and column.levels is None else [""] * len(rows)
+        texts = {cell: f"{feature.name} {_why_missing(cell)}, {remedy}" for cell in set(written)}
+        yield from zip(rows.tolist(), map(texts.__getitem__, written), strict=True)
 
 
 def _filled_from_others(recipe: Recipe, table: Table) -> dict[int, Array]:
@@ -126,17 +128,11 @@ def _about_numbers(
     terms: Array | None,
 ) -> Iterator[Remark]:
     name, values = feature.name, column.values
-
-    def remedy(row: int) -> str:
-        if isinstance(feature, PlainNumber) and feature.keeps_gaps:
-            return "left to the model as a gap"
-        if terms is None:
-            return f"used {feature.fill:g}"
-        return f"used {feature.center + feature.scale * terms[row]:g} from the other features"
-
+    gaps = np.flatnonzero(column.gaps)
+    remedies = dict(zip(gaps.tolist(), _remedies(feature, gaps, terms), strict=True))
     for row, text in said.items():
         subject = f"{name} {listed([cells[row].strip()])}" if cells else name
-        used = remedy(row) if np.isnan(values[row]) else f"used {values[row]:g}"
+        used = remedies.get(row) or f"used {values[row]:g}"
         yield row, f"{subject} {text}, {used}"
     yield from _far_outside(feature, values)
     if feature.unit == "%" and (cells or column.unit != "%"):
@@ -146,10 +142,24 @@ def _about_numbers(
             bare = plain_number(cells[row]) if cells else None
             if not cells or (bare and values[row] in bare[:2]):
                 yield row, f"{name} {values[row]:g} was read as {values[row]:g}%, not as a fraction"
-    for row in np.flatnonzero(column.gaps).tolist():
-        cell = cells[row] if cells else ""
-        if row not in said and (cell.strip() or not feature.is_tick_box):
-            yield row, f"{name} {_why_missing(cell)}, {remedy(row)}"
+    written = cells_at(cells, gaps) if cells else [""] * len(gaps)
+    problems = {
+        cell: f"{name} {_why_missing(cell)}, "
+        for cell in set(written)
+        if cell.strip() or not feature.is_tick_box
+    }
+    for (row, remedy), cell in zip(remedies.items(), written, strict=True):
+        if cell in problems and row not in said:
+            yield row, problems[cell] + remedy
+
+
+def _remedies(feature: NumberFeature, rows: Array, terms: Array | None) -> list[str]:
+    if isinstance(feature, PlainNumber) and feature.keeps_gaps:
+        return ["left to the model as a gap"] * len(rows)
+    if terms is None:
+        return [f"used {feature.fill:g}"] * len(rows)
+    fills = feature.center + feature.scale * terms[rows]
+    return [f"used {fill:g} from the other features" for fill in fills.tolist()]
 
 
 def _unseen(feature: CategoryFeature, column: Column) -> Iterator[Remark]:

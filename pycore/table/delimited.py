@@ -16,6 +16,7 @@ from pycore.table.quotes import Splitter
 from pycore.table.records import Record
 from pycore.table.separator import DELIMITERS, find_separator, respace
 from pycore.table.source import Source
+from pycore.table.spans import find_spans
 
 BLOCK_CHARACTERS = 500_000
 
@@ -110,16 +111,18 @@ class DelimitedGrid(LineGrid):
             lines[-1].count('"') % 2 or "\n" in "".join(next(self._splitter.reader(lines[-1:])))
         ):
             return None
-        columns = self._load(lines, plain) if plain else None
-        if columns is None:
-            if re.search(f'\n[{re.escape(delimiter)}" \r]*\n', "\n" + text):
-                return None
-            columns = self._load(lines, ())
-            if columns is not None:
-                plain -= {place for place in plain if not _are_plain(columns[place])}
+        if plain and (columns := self._load(lines, plain)):
+            return columns
+        if re.search(f'\n[{re.escape(delimiter)}" \r]*\n', "\n" + text):
+            return None
+        spans = find_spans(text, delimiter, len(lines), len(self.layout.names))
+        columns = list(spans.columns()) if spans else self._load(lines, ())
+        if columns is not None:
+            plain -= {place for place in plain if not _are_plain(columns[place])}
         return columns
 
     def _load(self, lines: list[str], floats: Collection[int]) -> list[Cells] | None:
+        """Unlike spans, it takes any float, and a quote in the middle of a cell."""
         places = range(len(self.layout.names))
         dtype = np.dtype([(str(place), "f8" if place in floats else "O") for place in places])
         try:
@@ -137,6 +140,6 @@ class DelimitedGrid(LineGrid):
 
 def _are_plain(cells: Cells) -> bool:
     try:
-        return not np.isinf(np.array(cells, dtype=np.float64)).any()
+        return not np.isinf(np.array(list(cells), dtype=np.float64)).any()
     except ValueError:
         return False

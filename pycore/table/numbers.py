@@ -12,6 +12,7 @@ from pycore.errors import Choice, TableError
 from pycore.plain import Array
 from pycore.table.cells import Number, is_flag, read_number
 from pycore.table.findings import Finding, MarkedCells, question
+from pycore.table.spans import SpanColumn
 
 MOST_MARKS = 1_000
 _BULK_FROM = 200  # cells
@@ -133,6 +134,8 @@ class NumberParser:
         """Usual cells are converted in bulk. Only the others cost a Python call each."""
         if not cells:
             return Numbers(np.empty(0))
+        if isinstance(cells, SpanColumn) and (numbers := self._parse_spans(cells)):
+            return numbers
         text = _joined(cells)
         if text.count("\n") != len(cells) + 1:
             return self.parse([cell.replace("\n", " ") for cell in cells])
@@ -152,6 +155,20 @@ class NumberParser:
             return Numbers(values)
         codes = np.zeros(len(cells), np.int16)
         values[rows], codes[rows] = self._parse_unusual([cells[row] for row in rows])
+        return Numbers(values, codes, self.marks)
+
+    def _parse_spans(self, cells: SpanColumn) -> Numbers | None:
+        """Short decimals need no strings. None if the cells may yet settle the decimal mark."""
+        values = cells.decimals(self.decimal or ".").copy()
+        rows = np.flatnonzero(np.isnan(values) & cells.is_filled)
+        if self.decimal is None and (len(rows) or cells.has_points):
+            return None
+        others = self.parse(cells.take(rows))
+        values[rows] = others.values
+        if others.codes is None:
+            return Numbers(values)
+        codes = np.zeros(len(cells), np.int16)
+        codes[rows] = others.codes
         return Numbers(values, codes, self.marks)
 
     def _plain_floats(self, text: str, count: int) -> Array | None:

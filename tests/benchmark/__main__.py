@@ -5,6 +5,7 @@ import sys
 from tests.benchmark.accuracy import accuracy
 from tests.benchmark.browser_peers import reading, training
 from tests.benchmark.native_peers import native
+from tests.benchmark.predicting import predicting
 from tests.benchmark.responsiveness import responsiveness
 from tests.benchmark.starting import starting
 from tests.benchmark.tree_peers import boosting
@@ -23,6 +24,7 @@ PARTS = {
         files,
         scale,
         native,
+        predicting,
         boosting,
         trees,
         accuracy,
