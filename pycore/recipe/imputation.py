@@ -17,21 +17,16 @@ from pycore.distributions import center_and_scale
 from pycore.outcomes import Outcome
 from pycore.plain import Array
 from pycore.randomness import Random
-from pycore.recipe.draws import (
-    STAGE,
-    LevelDraws,
-    NumberDraws,
-    Related,
-    Rows,
-    beyond_range,
-    is_plainly_normal,
-    levels_of_category,
-    levels_of_number,
-    ridge,
-    standardised,
-)
+from pycore.recipe.draws import STAGE, NumberDraws, Related, is_plainly_normal, ridge, standardised
 from pycore.recipe.features import CategoryFeature, Feature, NumberFeature
 from pycore.recipe.fills import Fill
+from pycore.recipe.level_draws import (
+    LevelDraws,
+    Rows,
+    beyond_range,
+    levels_of_category,
+    levels_of_number,
+)
 from pycore.recipe.likelihood import Likelihood
 from pycore.recipe.recipe import Recipe
 from pycore.recipe.selection import Selection
@@ -323,7 +318,8 @@ class _Chain:
     def _rows(self, cases: Array, columns: Array, done: float) -> Work[Array]:
         rows = np.empty((len(cases), len(columns)))
         for span in row_spans(len(cases), len(self.gram)):
-            rows[span] = self._design.take(cases[span], axis=0)[:, columns]
+            # With `out`, any mode but the default spares a copy.
+            self._design.take(cases[span], axis=0).take(columns, 1, out=rows[span], mode="clip")
             yield Progress(STAGE, done)
         return rows
 
