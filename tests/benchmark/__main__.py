@@ -4,6 +4,7 @@ import sys
 
 from tests.benchmark.accuracy import accuracy
 from tests.benchmark.browser_peers import reading, training
+from tests.benchmark.imputation import imputation
 from tests.benchmark.native_peers import native
 from tests.benchmark.predicting import predicting
 from tests.benchmark.responsiveness import responsiveness
@@ -24,6 +25,7 @@ PARTS = {
         files,
         scale,
         native,
+        imputation,
         predicting,
         boosting,
         trees,
