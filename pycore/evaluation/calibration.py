@@ -6,7 +6,7 @@ import numpy as np
 
 from pycore.distributions import Z_95
 from pycore.evaluation.curves import risks_of
-from pycore.evaluation.risks import Errors, Risks, weighed, with_ones
+from pycore.evaluation.risks import LEAST_SPREAD, Errors, Risks, weighed, with_ones
 from pycore.evaluation.scores import Scored
 from pycore.intervals import Interval
 from pycore.plain import Array, Json
@@ -64,7 +64,10 @@ def calibration_slope(scored: Scored) -> float | None:
 
 def calibration_line(risks: Risks) -> Array | None:
     """The intercept and slope that, fitted together, best correct the risks' linear scale."""
-    return risks.regress(risks.linear[None]) if np.ptp(risks.linear) > 1e-9 else None
+    perfect = np.array([0.0, 1.0])
+    return (
+        risks.regress(risks.linear[None], perfect) if np.ptp(risks.linear) > LEAST_SPREAD else None
+    )
 
 
 def _interval(risks: Risks, errors: Errors, direction: Array, value: float) -> Interval:
@@ -139,7 +142,9 @@ def _smoothest_fit(risks: Risks) -> tuple[Array, Array, Array] | None:
 def smooth_curve(risks: Risks) -> Curve | None:
     """Over the risks that five rows reach. None if the rows cannot support one."""
     low, high = inner_range(risks.linear)
-    fit = _smoothest_fit(risks) if risks.fewest >= LEAST_ROWS and high - low > 1e-9 else None
+    fit = (
+        _smoothest_fit(risks) if risks.fewest >= LEAST_ROWS and high - low > LEAST_SPREAD else None
+    )
     if fit is None:
         return None
     knots, terms, coefficients = fit

@@ -8,9 +8,9 @@ from functools import cached_property
 
 import numpy as np
 
-from pycore.backends.numpy.cox import RiskSets
+from pycore.backends.numpy.cox import RiskSets, risk_sets
 from pycore.backends.numpy.product import multiply
-from pycore.evaluation.risks import Errors, Risks, cross, minimum, weighed
+from pycore.evaluation.risks import LEAST_SPREAD, Errors, Risks, cross, minimum, weighed
 from pycore.evaluation.scores import Scored
 from pycore.intervals import Interval
 from pycore.outcomes.censoring import by_horizon
@@ -74,7 +74,7 @@ class CensoredRisks(Risks):
 
     @cached_property
     def _sets(self) -> RiskSets:
-        return RiskSets(self._cut)
+        return risk_sets(self._cut)
 
     @cached_property
     def tallies(self) -> tuple[Array, Array]:
@@ -110,16 +110,9 @@ class CensoredRisks(Risks):
         center = terms.mean(axis=1)
         return center, terms.take(self._sets.order, axis=1) - center[:, None]
 
-    def regress(self, terms: Array) -> Array | None:
-        if not len(self._sets.events):
-            return None
+    def regress(self, terms: Array, guess: Array | None = None) -> Array | None:
         center, centered = self._centered(terms)
-
-        def objective(weights: Array) -> tuple[float, Array, Array]:
-            fit = _Cox(self._sets, centered, weights)
-            return fit.loss, -(centered * fit.residuals).sum(axis=1), fit.information
-
-        weights = minimum(objective, centered)
+        weights = _likeliest(self._sets, centered, None if guess is None else guess[1:])
         if weights is None:
             return None
         return np.append(_Cox(self._sets, centered, weights).intercept - center @ weights, weights)
@@ -133,21 +126,42 @@ class CensoredRisks(Risks):
         return Errors(uncenter @ covariance @ uncenter.T, influence)
 
 
+def slope_over_all_follow_up(linear: Array, truth: Array) -> float | None:
+    """The calibration slope with no horizon, which is how a model is fitted."""
+    if np.ptp(linear) <= LEAST_SPREAD:
+        return None
+    sets = risk_sets(truth)
+    found = _likeliest(sets, linear[None, sets.order] - linear.mean(), np.ones(1))
+    return None if found is None else float(found[0])
+
+
+def _likeliest(sets: RiskSets, terms: Array, guess: Array | None) -> Array | None:
+    def objective(weights: Array) -> tuple[float, Array, Array]:
+        fit = _Cox(sets, terms, weights)
+        return fit.loss, -(terms @ fit.residuals), fit.information
+
+    return minimum(objective, terms, guess) if len(sets.events) else None
+
+
 class _Cox:
     """A few terms at some weights. The log of the baseline's cumulative hazard is the intercept,
     since a band for risks must allow for its error too."""
 
     def __init__(self, sets: RiskSets, terms: Array, weights: Array) -> None:
         self._sets, self._terms, linear = sets, terms, weighed(weights, terms)
-        peak = float(linear.max())
-        self._rates = np.exp(linear - peak)
+        self._peak = float(linear.max())
+        linear -= self._peak
+        self._rates = np.exp(linear)
         self._rises = 1 / sets.at_risk(self._rates)  # of the baseline, at each event
-        self._means = np.array([sets.at_risk(self._rates * term) for term in terms]) * self._rises
-        self.intercept = float(np.log(self._rises.sum())) - peak
-        self.loss = -float((np.log(self._rises) + linear[sets.events] - peak).sum())
+        self._means = sets.at_risk(self._rates * terms) * self._rises
+        self.loss = -float((np.log(self._rises) + linear[sets.events]).sum())
         expected = self._rates * sets.while_at_risk(self._rises)
         self.residuals = sets.is_event - expected
-        self.information = cross(terms, expected) - cross(self._means, np.ones(len(sets.events)))
+        self.information = cross(terms, expected) - multiply(self._means, self._means.T)
+
+    @property
+    def intercept(self) -> float:
+        return float(np.log(self._rises.sum())) - self._peak
 
     def _unexpected(self, by_event: Array) -> Array:
         """For each row, the value at its event, less what its hazard led one to expect."""

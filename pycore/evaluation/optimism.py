@@ -2,14 +2,13 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
 from pycore.backends.interface import POISSON_DEVIANCE, SQUARED_ERROR
 from pycore.distributions import critical_95
-from pycore.evaluation.calibration import calibration_line, calibration_slope
-from pycore.evaluation.censored_risks import CensoredRisks
+from pycore.evaluation.calibration import calibration_slope
+from pycore.evaluation.censored_risks import slope_over_all_follow_up
 from pycore.evaluation.scores import Scored
 from pycore.outcomes.outcome import Metric
 from pycore.outcomes.survival import Survival
@@ -27,10 +26,7 @@ SLOPE_METRIC = Metric(
 def slope_of(scored: Scored) -> float | None:
     """Of the outcome's own regression on the model's linear predictor."""
     if isinstance(scored.outcome, Survival):
-        # Over all of the follow-up, which is what it was fitted to.
-        risks = CensoredRisks.of(scored, scored.outcome)
-        line = calibration_line(replace(risks, horizon=float(scored.truth[:, 0].max())))
-        return None if line is None else float(line[1])
+        return slope_over_all_follow_up(scored.outputs[0], scored.truth)
     if scored.outcome.loss not in (SQUARED_ERROR, POISSON_DEVIANCE):
         return calibration_slope(scored)
     linear = scored.outputs[0] / scored.outcome.spread

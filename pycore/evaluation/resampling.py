@@ -19,7 +19,8 @@ from pycore.evaluation.optimism import (
     slope_of,
     within_bounds,
 )
-from pycore.evaluation.scores import Scored
+from pycore.evaluation.refitting import Refitting, can_refit
+from pycore.evaluation.scores import Scored, require_finite
 from pycore.evaluation.trials import run_trial
 from pycore.intervals import Intervals
 from pycore.learners import AllSettings, learner_of
@@ -31,9 +32,9 @@ from pycore.randomness import Random
 from pycore.recipe.selection import Selection
 from pycore.recipe.split import Split
 from pycore.settings import Settings
-from pycore.work import Progress, Work
+from pycore.work import Progress, Work, spans
 
-_MOST_FAILED = 0.1
+_MOST_FAILED, _REFITS_AT_ONCE = 0.1, 25
 _ROUNDS = count(1)  # so that a late result is never taken for another round's
 # A resample's predictions are too many to keep, so it is scored at every step of the page's slider.
 _SLIDER = [step / 100 for step in range(1, 100)]
@@ -43,44 +44,74 @@ Resampled: TypeAlias = tuple[Json, dict[str, Json]]
 
 
 def run_task(selection: Selection, task: Json) -> Work[Json]:
-    """Fit one resample or a search's trial, and return its result or why it has none."""
+    """Fit a fold, some bootstrap samples or a search's trial. Return the result, or why there is
+    none."""
     settings = AllSettings.parse(task["settings"])
+    rows = np.sort(np.concatenate(selection.split[:2]))
     try:
         if "trial" in task:
             trial = yield from run_trial(selection, settings, task["repeat"], task["trial"])
             return {"trial": trial}
-        return (yield from _run_resample(selection, settings, task))
+        if "fold" in task:
+            return (yield from _run_fold(selection, settings, rows, task))
+        if "samples" in task:
+            return {"samples": (yield from _run_samples(selection, settings, rows, task))}
+        model = yield from _fit_rows(selection, settings, rows)
+        scored = yield from Scored.of(model, selection.table, rows, selection.groups)
+        return {"own": _scores(scored, task, intervals=True)}
     except PycoreError as error:
         return {"failed": str(error)}
 
 
-def _run_resample(selection: Selection, settings: Settings, task: Json) -> Work[Json]:
-    rows = np.sort(np.concatenate(selection.split[:2]))
-    splitter = selection.splitter(rows)
-    if "fold" in task:
-        random = Random(settings.seed, f"folds {task['repeat']}")
-        is_fitted, is_held = splitter.fold(settings.folds, task["fold"], random)
-        fitted, judged = rows[is_fitted], {"held": rows[is_held]}
-    elif task["sample"] is None:
-        fitted, judged = rows, {"own": rows}
-    else:
-        fitted = rows[splitter.resample(Random(settings.seed, f"bootstrap {task['sample']}"))]
-        judged = {"own": fitted, "all": rows}
-        if learner_of(settings).is_judged_out_of_bag:
-            judged = {"held": np.setdiff1d(rows, fitted)}
-            if not len(judged["held"]):
-                return {}
-    model = yield from _fit_rows(selection, settings, fitted)
-    result = {}
-    for name, part in judged.items():
-        scored = yield from Scored.of(model, selection.table, part, selection.groups)
-        intervals = task.get("sample", 0) is None
-        result[name] = scored.metrics(intervals=intervals)
-        if "sample" in task:
-            result[name][SLOPE] = slope_of(scored)
-        if thresholds := task.get("thresholds"):
-            result[name]["by_threshold"] = _accuracies(scored, thresholds, intervals=intervals)
-    return result
+def _run_fold(selection: Selection, settings: Settings, rows: Array, task: Json) -> Work[Json]:
+    random = Random(settings.seed, f"folds {task['repeat']}")
+    is_fitted, is_held = selection.splitter(rows).fold(settings.folds, task["fold"], random)
+    model = yield from _fit_rows(selection, settings, rows[is_fitted])
+    scored = yield from Scored.of(model, selection.table, rows[is_held], selection.groups)
+    return {"held": _scores(scored, task)}
+
+
+def _run_samples(
+    selection: Selection, settings: Settings, rows: Array, task: Json
+) -> Work[list[Json]]:
+    splitter, truth, results = selection.splitter(rows), selection.truth[rows], []
+    refitting = None
+    if can_refit(selection, settings):
+        refitting = yield from Refitting.of(selection, settings, rows)
+
+    def on_every_row(sample: Array) -> Work[Scored]:
+        if refitting:
+            outcome, outputs = yield from refitting.outputs(sample)
+            return Scored(outcome, truth, require_finite(outputs), None, settings.threshold)
+        model = yield from _fit_rows(selection, settings, rows[sample])
+        return (yield from Scored.of(model, selection.table, rows))
+
+    def results_of(sample: Array) -> Work[Json]:
+        if not learner_of(settings).is_judged_out_of_bag:
+            scored = yield from on_every_row(sample)
+            return {"own": _scores(scored.take(sample), task), "all": _scores(scored, task)}
+        held = np.setdiff1d(rows, rows[sample])
+        if not len(held):
+            return {}
+        model = yield from _fit_rows(selection, settings, rows[sample])
+        return {"held": _scores((yield from Scored.of(model, selection.table, held)), task)}
+
+    for number in task["samples"]:
+        sample = splitter.resample(Random(settings.seed, f"bootstrap {number}"))
+        try:
+            results.append((yield from results_of(sample)))
+        except PycoreError as error:
+            results.append({"failed": str(error)})
+    return results
+
+
+def _scores(scored: Scored, task: Json, *, intervals: bool = False) -> Json:
+    scores = scored.metrics(intervals=intervals)
+    if "fold" not in task:
+        scores[SLOPE] = slope_of(scored)
+    if thresholds := task.get("thresholds"):
+        scores["by_threshold"] = _accuracies(scored, thresholds, intervals=intervals)
+    return scores
 
 
 def _accuracies(scored: Scored, thresholds: Sequence[float], *, intervals: bool) -> list[Json]:
@@ -246,15 +277,20 @@ def correct_optimism(
     """Harrell's bootstrap: the score on the fitted rows, less how much such scores flatter. That
     falls far short for a model that remembers rows, which is scored out of bag instead."""
     shared, thresholds = _task_settings(settings), _thresholds(settings, suggested)
-    tasks = [{"settings": shared, "sample": n} for n in (None, *range(settings.bootstrap))]
+    numbers = range(settings.bootstrap)
+    at_once = _REFITS_AT_ONCE if can_refit(selection, settings) else 1
+    tasks: list[Json] = [{"settings": shared}]
+    tasks += [{"settings": shared, "samples": [*numbers[s]]} for s in spans(len(numbers), at_once)]
     results = yield from _finish_all(selection, tasks, thresholds, pool, "Bootstrapping")
     if results is None:
         return None
+    _require_all(results)
+    whole, drawn = results[0], [sample for result in results[1:] for sample in result["samples"]]
     # By chance a sample can lack every event, or a spline's knots. A few such are passed over.
-    failed = sum("failed" in result for result in results)
-    if "failed" in results[0] or failed > _MOST_FAILED * settings.bootstrap:
-        _require_all(results)
-    whole, *samples = (result for result in results if result and "failed" not in result)
+    failed = sum("failed" in sample for sample in drawn)
+    if failed > _MOST_FAILED * settings.bootstrap:
+        _require_all(drawn)
+    samples = [sample for sample in drawn if sample and "failed" not in sample]
     if not samples:
         raise PycoreError("No bootstrap sample left a row out. Draw more (--bootstrap).")
 

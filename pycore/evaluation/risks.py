@@ -16,7 +16,9 @@ from pycore.plain import Array
 from pycore.release import QUICKEST_SORT
 
 _MOST_STEPS = 30  # a likelihood that has a maximum reaches it in far fewer
+_MOST_FROM_A_GUESS = 8
 _SETTLED = 1e-6
+LEAST_SPREAD = 1e-9  # of a linear predictor that can have a slope
 
 # From weights to the loss, its gradient and its Hessian.
 Objective: TypeAlias = Callable[[Array], tuple[float, Array, Array]]
@@ -71,9 +73,10 @@ class Risks(ABC):
         """`rows` is true for those in question."""
 
     @abstractmethod
-    def regress(self, terms: Array) -> Array | None:
+    def regress(self, terms: Array, guess: Array | None = None) -> Array | None:
         """The intercept and coefficients that best give `linear` from terms, which have a column
-        for each case. None if there is no best, as when a term splits the outcomes perfectly."""
+        for each case. None if there is no best, as when a term splits the outcomes perfectly.
+        A good `guess` at them saves steps."""
 
     @abstractmethod
     def errors(self, terms: Array, coefficients: Array) -> Errors: ...
@@ -92,18 +95,25 @@ class Risks(ABC):
         return of_model / len(self), of_all / len(self)
 
 
-def minimum(objective: Objective, terms: Array) -> Array | None:
+def minimum(objective: Objective, terms: Array, guess: Array | None = None) -> Array | None:
     """The terms' weights, by Newton's method with halving. None if they never settle."""
-    weights = np.zeros(len(terms))
+    found = None if guess is None else _descend(objective, terms, guess, _MOST_FROM_A_GUESS)
+    return _descend(objective, terms, np.zeros(len(terms)), _MOST_STEPS) if found is None else found
+
+
+def _descend(objective: Objective, terms: Array, weights: Array, most: int) -> Array | None:
     reach = np.abs(terms).max(axis=1)
     with np.errstate(all="ignore"):
         loss, gradient, hessian = objective(weights)
-        for _ in range(_MOST_STEPS):
+        for _ in range(most):
             sizes = np.sqrt(hessian.diagonal())
             even = hessian / sizes / sizes[:, None]
-            if not np.isfinite(even).all() or np.linalg.eigvalsh(even)[0] < 1e-12:
+            if not np.isfinite(even).all():
                 return None
-            step = np.linalg.solve(even, gradient / sizes) / sizes
+            bends, axes = np.linalg.eigh(even)
+            if bends[0] < 1e-12:
+                return None
+            step = axes @ (gradient / sizes @ axes / bends) / sizes
             if np.abs(step) @ reach < _SETTLED:
                 settled: Array = weights - step
                 return settled
@@ -172,14 +182,14 @@ class ClassRisks(Risks):
         wrong = -np.expm1(-losses)
         return float(losses.sum()), signs * wrong, cross(design, wrong * (1 - wrong))
 
-    def regress(self, terms: Array) -> Array | None:
+    def regress(self, terms: Array, guess: Array | None = None) -> Array | None:
         design = with_ones(terms)
 
         def objective(coefficients: Array) -> tuple[float, Array, Array]:
             loss, residuals, information = self._fit_at(design, coefficients)
             return loss, -(design * residuals).sum(axis=1), information
 
-        return minimum(objective, design) if self.fewest else None
+        return minimum(objective, design, guess) if self.fewest else None
 
     def errors(self, terms: Array, coefficients: Array) -> Errors:
         design = with_ones(terms)

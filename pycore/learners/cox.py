@@ -5,7 +5,7 @@ import numpy as np
 from pycore.backends.numpy.cox import RiskSets
 from pycore.backends.numpy.product import multiply
 from pycore.plain import Array
-from pycore.work import Progress, Work, row_spans
+from pycore.work import Progress, Work, row_spans, spans
 
 # With more groups than this, or more work, no group is left out in turn: the sandwich serves.
 MOST_LEFT_OUT, _MOST_CELLS_LEFT_OUT = 50, 1e8
@@ -26,9 +26,9 @@ class PartialLikelihood:
         outputs -= outputs.max()
         hazards = np.exp(np.maximum(outputs, -600))
         totals, means = self.sets.at_risk(hazards), np.empty((len(weights), len(self.sets.events)))
-        for term, values in enumerate(self.design):
-            means[term] = self.sets.at_risk(hazards * values) / totals
-            if len(values) > 20_000:
+        for terms in spans(len(weights), max(1, 50_000 // len(hazards))):
+            means[terms] = self.sets.at_risk(hazards * self.design[terms]) / totals
+            if len(hazards) > 20_000:
                 yield done
         return float((np.log(totals) - outputs[self.sets.events]).sum()), hazards, totals, means
 

@@ -1,22 +1,34 @@
 """Exact fits for models without a hidden layer: least squares by QR, and Newton's method."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
 from pycore import limits
 from pycore.backends.interface import PARTIAL_LIKELIHOOD, POISSON_DEVIANCE, SQUARED_ERROR, Problem
-from pycore.backends.numpy.cox import RiskSets
-from pycore.backends.numpy.losses import log_softmax
+from pycore.backends.numpy.cox import risk_sets
+from pycore.backends.numpy.losses import cross_entropy_expansion, one_hot
 from pycore.backends.numpy.poisson import deviance_expansion
 from pycore.backends.numpy.product import multiply
 from pycore.learners.cox import PartialLikelihood
+from pycore.learners.triangle import (
+    STAGE,
+    outputs_for,
+    pieces,
+    squares,
+    sums,
+    triangle_of_terms,
+    triangle_with_target,
+    upper,
+)
 from pycore.plain import Array
-from pycore.work import Progress, Work, row_spans, spans
+from pycore.work import Progress, Work, row_spans
 
-STAGE = "Solving"
 MOST_NEWTON_STEPS = 60
+_MOST_STEPS_FROM_A_GUESS = 10
+# Of the loss that is left to gain. Each of Newton's steps squares it.
+_NEARLY_THERE, _THERE = 1e-11, 1e-19
 # A term is redundant if this little of it is left after the earlier terms. Newton's method
 # squares the condition number, so it needs the wider margin.
 REDUNDANT_FOR_QR, REDUNDANT_FOR_NEWTON = 1e-11, 1e-6
@@ -44,9 +56,12 @@ class Solution:
     inflation: Array | None = None  # each term's variance inflation factor
 
 
-def solve(problem: Problem, rows: int, near: Solution | None = None) -> Work[Solution]:
+def solve(
+    problem: Problem, rows: int, near: Solution | None = None, guess: Array | None = None
+) -> Work[Solution]:
     """Minimise the problem's objective on its first `rows` rows. `near` is the solution for nearly
-    the same rows, which saves most of Newton's steps."""
+    the same rows, which saves most of Newton's steps. So does a `guess` at the weights, of which
+    nothing is assumed, for a fit that needs no errors."""
     terms, outputs = problem.network.sizes
     limits.EXACT_PARAMETERS.check((terms + 1) * max(1, outputs - 1), "An exact fit would have")
     problem = replace(problem, inputs=problem.matrix[:rows], targets=problem.targets[:rows])
@@ -60,28 +75,32 @@ def solve(problem: Problem, rows: int, near: Solution | None = None) -> Work[Sol
         solution = yield from newton(problem, kept).run(near.weights)
         if solution.converged:
             return replace(solution, redundant=near.redundant, inflation=near.inflation)
+
+    def from_guess_or_zero(kept: list[int]) -> Work[Solution]:
+        method = newton(problem, kept)
+        if guess is not None:
+            found = yield from method.run(guess, is_guess=True)
+            if found.converged:
+                return found
+        return (yield from method.run())
+
     if problem.l2:
-        return (yield from newton(problem, list(range(terms + 1))).run())
-    triangle = yield from _triangle(problem)
-    kept, redundant = _independent(triangle[:, :-1], REDUNDANT_FOR_NEWTON)
-    solution = yield from newton(problem, kept).run()
+        return (yield from from_guess_or_zero(list(range(terms + 1))))
+    triangle = yield from triangle_of_terms(problem)
+    kept, redundant = _independent(triangle, REDUNDANT_FOR_NEWTON)
+    solution = yield from from_guess_or_zero(kept)
     if not solution.converged:
         # No finite optimum exists. A penalty worth one row gives finite, usable weights.
         steadied = yield from newton(replace(problem, l2=1 / rows), kept).run()
         solution = replace(steadied, separating=solution.separating)
-    inverse = np.linalg.inv(_upper(triangle[:, kept]))
+    inverse = np.linalg.inv(upper(triangle[:, kept]) if redundant else triangle)
     return replace(solution, redundant=redundant, inflation=_inflation(triangle, inverse, kept))
 
 
 def redundant_among(problem: Problem) -> Work[dict[int, list[int]]]:
     """The terms that follow from earlier ones, each with those that it repeats."""
-    triangle = yield from _triangle(problem)
-    return _independent(triangle[:, :-1], REDUNDANT_FOR_NEWTON)[1]
-
-
-def _upper(matrix: Array) -> Array:
-    """R of the QR factorisation."""
-    return np.asarray(np.linalg.qr(matrix, mode="r"))
+    triangle = yield from triangle_of_terms(problem)
+    return _independent(triangle, REDUNDANT_FOR_NEWTON)[1]
 
 
 def _is_positive_definite(matrix: Array) -> bool:
@@ -90,26 +109,6 @@ def _is_positive_definite(matrix: Array) -> bool:
     except np.linalg.LinAlgError:
         return False
     return True
-
-
-def _designs(problem: Problem) -> Iterator[tuple[slice, Array]]:
-    """Pieces of the design matrix, transposed: a row of ones, then a row for each term."""
-    rows, terms = problem.matrix.shape
-    for span in spans(rows, max(min(2 * terms, 2_000), 256, 50_000 // (terms + 1))):
-        design = np.ones((terms + 1, span.stop - span.start))
-        design[1:] = problem.matrix[span].T
-        yield span, design
-
-
-def _triangle(problem: Problem) -> Work[Array]:
-    """R in the QR factorisation of [1, terms, target], folded together a piece at a time."""
-    size = problem.matrix.shape[1] + 2
-    triangle = np.zeros((0, size))
-    for span, design in _designs(problem):
-        piece = np.vstack([design, problem.targets[span].reshape(design.shape[1], -1)[:, 0]]).T
-        triangle = _upper(np.vstack([triangle, piece]))
-        yield Progress(STAGE, span.stop / len(problem.targets))
-    return np.vstack([triangle, np.zeros((size - len(triangle), size))])
 
 
 def _independent(triangle: Array, tolerance: float) -> tuple[list[int], dict[int, list[int]]]:
@@ -140,7 +139,7 @@ def _independent(triangle: Array, tolerance: float) -> tuple[list[int], dict[int
 
 
 def _inflation(triangle: Array, inverse: Array, kept: list[int]) -> Array:
-    factors = np.ones(len(triangle) - 1)
+    factors = np.ones(triangle.shape[1])
     factors[kept] = (inverse**2).sum(axis=1) * (triangle[1:, kept] ** 2).sum(axis=0)
     return factors[1:]
 
@@ -148,19 +147,19 @@ def _inflation(triangle: Array, inverse: Array, kept: list[int]) -> Array:
 def _spread(values: Array, kept: list[int], terms: int) -> Array:
     """From the kept design columns to the network's order: every term, then the bias."""
     full = np.zeros((terms + 1, *values.shape[1:]))
-    full[kept] = values
-    return np.roll(full, -1, axis=0)
+    full[np.subtract(kept, 1)] = values
+    return full
 
 
 def _least_squares(problem: Problem) -> Work[Solution]:
     rows, terms = problem.matrix.shape
-    triangle = yield from _triangle(problem)
+    triangle = yield from triangle_with_target(problem)
     if problem.l2:
         # Ridge regression is least squares with one made-up row for each weight.
         triangle = np.vstack([triangle, np.sqrt(rows * problem.l2 / 2) * np.eye(terms + 2)[1:-1]])
-        triangle = _upper(triangle)
+        triangle = upper(triangle)
     kept, redundant = _independent(triangle[:, :-1], REDUNDANT_FOR_QR)
-    reduced = _upper(triangle[:, [*kept, -1]]) if redundant else triangle
+    reduced = upper(triangle[:, [*kept, -1]]) if redundant else triangle
     estimates = np.linalg.solve(reduced[:-1, :-1], reduced[:-1, -1])
     solution = Solution(_spread(estimates[:, None], kept, terms), problem.l2, redundant=redundant)
     freedom = rows - len(kept)
@@ -173,7 +172,7 @@ def _least_squares(problem: Problem) -> Work[Solution]:
         root=deviation * _spread(inverse, kept, terms),
         residual_deviation=deviation,
         degrees_of_freedom=freedom,
-        inflation=_inflation(triangle, inverse, kept),
+        inflation=_inflation(triangle[:, :-1], inverse, kept),
     )
 
 
@@ -187,34 +186,44 @@ class _Newton:
     def __init__(self, problem: Problem, kept: list[int]) -> None:
         self._problem, self._kept = problem, kept
         self._classes = problem.network.sizes[-1]
-        centring = np.eye(self._classes - 1) - 1 / self._classes
-        self._penalty = problem.l2 * np.kron(centring, np.diag(np.sign(kept)))
+        self._places = np.subtract(kept, 1)  # among the network's weights, whose last is the bias
 
-    def _pieces(self) -> Iterator[tuple[Array, Array]]:
-        is_whole = len(self._kept) > self._problem.matrix.shape[1]
-        for span, design in _designs(self._problem):
-            yield design if is_whole else design[self._kept], self._problem.targets[span]
+    @cached_property
+    def _penalty(self) -> Array:
+        others, size = self._classes - 1, len(self._kept)
+        if not self._problem.l2:
+            return np.zeros((others * size, others * size))
+        centring = np.eye(others) - 1 / self._classes
+        return self._problem.l2 * np.kron(centring, np.diag(np.sign(self._kept)))
+
+    def _of_every_term(self, contrasts: Array) -> Array:
+        """With zeros for the terms that are left out."""
+        whole = np.zeros((len(contrasts), self._problem.matrix.shape[1] + 1))
+        whole[:, self._kept] = contrasts
+        return whole
 
     def _measure(self, contrasts: Array, done: float) -> Work[tuple[float, Array, Array]]:
         """The objective, its gradient and its Hessian."""
-        others, size = contrasts.shape
+        whole, class_weights = self._of_every_term(contrasts), self._problem.class_weights
+        others, size = whole.shape
         loss, gradient = 0.0, np.zeros((others, size))
         hessian = np.zeros((others, size, others, size))
-        class_weights = self._problem.class_weights
-        for design, targets in self._pieces():
-            logits = np.vstack([np.zeros(len(targets)), multiply(contrasts, design)])
+        for inputs, targets, _ in pieces(self._problem):
+            logits, wanted = np.zeros((others + 1, len(targets))), one_hot(targets, others + 1)
+            logits[1:] = outputs_for(whole, inputs)
             weights = np.ones(len(targets)) if class_weights is None else class_weights[targets]
-            logs = log_softmax(logits)
-            loss -= float(weights @ logs[targets, np.arange(len(targets))])
-            chances = np.exp(logs[1:])
-            errors = chances - (targets == np.arange(1, others + 1)[:, None])
-            gradient += multiply(errors * weights, design.T)
+            losses, errors, bends = cross_entropy_expansion(logits, wanted)
+            loss += float(weights @ losses)
+            gradient += sums(inputs, errors[1:] * weights)
+            chances = errors[1:] + wanted[1:]
             for a in range(others):
-                for b in range(a + 1):
-                    curvature = weights * chances[a] * ((a == b) - chances[b])
-                    hessian[a, :, b] += multiply(design * curvature, design.T)
+                hessian[a, :, a] += squares(inputs, weights * bends[a + 1])
+                for b in range(a):
+                    hessian[a, :, b] -= squares(inputs, weights * chances[a] * chances[b])
                     hessian[b, :, a] = hessian[a, :, b]
                 yield Progress(STAGE, done)
+        if size > len(self._kept):
+            gradient, hessian = gradient[:, self._kept], hessian[:, self._kept][..., self._kept]
         rows, flat = len(self._problem.targets), contrasts.ravel()
         pull = self._penalty @ flat
         return (
@@ -226,25 +235,26 @@ class _Newton:
     def _first(self, start: Array | None) -> Array:
         if start is None:
             return np.zeros((self._classes - 1, len(self._kept)))
-        contrasts: Array = np.roll(start[:, 1:] - start[:, :1], 1, axis=0)[self._kept].T
+        contrasts: Array = (start[:, 1:] - start[:, :1])[self._places].T
         return contrasts
 
-    def run(self, start: Array | None = None) -> Work[Solution]:
+    def run(self, start: Array | None = None, *, is_guess: bool = False) -> Work[Solution]:
+        """From a guess it gives no errors, which need one more pass than the weights do."""
         contrasts, step = self._first(start), self._first(None)
         loss, gradient, hessian = yield from self._measure(contrasts, 0.0)
-        for number in range(1, MOST_NEWTON_STEPS):
+        for number in range(1, _MOST_STEPS_FROM_A_GUESS if is_guess else MOST_NEWTON_STEPS):
             try:
                 step = np.linalg.solve(hessian, gradient).reshape(contrasts.shape)
             except np.linalg.LinAlgError:
                 break
             gain = float(gradient @ step.ravel())
-            if not np.isfinite(gain) or (gain < 1e-11 and self._still_moves(step)):
+            if not np.isfinite(gain) or (gain < _NEARLY_THERE and self._still_moves(step)):
                 break
-            if gain < 1e-19:
+            if gain < (_NEARLY_THERE if is_guess else _THERE):
                 # Rows that are predicted for certain have no curvature, and leave some weight free.
                 if not self._problem.l2 and not _is_positive_definite(hessian):
                     break
-                return self._solution(contrasts - step, hessian)
+                return self._solution(contrasts - step, None if is_guess else hessian)
             for halvings in range(30):
                 trial = contrasts - step / 2**halvings
                 measured = yield from self._measure(trial, number / (number + 3))
@@ -257,7 +267,8 @@ class _Newton:
 
     def _still_moves(self, step: Array) -> bool:
         """Under separation the loss stops falling, yet each step moves some logit by about one."""
-        moves = (np.abs(multiply(step, design)).max() for design, _ in self._pieces())
+        whole = self._of_every_term(step)
+        moves = (np.abs(outputs_for(whole, inputs)).max() for inputs, *_ in pieces(self._problem))
         return not self._problem.l2 and any(move > 0.1 for move in moves)
 
     def _movers(self, step: Array) -> list[int]:
@@ -285,19 +296,20 @@ class _PoissonNewton(_Newton):
     def _first(self, start: Array | None) -> Array:
         if start is None:
             return np.zeros((1, len(self._kept)))
-        weights: Array = np.roll(start, 1, axis=0)[self._kept].T
+        weights: Array = start[self._places].T
         return weights
 
     def _measure(self, contrasts: Array, done: float) -> Work[tuple[float, Array, Array]]:
-        size, rows = len(self._kept), len(self._problem.targets)
-        loss, gradient, hessian = 0.0, np.zeros(size), np.zeros((size, size))
-        for design, targets in self._pieces():
+        whole, rows = self._of_every_term(contrasts), len(self._problem.targets)
+        loss, gradient, hessian = 0.0, np.zeros(whole.size), np.zeros((whole.size, whole.size))
+        for inputs, targets, _ in pieces(self._problem):
             with np.errstate(over="ignore", invalid="ignore"):  # such a step is halved
-                losses, slopes, bends = deviance_expansion(multiply(contrasts, design), targets.T)
+                losses, slopes, bends = deviance_expansion(outputs_for(whole, inputs), targets.T)
                 loss += float(losses.sum())
-                gradient += multiply(slopes, design.T)[0]
-                hessian += multiply(design * bends, design.T)
+                gradient += sums(inputs, slopes)[0]
+                hessian += squares(inputs, bends[0])
             yield Progress(STAGE, done)
+        gradient, hessian = gradient[self._kept], hessian[self._kept][:, self._kept]
         penalty, weights = self._problem.l2 * np.sign(self._kept), contrasts[0]
         return (
             loss / rows + float(penalty @ weights**2) / 2,
@@ -320,10 +332,10 @@ class _CoxNewton(_Newton):
 
     def __init__(self, problem: Problem, kept: list[int]) -> None:
         super().__init__(problem, kept)
-        self._terms, sets = [place - 1 for place in kept[1:]], RiskSets(problem.targets)
+        self._terms, sets = [place - 1 for place in kept[1:]], risk_sets(problem.targets)
         design = np.empty((len(self._terms), len(sets.order)))
         for span in row_spans(len(sets.order), len(kept)):
-            design[:, span] = problem.matrix[sets.order[span]][:, self._terms].T
+            design[:, span] = problem.matrix.take(sets.order[span], axis=0).T[self._terms]
         design -= design.mean(axis=1, keepdims=True)  # or sums of squares would lose their digits
         self._likelihood = PartialLikelihood(design, sets)
 
@@ -337,10 +349,10 @@ class _CoxNewton(_Newton):
         loss, gradient, own = yield from self._likelihood.derivatives(
             weights, Progress(STAGE, done)
         )
-        hessian = np.eye(len(self._kept))
-        hessian[1:, 1:] = own / rows + l2 * np.eye(len(weights))
-        objective = loss / rows + l2 * float(weights @ weights) / 2
-        return objective, np.append(0.0, gradient / rows + l2 * weights), hessian
+        slopes, hessian = np.zeros(len(self._kept)), np.eye(len(self._kept))
+        slopes[1:] = gradient / rows + l2 * weights
+        hessian[1:, 1:] = own / rows + l2 * hessian[1:, 1:]
+        return loss / rows + l2 * float(weights @ weights) / 2, slopes, hessian
 
     def _still_moves(self, step: Array) -> bool:
         moves = multiply(step[:, 1:], self._likelihood.design)

@@ -5,7 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pycore.backends.numpy.remembered import remembered
 from pycore.plain import Array
+from pycore.release import QUICKEST_SORT
 
 
 class Curve(NamedTuple):
@@ -21,9 +23,20 @@ class Curve(NamedTuple):
         return found
 
 
+def _ranked(values: Array) -> tuple[Array, Array]:
+    """Their order, and each one's place among the distinct values."""
+    order, place = values.argsort(kind=QUICKEST_SORT), np.zeros(len(values), np.intp)
+    ordered = values[order]
+    place[order[1:]] = (ordered[1:] != ordered[:-1]).cumsum()
+    return order, place
+
+
+@remembered
 def _by_time(truth: Array) -> tuple[Array, Array, Array, Array]:
     """The distinct times, each row's place among them, and the rows at risk and events at each."""
-    times, place, counts = np.unique(truth[:, 0], return_inverse=True, return_counts=True)
+    order, place = _ranked(truth[:, 0])
+    counts = np.bincount(place)
+    times = truth[order[counts.cumsum() - 1], 0]
     return times, place, counts[::-1].cumsum()[::-1], np.bincount(place, truth[:, 1])
 
 
@@ -75,38 +88,58 @@ def censoring_influence(truth: Array, horizon: float, weighted_values: Array) ->
     return influence
 
 
-def _inversions(ranks: Array, is_event: Array) -> Array:
-    """For each place, the pairs with it in which an earlier event has the higher rank.
+def _higher_before(ranks: Array, weights: Array) -> Array:
+    """For each place, the total weight of the earlier places that have a higher rank.
 
-    The ranks are a permutation. Each pass settles the pairs that first differ in one bit of it.
+    The ranks are a permutation. Each pass settles the pairs that first differ in one bit of it,
+    and splits every block of ranks into its lower and its higher half, each in the places' order.
     """
-    size = 1 << max(1, (len(ranks) - 1).bit_length())
-    counts, of_rank = np.zeros(size, np.int32), np.zeros(size, bool)
-    of_rank[ranks] = is_event
-    blocks = np.concatenate([ranks, np.arange(len(ranks), size)]).astype(np.int32)[None]
-    while (half := blocks.shape[1] // 2) > 0:
-        is_low = (blocks & half) == 0
-        is_high_event = of_rank[blocks] & ~is_low
-        events_before = is_high_event.cumsum(axis=1, dtype=np.int32)
-        lower_after = half - is_low.cumsum(axis=1, dtype=np.int32)
-        counts[blocks] += events_before * is_low + lower_after * is_high_event
-        halves = (blocks.compress(side.ravel()).reshape(-1, half) for side in (is_low, ~is_low))
-        blocks = np.hstack(list(halves)).reshape(-1, half)
-    return counts[ranks]
+    half = 1 << max(0, (len(ranks) - 1).bit_length() - 1)
+    totals, of_rank = np.zeros((2, 2 * half), np.int64)
+    of_rank[ranks] = weights
+    line = np.concatenate([ranks, np.arange(len(ranks), 2 * half)])
+    lows_before, running = np.arange(half), np.zeros(half + 1, np.int64)
+    while half:
+        is_low = (line & half) == 0
+        places = is_low.nonzero()[0]
+        lows, highs = line[places], line.compress(~is_low)
+        np.add.accumulate(of_rank[highs], out=running[1:])
+        totals[lows] += running[places - lows_before] - running[:-1:half].repeat(half)
+        line, half = np.concatenate([lows, highs]), half // 2
+    return totals[ranks]
+
+
+def _inversions(ranks: Array, is_event: Array) -> Array:
+    """For each place, the pairs with it in which an earlier event has the higher rank."""
+    both = _higher_before(ranks, 1 + (is_event.astype(np.int64) << 32))  # two counts in one pass
+    events, everyone = both >> 32, both & 0xFFFFFFFF
+    lower_after = ranks - (np.arange(len(ranks)) - everyone)
+    pairs: Array = events + is_event * lower_after
+    return pairs
+
+
+def _stable_order(keys: Array) -> Array:
+    """Of whole numbers from 0. NumPy sorts those of 16 bits without comparing them."""
+    if keys.max(initial=0) < 1 << 16:
+        return keys.astype(np.uint16).argsort(kind="stable")
+    return np.argsort(keys.astype(np.int64) * len(keys) + np.arange(len(keys)), kind=QUICKEST_SORT)
+
+
+def _runs(is_bound: Array) -> tuple[Array, Array]:
+    """For each row, where its run starts and ends. There is a bound after the last row too."""
+    bounds = is_bound.nonzero()[0]
+    sizes = bounds[1:] - bounds[:-1]
+    return bounds[:-1].repeat(sizes), bounds[1:].repeat(sizes)
 
 
 def _pairs_within(groups: Array, turns: Array, is_event: Array) -> Array:
     """For each row, the others of its group that can be put in order with it. The rows are sorted
     by group and then by turn."""
-    events = np.append(0, is_event.cumsum())
-    is_new_group = np.diff(groups, prepend=-1) != 0
-
-    def runs(is_first: Array) -> tuple[Array, Array]:
-        bounds, run = np.append(np.flatnonzero(is_first), len(groups)), is_first.cumsum() - 1
-        return bounds[run], bounds[run + 1]
-
-    group_start, group_end = runs(is_new_group)
-    start, end = runs(is_new_group | (np.diff(turns, prepend=-1) != 0))
+    events, is_bound = np.zeros(len(turns) + 1, np.intp), np.ones(len(turns) + 1, bool)
+    events[1:], is_bound[1:-1] = is_event.cumsum(), groups[1:] != groups[:-1]
+    group_start, group_end = _runs(is_bound)
+    is_bound[1:-1] |= turns[1:] != turns[:-1]
+    start, end = _runs(is_bound)
     pairs: Array = events[start] - events[group_start] + is_event * (group_end - end)
     return pairs
 
@@ -114,15 +147,15 @@ def _pairs_within(groups: Array, turns: Array, is_event: Array) -> Array:
 def concordance(truth: Array, risks: Array) -> tuple[float | None, Array]:
     """Harrell's C, and each row's influence on it. Of the pairs in which one is known to have had
     the event first, it is the share where that one has the higher risk, with ties as half."""
-    turns = 2 * np.unique(truth[:, 0], return_inverse=True)[1] + (truth[:, 1] == 0)
-    levels = np.unique(risks, return_inverse=True)[1]
-    order = np.argsort(turns.astype(np.int64) * len(truth) + levels)
+    turns = 2 * _by_time(truth)[1] + (truth[:, 1] == 0)
+    order, levels = _ranked(risks)
+    order = order[_stable_order(turns[order])]
     turns, levels, is_event = turns[order], levels[order], truth[order, 1] > 0
     pairs = _pairs_within(np.zeros(len(order), np.intp), turns, is_event).astype(np.float64)
     influence = np.zeros(len(order))
     if not pairs.any():
         return None, influence
-    by_risk = np.argsort(levels, kind="stable")
+    by_risk = _stable_order(levels)
     ranks, right = np.empty_like(by_risk), np.empty(len(order))
     ranks[by_risk] = np.arange(len(order))
     right[by_risk] = _pairs_within(levels[by_risk], turns[by_risk], is_event[by_risk]) / 2

@@ -8,7 +8,7 @@ import numpy as np
 
 from pycore import limits
 from pycore.backends.interface import CROSS_ENTROPY
-from pycore.backends.numpy.losses import softmax
+from pycore.backends.numpy.losses import log_softmax, one_hot, softmax
 from pycore.errors import SettingsError, TableError, counted, listed
 from pycore.graph import Operations
 from pycore.intervals import Estimate, Intervals
@@ -183,14 +183,11 @@ class Classes(Outcome, tag="classes"):
         return {"prediction": answers.tolist()} | by_class
 
     def mild_losses(self, outputs: Array, truth: Array) -> Array:
-        """Brier's. For two classes the convention counts one class's miss, not both."""
-        misses = softmax(outputs)
-        misses[truth, np.arange(len(truth))] -= 1
-        squares: Array = (misses**2).sum(axis=0) / (2 if len(misses) == 2 else 1)
-        return squares
+        return _brier(softmax(outputs), truth)
 
     def score(self, outputs: Array, truth: Array, threshold: float, sure: Intervals | None) -> Json:
-        chances, brier = softmax(outputs), self.mild_losses(outputs, truth)
+        logs = log_softmax(outputs)
+        chances, surprises = np.exp(logs), -logs[truth, np.arange(len(truth))]
         metrics = self.score_answers(self.choose(chances, threshold), truth, sure)
         auc = self._auc(chances, truth)
         metrics["auc"] = auc and auc.value
@@ -198,7 +195,7 @@ class Classes(Outcome, tag="classes"):
             others = len(truth) - auc.fewest
             metrics["auc_ci"] = sure.of_auc(auc.value, auc.influence, auc.fewest, others)
         # Each with its loss for giving the true class even odds.
-        by_case = {"log_loss": (self.losses(outputs, truth), math.log(2)), "brier": (brier, 0.25)}
+        by_case = {"log_loss": (surprises, math.log(2)), "brier": (_brier(chances, truth), 0.25)}
         for name, (losses, least) in by_case.items():
             metrics[name] = float(losses.mean())
             if sure:
@@ -271,6 +268,13 @@ class Classes(Outcome, tag="classes"):
                 f"{self.name} = '{self.labels[self.event]}'."
             )
         return words
+
+
+def _brier(chances: Array, truth: Array) -> Array:
+    """Each case's loss. For two classes the convention counts one class's miss, not both."""
+    misses = chances - one_hot(truth, len(chances))
+    squares: Array = (misses**2).sum(axis=0) / (2 if len(misses) == 2 else 1)
+    return squares
 
 
 def auc_with_influence(scores: Array, is_event: Array) -> tuple[float, Array]:

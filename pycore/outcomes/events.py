@@ -7,13 +7,14 @@ from dataclasses import replace
 
 import numpy as np
 
+from pycore.distributions import quantile
 from pycore.errors import Choice, SettingsError, TableError, counted, listed, suggestion
 from pycore.notices import Notice, warning
 from pycore.outcomes.positive import usual_positive
 from pycore.plain import Array
 from pycore.settings import Settings
 from pycore.table.categories import match_levels
-from pycore.table.columns import NO_LEVEL, Column
+from pycore.table.columns import NO_LEVEL, Column, number_text
 
 MOST_STATES, _FEW_AT_HORIZON = 8, 10
 CENSORED = re.compile(r"cens|alive|living|surviv", re.IGNORECASE)
@@ -26,8 +27,9 @@ def states_of(column: Column) -> tuple[str, ...]:
             f"The event '{column.name}' is one value or a blank. Say whether a blank means 0.",
             [Choice("A blank means 0", "recode", (f"{column.name}:=0",))],
         )
-    is_few = column.levels is not None or column.few_values is not None
-    states = column.as_category().without_unused_levels().levels or () if is_few else ()
+    states = column.without_unused_levels().levels or ()
+    if column.levels is None and column.few_values is not None:
+        states = tuple(map(number_text, column.few_values.tolist()))
     if not 0 < len(states) <= MOST_STATES:
         raise SettingsError(
             f"'{column.name}' has too many values to say whether the event was seen. Choose a "
@@ -145,7 +147,7 @@ def with_horizon(truth: Array, settings: Settings) -> Settings:
 
 def round_times(truth: Array, horizon: float) -> Array:
     """For a table of the baseline: evenly spaced, so that none is anybody's own time."""
-    last = max(float(np.quantile(truth[:, 0], 0.95)), horizon)
+    last = max(quantile(truth[:, 0], 0.95), horizon)
     step = max(horizon / 5, horizon * math.ceil(last / horizon / 25) if last > 5 * horizon else 0)
     times = [float(f"{step * count:.10g}") for count in range(1, int(last / step) + 1)]
-    return np.union1d([time for time in times if not math.isclose(time, horizon)], [horizon])
+    return np.array(sorted({horizon, *(t for t in times if not math.isclose(t, horizon))}))

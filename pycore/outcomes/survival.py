@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from pycore.backends.interface import PARTIAL_LIKELIHOOD
-from pycore.backends.numpy.cox import RiskSets
+from pycore.backends.numpy.cox import RiskSets, risk_sets
 from pycore.backends.numpy.losses import Expansion
 from pycore.errors import SettingsError, TableError
 from pycore.graph import Operations
@@ -120,8 +120,6 @@ class Survival(Outcome, tag="survival"):
     @classmethod
     def fit(cls, table: Table, rows: Array, settings: Settings) -> Self:
         truth, horizon = cls.truth_of(table, settings)[rows], settings.horizon or 0.0
-        if not truth[:, 1].any():
-            raise TableError("No training row has the event. Add rows, or hold fewer out.")
         times, event = events.round_times(truth, horizon), table[str(settings.event)]
         unfitted = cls(
             str(settings.target),
@@ -138,7 +136,9 @@ class Survival(Outcome, tag="survival"):
         return unfitted.with_baseline_hazard(np.zeros((1, len(rows))), truth)
 
     def with_baseline_hazard(self, outputs: Array, truth: Array) -> Self:
-        logs = RiskSets(truth).log_cumulative_hazards(
+        if not truth[:, 1].any():
+            raise TableError("No training row has the event. Add rows, or hold fewer out.")
+        logs = risk_sets(truth).log_cumulative_hazards(
             outputs[0] - self.offset, np.array(self.times)
         )
         logs[np.isinf(logs)] = _LEAST_LOG - float((outputs - self.offset).max())
@@ -248,20 +248,21 @@ class Survival(Outcome, tag="survival"):
         return self.losses(outputs, truth)
 
     def score(self, outputs: Array, truth: Array, threshold: float, sure: Intervals | None) -> Json:
-        found, seen = self.estimates(outputs, truth, threshold), int(truth[:, 1].sum())
-        c_index, brier = found.get("c_index"), found.get("brier")
+        (c_index, influence), seen = concordance(truth, outputs[0]), int(truth[:, 1].sum())
+        losses = self.losses(outputs, truth) if reaches(truth, self.horizon) else None
         metrics: Json = {
-            "c_index": c_index and c_index.value,
-            "brier": brier and brier.value,
+            "c_index": c_index,
+            "brier": None if losses is None else float(losses.mean()),
             "events": seen,
         }
-        if sure and c_index and np.ptp(outputs):  # one risk for all has exactly a half
+        if sure and c_index is not None and np.ptp(outputs):  # one risk for all has exactly a half
             others = max(1, len(truth) - 1)
-            metrics["c_index_ci"] = sure.of_auc(c_index.value, c_index.influence, seen, others)
-        if brier:
+            metrics["c_index_ci"] = sure.of_auc(c_index, influence, seen, others)
+        if losses is not None:
             metrics["observed_risk"] = 1 - float(kaplan_meier(truth).at(self.horizon))
             metrics["mean_risk"] = float(self.response(outputs).mean())
             if sure:
+                brier = self._brier(losses, truth)
                 metrics["brier_ci"] = sure.of_positive(brier.value, brier.influence)
         return metrics
 
@@ -270,13 +271,15 @@ class Survival(Outcome, tag="survival"):
         if c_index is not None:
             found["c_index"] = Estimate(c_index, influence, fewest=int(truth[:, 1].sum()))
         if reaches(truth, self.horizon):
-            losses = self.losses(outputs, truth)
-            mean, by_weights = (
-                Estimate.of_mean(losses),
-                censoring_influence(truth, self.horizon, losses),
-            )
-            found["brier"] = Estimate(mean.value, mean.influence + by_weights)
+            found["brier"] = self._brier(self.losses(outputs, truth), truth)
         return found
+
+    def _brier(self, losses: Array, truth: Array) -> Estimate:
+        mean, by_weights = (
+            Estimate.of_mean(losses),
+            censoring_influence(truth, self.horizon, losses),
+        )
+        return Estimate(mean.value, mean.influence + by_weights)
 
     def verdict(self, metrics: Json, baseline: Json) -> str:
         if metrics["c_index"] is None:

@@ -36,10 +36,19 @@ class Recipe(Part, tag="recipe"):
 
     @classmethod
     def fit(
-        cls, table: Table, rows: Array, settings: Settings, kinds: Sequence[type[Feature]]
+        cls,
+        table: Table,
+        rows: Array,
+        settings: Settings,
+        kinds: Sequence[type[Feature]],
+        known: Sequence[Feature] = (),
     ) -> Work[Self]:
-        features = []
+        """Features that are `known` are taken as they are."""
+        features, by_name = [], {feature.name: feature for feature in known}
         for name in settings.features:
+            if name in by_name:
+                features.append(by_name[name])
+                continue
             column = table[name].take(rows)
             features.append(next(filter(None, (kind.fit(column, settings) for kind in kinds))))
             yield Progress("Preparing the features", len(features) / len(settings.features))

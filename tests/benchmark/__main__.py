@@ -4,9 +4,11 @@ import sys
 
 from tests.benchmark.accuracy import accuracy
 from tests.benchmark.browser_peers import reading, training
+from tests.benchmark.growth import growth
 from tests.benchmark.imputation import imputation
 from tests.benchmark.native_peers import native
 from tests.benchmark.predicting import predicting
+from tests.benchmark.resampling import resampling
 from tests.benchmark.responsiveness import responsiveness
 from tests.benchmark.starting import starting
 from tests.benchmark.tree_peers import boosting
@@ -21,10 +23,12 @@ PARTS = {
         starting,
         responsiveness,
         features,
+        growth,
         shaping,
         files,
         scale,
         native,
+        resampling,
         imputation,
         predicting,
         boosting,

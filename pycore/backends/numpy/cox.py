@@ -6,6 +6,7 @@ risk. Targets have a row for each case: its time, and 1 if the event was seen th
 
 import numpy as np
 
+from pycore.backends.numpy.remembered import remembered
 from pycore.plain import Array
 
 
@@ -17,24 +18,30 @@ class RiskSets:
         self.times, self.is_event = truth[self.order, 0], truth[self.order, 1] > 0
         self.events = np.flatnonzero(self.is_event)
         times = self.times[self.events]
-        firsts = np.flatnonzero(np.diff(times, prepend=np.inf))
-        self._tie_sizes = np.diff(firsts, append=len(times))
+        is_bound = np.ones(len(times) + 1, bool)
+        is_bound[1:-1] = times[1:] != times[:-1]
+        bounds = np.flatnonzero(is_bound)
+        firsts, self._tie_sizes = bounds[:-1], bounds[1:] - bounds[:-1]
         self._starts = self.events[firsts].repeat(self._tie_sizes)
         sizes = self._tie_sizes.repeat(self._tie_sizes)
         self._ends = self._starts + sizes
         # Of d tied events, the k-th counts each of them as (d - k) / d still at risk.
         self._gone = (self.events - self._starts) / sizes
+        self._left = 1 - self._gone
 
     def at_risk(self, values: Array) -> Array:
-        """For each event, the sum of the values of the cases at risk."""
-        running = np.concatenate([[0.0], values.cumsum()])
-        sums: Array = (1 - self._gone) * running[self._ends] + self._gone * running[self._starts]
+        """For each event, the sum of the values of the cases at risk, along the last axis."""
+        # Each case's sums lie together, so that they are picked in one move.
+        running = np.zeros((values.shape[-1] + 1, *values.shape[:-1]))
+        np.add.accumulate(values.T, out=running[1:])
+        sums: Array = self._left * running.take(self._ends, axis=0).T
+        sums += self._gone * running.take(self._starts, axis=0).T
         return sums
 
     def while_at_risk(self, values: Array) -> Array:
         """For each case, the sum of the values of the events at which it was at risk."""
         size = len(self.order) + 1
-        from_there = np.bincount(self._ends, (1 - self._gone) * values, size)
+        from_there = np.bincount(self._ends, self._left * values, size)
         from_there = from_there + np.bincount(self._starts, self._gone * values, size)
         sums: Array = from_there[:0:-1].cumsum()[::-1]
         return sums
@@ -71,6 +78,9 @@ class RiskSets:
         with np.errstate(divide="ignore"):
             logs: Array = np.log(so_far[reached]) - most
         return logs
+
+
+risk_sets = remembered(RiskSets)
 
 
 def partial_likelihood(outputs: Array, targets: Array) -> Array:
