@@ -33,13 +33,21 @@ class Scored:
     threshold: float = 0.5
 
     @classmethod
-    def of(cls, model: Model, table: Table, rows: Array, groups: Array | None = None) -> Work[Self]:
-        outputs = require_finite((yield from model.outputs(table, rows)))
+    def of(
+        cls,
+        model: Model,
+        table: Table,
+        rows: Array,
+        groups: Array | None = None,
+        outputs: Array | None = None,
+    ) -> Work[Self]:
+        if outputs is None:
+            outputs = yield from model.outputs(table, rows)
         truth = model.outcome.truth_in(table, rows)
         return cls(
             model.outcome,
             truth,
-            outputs,
+            require_finite(outputs),
             None if groups is None else groups[rows],
             model.settings.threshold,
         )

@@ -24,7 +24,7 @@ from pycore.model.run import Extras, FailedRun, Run
 from pycore.model.sketch import Sketch
 from pycore.notices import Notice, warning
 from pycore.options import flag_name
-from pycore.plain import Json
+from pycore.plain import Array, Json
 from pycore.recipe.features import CategoryFeature
 from pycore.recipe.selection import Selection, select
 from pycore.settings import Settings
@@ -67,7 +67,7 @@ class Trainer:
         model, fitted = yield from self.fit.run()
         self._is_fitted = True
         model = replace(model, inputs=fit_inputs(selection, model.recipe))
-        parts = yield from _predictions(model, selection)
+        parts = yield from _predictions(model, selection, fitted.outputs)
         suggested = _suggest_threshold(parts["train"], parts.get("validation"))
         if suggested is not None and model.settings.tune_threshold:
             model = replace(model, settings=replace(model.settings, threshold=suggested))
@@ -115,11 +115,19 @@ class Trainer:
                 )
 
 
-def _predictions(model: Model, selection: Selection) -> Work[dict[str, Scored]]:
-    parts = {}
+def _predictions(
+    model: Model, selection: Selection, known: Array | None = None
+) -> Work[dict[str, Scored]]:
+    """`known` are the predictor's outputs for the training and then the validation rows."""
+    parts, found = {}, {}
+    if known is not None:
+        outputs, train = model.outcome.rescale(known), len(selection.split.train)
+        found = {"train": outputs[:, :train], "validation": outputs[:, train:]}
     for name, rows in selection.split._asdict().items():
         if len(rows):
-            parts[name] = yield from Scored.of(model, selection.table, rows, selection.groups)
+            parts[name] = yield from Scored.of(
+                model, selection.table, rows, selection.groups, found.get(name)
+            )
     return parts
 
 

@@ -135,9 +135,13 @@ class Examples(NamedTuple):
 
 
 class Fitted(NamedTuple):
+    """`outputs` are the predictor's for the training and then the validation rows, if they came
+    with the fit and would be slow to find again."""
+
     predictor: Predictor
     training: Training
     notices: tuple[Notice, ...] = ()
+    outputs: Array | None = None
 
 
 class Shape(NamedTuple):

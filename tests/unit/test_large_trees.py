@@ -7,9 +7,14 @@ from sklearn.tree import DecisionTreeRegressor
 
 import pycore
 from pycore.errors import LimitError
+from pycore.evaluation.trainer import Trainer
+from pycore.learners import AllSettings
 from pycore.learners.trees import single
+from pycore.learners.trees.bins import FEW_LEVELS
 from pycore.learners.trees.growing import LEAF, grow, leaves_of
+from pycore.recipe.selection import select
 from pycore.work import Progress, finish
+from tests.helpers import FEATURES, followed
 
 DONE = Progress("Growing", 0.0)
 
@@ -37,3 +42,31 @@ def test_a_tree_with_too_many_cells_is_refused_before_it_grows(monkeypatch):
     frame["y"] = [f"class {row % 40}" for row in range(len(frame))]
     with pytest.raises(LimitError, match=r"histograms would have .* the limit is 300,000,000"):
         pycore.train(frame, "y", model="tree", depth=10)
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"target": "ill"},
+        {"target": "stage", "patience": 0, "trees": 30},
+        {"target": "cost", "oblique": True},
+        {"target": "cost", "validation_size": 0},
+        {"target": "months", "event": "died"},
+    ],
+    ids=str,
+)
+@pytest.mark.parametrize("wards", [5, 12])
+def test_the_outputs_that_come_with_boosting_are_the_models_own(settings, wards):
+    frame = followed(600).assign(
+        ward=[f"w{n % wards}" for n in range(600)], visits=np.arange(600) % 7
+    )
+    settings = AllSettings(model="boosted", features=(*FEATURES, "ward", "visits"), **settings)
+    validation = select(pycore.read_table(frame), settings).split.validation
+    frame["visits"] = frame.visits.mask(frame.index.isin(validation[:9]))  # gaps in no training row
+    fit = Trainer(pycore.read_table(frame), settings).fit
+    model, fitted = finish(fit.run())
+    if wards > FEW_LEVELS:
+        assert fitted.outputs is None
+        return
+    expected = finish(model.outputs(fit.selection.table, np.concatenate(fit.split[:2])))
+    np.testing.assert_array_equal(model.outcome.rescale(fitted.outputs), expected)

@@ -57,12 +57,14 @@ class Axis:
 class Binned(NamedTuple):
     """`bins` has a row for each axis. Its columns are the training rows, then the validation rows.
 
-    A row is in a bin above `k` if its value is above `edges[k]`.
+    A row is in a bin above `k` if its value is above `edges[k]`, unless it `is_cross_fitted`: then
+    a training row's level is ranked by the other folds.
     """
 
     axes: list[Axis]
     edges: list[Array]
     bins: Array
+    is_cross_fitted: bool = False
 
 
 def round_between(lower: Array, upper: Array) -> Array:
@@ -117,6 +119,10 @@ class _Categories:
         self._residuals = residuals[np.argsort(-np.abs(residuals).sum(axis=1), kind="stable")]
         self._folds: Array | None = None
 
+    @property
+    def has_used_folds(self) -> bool:
+        return self._folds is not None
+
     def axes(self, term: int, places: Array, count: int) -> Iterator[tuple[Axis, Array, Array]]:
         trained = places[: self._residuals.shape[1]]
         sizes = np.bincount(trained, minlength=count + 1)[:count]
@@ -161,6 +167,7 @@ def _with(binned: Binned, found: Sequence[tuple[Axis, Array, Array]]) -> Binned:
         binned.axes + [axis for axis, _, _ in kept],
         binned.edges + [edges for _, edges, _ in kept],
         np.vstack([binned.bins, *(bins for _, _, bins in kept)]),
+        binned.is_cross_fitted,
     )
 
 
@@ -176,7 +183,8 @@ def bin_rows(examples: Examples, rows: Array, residuals: Array, seed: int) -> Wo
             axes = _of_number(term, values, residuals.shape[1])
         found += [(axis, edges, bins.astype(np.uint8)) for axis, edges, bins in axes]
         yield Progress("Preparing the rows", (term + 1) / len(features))
-    return _with(Binned([], [], np.empty((0, len(rows)), np.uint8)), found)
+    no_bins = np.empty((0, len(rows)), np.uint8)
+    return _with(Binned([], [], no_bins, categories.has_used_folds), found)
 
 
 def with_oblique_axes(

@@ -157,6 +157,7 @@ class Booster:
         self.trees: list[tuple[Tree, Array]] = []
         self.leaf_values = 0
         self.outputs = self.start[:, None].repeat(binned.bins.shape[1], axis=1)
+        self._moves = np.zeros_like(self.outputs)
         self.losses, self._gradients, self._hessians = targets.derivatives(self.outputs)
         self.cut_along(binned)
 
@@ -192,7 +193,8 @@ class Booster:
         self.trees.append((tree, values.T))
         self.leaf_values += len(values) * (nodes + 1) // 2
         for output, row in zip(self.targets.moved, values, strict=True):
-            self.outputs[output] += pick(row, leaf_of_row)
+            self._moves[output] += pick(row, leaf_of_row)
+        self.outputs = self.start[:, None] + self._moves  # rounded just as the forest's will be
         self.losses, self._gradients, self._hessians = self.targets.derivatives(self.outputs)
 
     def _chosen_tree(self, done: Progress) -> Work[tuple[Tree, Array]]:
@@ -269,7 +271,7 @@ class _Boosting(Fitting):
         binned = yield from bin_rows(examples, rows, as_whole_numbers(-gradients), settings.seed)
         self._booster = booster = Booster(binned, targets, settings)
         watched = self.history.validation_loss
-        best, ending = 0, "finished"
+        best, ending, at_best = 0, "finished", None
         for count in range(1, trees + 1):
             done = Progress("Training", (count - 1) / trees)
             yield done
@@ -285,12 +287,15 @@ class _Boosting(Fitting):
             if not (watched and settings.patience):
                 continue
             if not best or watched[-1] < watched[best - 1] * (1 - LEAST_GAIN):
-                best = count
+                best, at_best = count, booster.outputs
             elif count - best >= settings.patience:
                 ending = "early"
                 break
         training = Training(ending, self.history, len(booster.trees), best or None)
-        return Fitted(booster.forest(best or None), training, _about_ending(training))
+        fitted = Fitted(booster.forest(best or None), training, _about_ending(training))
+        if binned.is_cross_fitted:
+            return fitted
+        return fitted._replace(outputs=at_best if best else booster.outputs)
 
     def _record(self, booster: Booster) -> None:
         history, train = self.history, booster.targets.train
