@@ -1,7 +1,8 @@
 """A model in Keras' own layers that takes the raw columns. docs/exports.md describes its inputs."""
 
 import warnings
-from functools import cached_property
+from collections.abc import Callable, Hashable
+from functools import cached_property, wraps
 from pathlib import Path
 from typing import Any
 
@@ -32,25 +33,49 @@ def _past_rounding(thresholds: Array) -> Array:
     return np.where(is_short, np.maximum(thresholds, rounded), thresholds)
 
 
+def _key(argument: Any) -> Hashable:
+    if isinstance(argument, np.ndarray):
+        return argument.shape, argument.astype(np.float64).tobytes()
+    return id(argument) if isinstance(argument, keras.KerasTensor) else repr(argument)
+
+
+def _made_once(operation: Callable[..., Any]) -> Callable[..., Any]:
+    """An average's members mostly prepare a column alike, and a layer is slow to make and load."""
+
+    @wraps(operation)
+    def shared(layers: "_Layers", *arguments: Any) -> Any:
+        key = (operation, *map(_key, arguments))
+        if key not in layers.made:
+            # The arguments are kept, so that no other tensor takes one's id.
+            layers.made[key] = operation(layers, *arguments), arguments
+        return layers.made[key][0]
+
+    return shared
+
+
 class _Layers(Operations):
     """Numbers live in layers' weights: Keras would round a constant to float32 as it loads."""
 
     def __init__(self, raw: Any) -> None:
         self._raw = raw
+        self.made: dict[Hashable, tuple[Any, object]] = {}
         self.unreadable: list[Any] = []  # each says which cases get no prediction
 
     @cached_property
     def _zeros(self) -> Any:
-        if self._raw.dtype == "string":
-            return self.match_words(self._raw, Spellings({}, {"": 0.0}, 0.0))
-        return self._raw
+        numbers = self._raw
+        if numbers.dtype == "string":
+            numbers = keras_text.look_up_words(numbers, {"": 0.0}, any_case=True)
+        return ops.zeros_like(numbers, dtype="float64")
 
     def column(self, raw: Any) -> Any:
         return raw
 
+    @_made_once
     def number(self, value: float) -> Any:
-        return self.constant(self._zeros, value)
+        return self.dense(self._zeros, np.array([[0.0], [value]]), None)
 
+    @_made_once
     def apply(self, operation: str, *operands: Any) -> Any:
         if operation == "where":
             return ops.where(ops.greater(operands[0], 0), *operands[1:])
@@ -58,9 +83,9 @@ class _Layers(Operations):
         return ops.cast(found, "float64") if found.dtype == "bool" else found
 
     def constant(self, like: Any, value: float) -> Any:
-        zeros = ops.zeros_like(like, dtype="float64")
-        return self.dense(zeros, np.array([[0.0], [value]]), None)
+        return self.number(float(value))
 
+    @_made_once
     def replace(self, values: Any, test: Any, equal_to: float | None, by: float) -> Any:
         matches = ops.isnan(test) if equal_to is None else self._equal(test, equal_to)
         return ops.where(matches, self.constant(test, by), values)
@@ -93,6 +118,7 @@ class _Layers(Operations):
         self.unreadable.append(has_digits & ops.logical_not(is_plain) & ops.equal(known, 0))
         return ops.where(is_plain, numbers, self.constant(numbers, np.nan))
 
+    @_made_once
     def look_up(self, places: Any, rows: Array) -> Any:
         if not rows.shape[1]:
             return None  # a category of one level has no terms
@@ -109,6 +135,7 @@ class _Layers(Operations):
     def join(self, parts: list[Any]) -> Any:
         return keras.layers.Concatenate(**_WIDE)(parts) if len(parts) > 1 else parts[0]
 
+    @_made_once
     def take(self, values: Any, column: int) -> Any:
         return ops.take(values, [column], axis=1)
 
@@ -120,8 +147,7 @@ class _Layers(Operations):
         questions = keras.layers.Embedding(len(is_split), len(table), **_WIDE)
         questions.build()
         questions.set_weights([np.column_stack(table)])
-        zeros = ops.zeros_like(self.take(values, 0), dtype="float64")
-        nodes = self.dense(zeros, np.vstack([0 * roots, roots]), None)
+        nodes = self.dense(self._zeros, np.vstack([0 * roots, roots]), None)
         for _ in range(branches.depth):
             asked = ops.unstack(questions(ops.cast(nodes, "int64")), len(table), axis=2)
             column, threshold, gaps_last, first, may_go_on = asked
