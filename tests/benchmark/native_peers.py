@@ -1,6 +1,7 @@
 """The native backends beside Keras and scikit-learn. Ours is the whole of `pycore.train`."""
 
 import warnings
+from functools import partial
 from itertools import pairwise
 from statistics import median
 
@@ -35,22 +36,47 @@ def _scikit_learn(x, y, size, epochs):
         return timed(lambda: model.fit(x, y))
 
 
-def _products_alone(size, epochs):
-    """Those of both passes in float64, in NumPy's BLAS, on arrays that stay in cache."""
-    sizes, products = (size.features, *size.hidden, size.classes), []
+def _products(size):
+    """The shapes of one step's matrix products, in both passes."""
+    sizes = (size.features, *size.hidden, size.classes)
     for depth, (inputs, units) in enumerate(pairwise(sizes)):
-        a, delta = np.ones((inputs, size.batch)), np.ones((units, size.batch))
-        weights = np.ones((inputs, units))
-        products += [(weights.T, a, delta.copy()), (a, delta.T, weights.copy())]
+        yield (units, inputs), (inputs, size.batch)
+        yield (inputs, size.batch), (size.batch, units)
         if depth:
-            products.append((weights, delta, a.copy()))
+            yield (inputs, units), (units, size.batch)
+
+
+def _products_in_numpy(size, steps, kind):
+    operands = [
+        (np.ones(a, kind), np.ones(b, kind), np.ones((a[0], b[1]), kind))
+        for a, b in _products(size)
+    ]
 
     def work():
-        for _ in range(epochs * size.rows // size.batch):
-            for operands in products:
-                np.matmul(*operands)
+        for _ in range(steps):
+            for each in operands:
+                np.matmul(*each)
 
-    return median(timed(work) for _ in range(3))
+    return work
+
+
+def _products_in_tensorflow(size, steps, kind):
+    """Each product's result scales its next operand, so that the compiler can leave none out."""
+    tf = import_tensorflow()[0]
+    lefts, rights = (
+        [tf.ones(s, kind) for s in side] for side in zip(*_products(size), strict=True)
+    )
+
+    @tf.function(jit_compile=True)
+    def work(lefts, rights):
+        results = [a @ b for a, b in zip(lefts, rights, strict=True)]
+        for _ in tf.range(steps):
+            each = zip(lefts, rights, results, strict=True)
+            results = [(a / (1 + c[0, 0])) @ b for a, b, c in each]
+        return results
+
+    work(lefts, rights)  # compiles it
+    return partial(work, lefts, rights)
 
 
 def _compare(backend, size, epochs, target):
@@ -77,5 +103,10 @@ def native():
     for backend, targets in (("numpy", (4, 2, 1.5)), ("tensorflow", (5, 2, 1.5))):
         for case, target in zip(CASES, targets, strict=True):
             _compare(backend, *case, target)
-    heading("the large network's matrix products alone", "time")
-    row("In float64, by NumPy's BLAS", f"{_products_alone(*CASES[-1]):.2f} s")
+    heading("the large network's matrix products alone", "float64", "float32")
+    size, epochs = CASES[-1]
+    for name, products in (("NumPy", _products_in_numpy), ("TensorFlow", _products_in_tensorflow)):
+        works = (
+            products(size, epochs * size.rows // size.batch, k) for k in ("float64", "float32")
+        )
+        row(name, *(f"{median(timed(work) for _ in range(3)):.2f} s" for work in works))
