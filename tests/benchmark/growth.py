@@ -94,6 +94,11 @@ class Page:
         self._shown = kind, changes
         return seconds
 
+    def search(self):
+        self.open()
+        self.lab.go("Train")
+        return self.press("Find a good model")
+
     def evaluate(self, **changes):
         """Go to Evaluate for a run with these settings."""
         if self._shown != ("plain", changes):
@@ -256,6 +261,15 @@ FEATURES = (
         lambda page: page.evaluate(**CURVED).press("Coefficients"),
     ),
     _training("sample-size", expected_r2=0.2),
+    _training("imputation", "gappy"),
+    _training("bootstrap", test_size=0, validation_size=0, bootstrap=200),
+    _training("tree", model="tree"),
+    Feature(
+        "search",
+        lambda s: _call(pycore.find_model, s.table, **s.settings()),
+        lambda s: (*_train_line(s), "--search"),
+        Page.search,
+    ),
     _training("boosted", model="boosted", trees=50, patience=0),
     Feature(
         "calibration",

@@ -64,6 +64,14 @@ def _messy(size):
     )
 
 
+def _gappy(size):
+    """A tenth of every third feature is missing, the site among them."""
+    study, random = _study(size), np.random.default_rng(1)
+    for name in size.features[::3]:
+        study[name] = study[name].mask(random.random(size.rows) < 0.1)
+    return study
+
+
 def _visits(size):
     """Four rows of each patient, who differ little between them."""
     patients = _study(size._replace(rows=size.rows // 4))
@@ -88,6 +96,7 @@ _KINDS = {
     "second": lambda size: _study(size, seed=1),
     "overlapping": lambda size: pd.concat([_study(size, seed=1)[::2], _study(size)[::2]]),
     "messy": _messy,
+    "gappy": _gappy,
     "visits": _visits,
     "copies": _copies,
     "leaking": _leaking,
