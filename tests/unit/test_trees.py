@@ -277,6 +277,7 @@ def test_stop_keeps_the_trees_so_far():
     [
         ({"trees": 5, "learning_rate": 2}, SettingsError, "at most 1"),
         ({"depth": 11}, SettingsError, "from 1 to 10"),
+        ({"trees": 10_001}, SettingsError, "from 1 to 10,?000"),
         ({"depth": 2, "impute": "multiple"}, SettingsError, "take gaps as they are"),
         ({"impute": "keep"}, SettingsError, "Only trees"),
         ({"members": "forest"}, SettingsError, "can be 'regression'"),
