@@ -124,12 +124,12 @@ def _list_text(items: tuple[object, ...]) -> str:
             text += item
             continue
         cell = io.StringIO()
-        csv.writer(cell, lineterminator="").writerow([item])
+        csv.writer(cell).writerow([item])
         if text:
             # The space keeps the two values 8 and 9 from being read as the one value 8,9.
             is_doubtful = isinstance(item, str) and item.isdigit() and text[-1].isdigit()
             text += ", " if is_doubtful else ","
-        text += cell.getvalue()
+        text += cell.getvalue().removesuffix("\r\n")
     return text
 
 

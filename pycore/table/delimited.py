@@ -12,7 +12,7 @@ from pycore.table.encoding import NOT_TEXT, Text
 from pycore.table.findings import Finding
 from pycore.table.grid import HEAD_RECORDS, TAIL_RECORDS, Block, Cells, LineGrid
 from pycore.table.layout import find_layout
-from pycore.table.quotes import Splitter
+from pycore.table.quotes import BYTE_ORDER_MARK, Splitter
 from pycore.table.records import Record
 from pycore.table.separator import DELIMITERS, find_separator, respace
 from pycore.table.source import Source
@@ -51,7 +51,8 @@ class DelimitedGrid(LineGrid):
         self.decided = Reading(
             separator=self._separator, header=self.layout.header_line, encoding=self._text.encoding
         )
-        self._header_text = lines[self.layout.header_line - 1] if self.layout.header else None
+        self._header = self.layout.header[0].cells if self.layout.header else []
+        self._no_case = _blank_or_header(self._header, self._delimiter)
 
     def sample(self) -> list[Sequence[str]]:
         return self.sample_of(self._head)
@@ -105,18 +106,27 @@ class DelimitedGrid(LineGrid):
         text = "".join(lines)
         if '"' in text and (f'{delimiter} "' in text or '\\"' in text):
             return None
-        if self._header_text in lines or not lines[0].strip():
+        if BYTE_ORDER_MARK in text or not lines[0].strip():
             return None
         if '"' in lines[-1] and (
             lines[-1].count('"') % 2 or "\n" in "".join(next(self._splitter.reader(lines[-1:])))
         ):
             return None
+        # Lines that load as floats hold no header, unless its names there are numbers too.
+        names = [name for place, name in enumerate(self._header) if place in plain]
+        is_searched_first = bool(self._header) and _are_plain(names)
+        if is_searched_first and self._no_case.search("\n" + text):
+            return None
         if plain and (columns := self._load(lines, plain)):
             return columns
-        if re.search(f'\n[{re.escape(delimiter)}" \r]*\n', "\n" + text):
+        if not is_searched_first and self._no_case.search("\n" + text):
             return None
-        spans = find_spans(text, delimiter, len(lines), len(self.layout.names))
-        columns = list(spans.columns()) if spans else self._load(lines, ())
+        if spans := find_spans(text, delimiter, len(lines), len(self.layout.names)):
+            columns = list(spans.columns())
+        elif f"{delimiter} " in text or "\n " in "\n" + text:
+            return None  # NumPy would keep those spaces
+        else:
+            columns = self._load(lines, ())
         if columns is not None:
             plain -= {place for place in plain if not _are_plain(columns[place])}
         return columns
@@ -136,6 +146,16 @@ class DelimitedGrid(LineGrid):
         if len(rows) != len(lines) or any(np.isinf(columns[place]).any() for place in floats):
             return None
         return columns
+
+
+def _blank_or_header(header: Sequence[str], delimiter: str) -> re.Pattern[str]:
+    """Finds a line with no values, or one that starts as the header does, however it is quoted."""
+    mark = re.escape(delimiter)
+    kinds = [f'[{mark}" \r]*\n']
+    if header:
+        names = (re.escape(name).replace('"', '"+') for name in header[:5])
+        kinds.append(mark.join(f'[ "]*{name}"?' for name in names) + f"[{mark}\r\n]")
+    return re.compile(f"\n(?:{'|'.join(kinds)})")
 
 
 def _are_plain(cells: Cells) -> bool:

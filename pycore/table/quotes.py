@@ -9,6 +9,7 @@ from pycore.errors import Choice, TableError, counted
 from pycore.table.findings import Finding, question
 from pycore.table.records import Record
 
+BYTE_ORDER_MARK = "\ufeff"
 _WITHIN_LINES = Choice("End each quote with its line", "quotes", ("line",))
 
 
@@ -27,6 +28,7 @@ class Splitter:
         self, lines: Sequence[str], number: int, *, more_follows: bool = False
     ) -> Iterator[Record]:
         """`number` is that of the first line. If more follows, the last record may be cut short."""
+        lines = [line.removeprefix(BYTE_ORDER_MARK) for line in lines]  # where files were joined
         if self._quotes == "line":
             yield from (Record(number + n, self._alone(line)) for n, line in enumerate(lines))
             return

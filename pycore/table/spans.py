@@ -10,7 +10,7 @@ import numpy as np
 from pycore.plain import Array
 from pycore.table.decimals import MARGIN, short_decimals
 
-QUOTE, _LINE_END = b'"\n'
+QUOTE, _LINE_END, _SPACE = b'"\n '
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,8 +109,20 @@ def find_spans(text: str, delimiter: str, rows: int, width: int) -> Spans | None
         return None
     starts = np.append(MARGIN - 1, ends[:-1]).astype(np.intp, copy=False)
     starts += 1
+    if " " in text:
+        data = _without_spaces(data, starts)
     is_quoted = np.zeros(len(ends), bool)
     if has_quotes:
         is_quoted = data.take(starts) == QUOTE
         starts, ends = starts + is_quoted, ends - is_quoted
     return Spans(data, delimiter, width, starts, ends, is_quoted, quoted_marks)
+
+
+def _without_spaces(data: Array, starts: Array) -> Array:
+    """Moves each start past its spaces, as the slower reader does, and leaves NULs for them."""
+    data, cells = data.copy(), np.flatnonzero(data.take(starts) == _SPACE)
+    while len(cells):
+        data[starts[cells]] = 0
+        starts[cells] += 1
+        cells = cells[data.take(starts[cells]) == _SPACE]
+    return data

@@ -1,7 +1,5 @@
 """CSV in which people's text stays text when a spreadsheet opens it."""
 
-import csv
-import io
 import re
 from collections.abc import Iterable, Sequence
 
@@ -34,17 +32,20 @@ def _all_inert(cells: Sequence[str]) -> Sequence[str]:
 def csv_text(columns: Iterable[Sequence[str]], *, as_is: bool = False) -> str:
     """`as_is` is for a file that only pycore reads."""
     safe = columns if as_is else map(_all_inert, columns)
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(zip(*safe, strict=True))
-    return text.getvalue()
+    return _joined(map(_quoted, safe))
+
+
+def _joined(columns: Iterable[Sequence[str]]) -> str:
+    """A blank line would be no row, so a lone empty cell is quoted."""
+    lines = map(",".join, zip(*columns, strict=True))
+    return "\n".join([*(line or '""' for line in lines), ""])
 
 
 def csv_with_added(given: Sequence[Sequence[str]], added: Iterable[Array | list[str]]) -> str:
     """All the columns of a block that was read, and then more, of floats or of text."""
     if not isinstance(given[0], SpanColumn):
         return csv_text([*given, *map(_texts, added)])
-    rows = zip(_lines(given[0].spans), *map(_fields, added), strict=True)
-    return "\n".join([*map(",".join, rows), ""])
+    return _joined([_lines(given[0].spans), *map(_fields, added)])
 
 
 def _texts(column: Array | list[str]) -> list[str]:
@@ -59,7 +60,11 @@ def _texts(column: Array | list[str]) -> list[str]:
 def _fields(column: Array | list[str]) -> Sequence[str]:
     if not isinstance(column, list) and not np.isinf(column).any():
         return _texts(column)
-    cells = _all_inert(_texts(column))
+    return _quoted(_all_inert(_texts(column)))
+
+
+def _quoted(cells: Sequence[str]) -> Sequence[str]:
+    """Before Python 3.13, the csv module leaves a carriage return bare, which ends the row."""
     if not any(map("".join(cells).__contains__, ',"\r\n')):
         return cells
     return [

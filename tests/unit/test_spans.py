@@ -33,7 +33,7 @@ def test_short_decimals_are_what_float_gives_and_all_else_is_nan(point):
         draw.choice(["", "-"]) + "".join(draw.choices(letters, k=draw.randrange(19)))
         for _ in range(30_000)
     ]
-    is_short = re.compile(rf"-?(?=.{{1,15}}$)[0-9]+([{point}][0-9]+)?").fullmatch
+    is_short = re.compile(rf" *-?(?=.{{1,15}}$)[0-9]+([{point}][0-9]+)?").fullmatch
     expected = [float(cell.replace(",", ".")) if is_short(cell) else np.nan for cell in cells]
     assert list(map(repr, column_of(cells).decimals(point).tolist())) == list(map(repr, expected))
 
@@ -63,6 +63,9 @@ def test_lines_are_split_and_written_again_as_the_csv_module_does(delimiter, quo
         writer = csv.writer(text, delimiter=delimiter, quoting=quoting, lineterminator=ending)
         writer.writerows(zip(*columns, strict=True))
         found = find_spans(text.getvalue(), delimiter, 4, 3).columns()
+        lines = text.getvalue().split(ending)[:-1]
+        rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+        columns = list(map(list, zip(*rows, strict=True)))
         assert list(map(list, found)) == columns
         notes = draw.choices([*ODD, "two\nlines"], k=4)
         added = [np.array([-1e-7, np.nan, 0.1, -np.inf]), notes]
@@ -83,3 +86,39 @@ def test_the_first_block_foretells_the_number_of_rows():
     file = io.BytesIO(b"a,b\n" + b"1.25,2.75\n" * 500_000)
     first = next(open_grid(file, Reading()).blocks(()))
     assert len(first.lines) / first.done == pytest.approx(500_000, rel=0.02)
+
+
+def _cells_of(content, plain=()):
+    grid = open_grid(io.BytesIO(content.encode()), Reading(header=1))
+    return [row for block in grid.blocks(plain) for row in zip(*block.columns, strict=True)]
+
+
+@pytest.mark.parametrize("plain", [(), (1,)])
+@pytest.mark.parametrize(
+    ("first", "again"),
+    [
+        ("id,age\n", "id,age\r\n"),
+        ("\ufeffid,age\n", "\ufeffid,age\n"),
+        ("\ufeffid,age\n", '\ufeff"id","age"\r\n'),
+        ("id,age\n", "id, age\n"),
+        ("id,2024\n", "id,2024\r\n"),
+    ],
+)
+def test_exports_that_were_joined_have_one_header(first, again, plain):
+    rows = "".join(f"P{n},{n % 70}.5\n" for n in range(300))
+    found = _cells_of(first + rows + again + rows, plain)
+    assert [name for name, _ in found] == [f"P{n}" for n in range(300)] * 2
+
+
+@pytest.mark.parametrize("last", ["  ok", " ", '" ok"', '  5" pipe'])
+def test_spaces_before_a_cell_go_alike_in_every_row(last):
+    line = f" P1,20,{last}\n"
+    expected = tuple(next(csv.reader([line], skipinitialspace=True)))
+    assert set(_cells_of("id,age,note\n" + line * 100)) == {expected}
+
+
+@pytest.mark.parametrize("width", [1, 3])
+def test_any_cell_is_written_so_that_it_reads_back(width):
+    cells = [*ODD, "a\r=1+1", "a\r\nb", "a\nb", "\r"]
+    text = csv_text([cells] * width, as_is=True)
+    assert list(csv.reader(io.StringIO(text, newline=""))) == [[cell] * width for cell in cells]
