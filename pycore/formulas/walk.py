@@ -274,6 +274,9 @@ class Walk:
         if len(given) == 2 and isinstance(given[1], ast.List | ast.Tuple):
             given = [given[0], *given[1].elts]
         takes = function.takes
+        if 0 < function.most < len(given):
+            problem = f"It has {len(given)} values, and the limit is {function.most}."
+            raise self._error(node, f"{problem} Write it as {function.example}.")
         if not len(takes) <= len(given) <= max(function.most, len(takes)):
             raise self._error(node, f"Write it as {function.example}.")
         kinds = (*takes, *takes[-1:] * (len(given) - len(takes)))

@@ -143,6 +143,13 @@ class Average(Learner):
                 "Give the rounds (--rounds) of every member or of none, with 0 only for a "
                 "regression or a single tree."
             )
+        for member, rounds in zip(members, own.rounds, strict=False):
+            learner = member.learner
+            if 0 < (most := learner.most_rounds(learner.lasting(member.settings, rounds))) < rounds:
+                raise SettingsError(
+                    f"A member can have at most {counted(most, learner.unit)} (--rounds), "
+                    f"not {rounds:,}."
+                )
         return settings
 
     def check(self, settings: Settings) -> None:

@@ -233,7 +233,10 @@ class StepwiseFitting(Fitting):
                 (np.mean(curve[-2 * recent : -recent]), np.mean(curve[-recent:]))
                 for curve in (watched, history.loss)
             ]
-            if all(before - after > max(least, 0.01 * before) for before, after in ends):
+            is_best_lately = (training.best_epoch or epochs) > epochs - 2 * recent
+            if is_best_lately and all(
+                before - after > max(least, 0.01 * before) for before, after in ends
+            ):
                 text = (
                     "Still improving: the loss was falling when the epochs ran out. Allow more "
                     "epochs."

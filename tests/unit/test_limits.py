@@ -23,9 +23,10 @@ def chain(count):
         (lambda n: ["z = x + 0.".ljust(n, "0")], 2_000, 1),
         (lambda n: ["z = x" + " + x" * n], 100, 101),
         (lambda n: ["z = " + "abs(" * n + "x" + ")" * n], 20, 1),
+        (lambda n: [f"z = max({', '.join('x' * n)})"], 100, 1),
         (chain, 100, 100),
     ],
-    ids=["characters", "operators", "brackets", "formulas"],
+    ids=["characters", "operators", "brackets", "arguments", "formulas"],
 )
 def test_formulas(formulas, most, times):
     np.testing.assert_array_equal(pycore.shape(TABLE, derive=formulas(most)).iloc[:, -1], times * X)

@@ -219,6 +219,8 @@ def test_warnings_come_when_they_apply_and_only_then():
         frame.assign(ill=frame.ill.sample(frac=1, random_state=0).values)
     )
     assert "Still improving" in _warnings(frame, epochs=5, learning_rate=0.01)
+    dipping = {"hidden": (64,), "epochs": 4, "learning_rate": 0.03, "seed": 43}  # best at first
+    assert "Still improving" not in _warnings(frame, **dipping)
     assert "Overfitting" in _warnings(frame[:150], hidden=(64, 64), epochs=300, patience=0)
     assert "Rarely predicts" in _warnings(frame, l2=10)
     assert "no longer calibrated" in _warnings(frame, class_weights="balanced")

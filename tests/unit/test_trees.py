@@ -279,6 +279,7 @@ def test_stop_keeps_the_trees_so_far():
         ({"depth": 11}, SettingsError, "from 1 to 10"),
         ({"trees": 10_001}, SettingsError, "from 1 to 10,?000"),
         ({"depth": 2, "impute": "multiple"}, SettingsError, "take gaps as they are"),
+        ({"members": "boosted-trees", "rounds": 10_001}, SettingsError, "at most 10,000 trees"),
         ({"impute": "keep"}, SettingsError, "Only trees"),
         ({"members": "forest"}, SettingsError, "can be 'regression'"),
         ({"members": "tree:-1"}, SettingsError, "weight above 0"),
