@@ -120,7 +120,8 @@ def starting():
         ):
             against(f"Python ready, {name} visit", peer, pair, 2.5)
         with _slow_host(DIST) as (ours, sent), _slow_host(stock_site) as (stock, _):
-            turns = [[_visits(playwright, url, 1, 0)[0] for url in (ours, stock)] for _ in range(3)]
+            # Each stays until the page asks for Plotly, which marks the end of what it needed.
+            turns = [[_visits(playwright, u, 1, 1000)[0] for u in (ours, stock)] for _ in range(3)]
         against(f"Python ready, first visit at {MEGABITS} Mbit/s", peer, np.median(turns, axis=0))
     charts = next(place for place, (path, _) in enumerate(sent) if "plotly" in path)
     megabytes = sum(size for _, size in sent[:charts]) / 1e6
