@@ -198,3 +198,19 @@ def test_the_project_can_be_saved_after_the_native_server_stops(new_lab, visits,
     other.wait("done")
     assert runs(other) == before
     assert other.page.get_by_label("Notes", exact=True).input_value() == NOTES
+
+
+def test_a_step_that_is_chosen_while_a_project_opens_is_kept(new_lab, visits, tmp_path):
+    project = pycore.Project()
+    project.open_table(visits)
+    project.train("ill")
+    project.save(tmp_path / "work.pycore")
+    lab = new_lab().visit()
+    lab.page.get_by_role("link", name="Evaluate", exact=True).evaluate(
+        """(link) => new MutationObserver((_, watcher) => (watcher.disconnect(), link.click()))
+            .observe(document.body, { attributeFilter: ["data-rows"] })"""
+    )
+    lab.choose_file("Open a project", tmp_path / "work.pycore")
+    lab.wait("done")
+    lab.settle()
+    expect(lab.button("Take it away")).to_be_visible()

@@ -121,9 +121,10 @@ export function showFirstStep(): void {
 }
 
 export async function openProject(file: File): Promise<void> {
+  const from = view.value;
   try {
     await replaceProject(file, true);
-    showFirstStep();
+    if (view.value === from) showFirstStep(); // a step that was chosen meanwhile stands
   } catch (error) {
     fail(error);
   }
@@ -146,11 +147,12 @@ export function saveSetAside(work: SetAside): void {
 }
 
 export async function openModel(file: File): Promise<void> {
+  const from = view.value;
   try {
     const { run = 0 } = await changeBusy("Opening the model", "open_model", {}, file);
     await abandon();
     await show(run);
-    view.value = "evaluate";
+    if (view.value === from) view.value = "evaluate";
   } catch (error) {
     fail(error);
   }
