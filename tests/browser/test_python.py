@@ -167,7 +167,8 @@ def test_code_is_under_the_policy_and_has_no_fetch_or_storage(new_lab):
         for url in (elsewhere.url, host.url):
             lab.page.workers[-1].evaluate(load, f"{url}probe.js")
         assert elsewhere.requests == []
-        assert host.requests[-1].endswith("probe.js")  # so that attempt could have been seen
+        # So that attempt could have been seen. The page's own later downloads may follow it.
+        assert any(path.endswith("probe.js") for path in host.requests)
 
 
 def test_it_works_offline_without_having_been_opened(new_lab):
